@@ -1,0 +1,107 @@
+----------------------------- MODULE Authority -----------------------------
+(* Who may call what, how much, and in which order: roles, masks, limits and *)
+(* the workflow.                                                             *)
+EXTENDS Vocabulary
+
+GrantOf(principal, role) == [principal |-> principal, role |-> role]
+Revoked(s, principal, role) ==
+  [grant |-> GrantOf(principal, role), held |-> FALSE] \in s.overrides
+
+Holds(s, policy, principal, role) ==
+  \/ [grant |-> GrantOf(principal, role), held |-> TRUE] \in s.overrides
+  \/ /\ [policy |-> policy, grant |-> GrantOf(principal, role)] \in s.seeds
+     /\ ~Revoked(s, principal, role)
+
+Entitled(s, origin, roles) ==
+  roles = <<>> \/ \E r \in Range(roles) : Holds(s, origin.policy, origin.principal, r)
+
+Streak(s, origin) == {k \in s.streaks : k.run = origin.run /\ k.tool = origin.tool}
+Masked(s, origin) == \E k \in Streak(s, origin) : k.masked
+
+CheckAccess(s, c, f) ==
+     Unless(s.halted, "halted")
+  ++ Unless(f.unlisted, "tool_unlisted")
+  ++ Unless(c.origin.tool \in s.disabled, "tool_disabled")
+  ++ Unless(Masked(s, c.origin), "tool_masked")
+  ++ Unless(f.irreversible, "irreversible")
+  ++ Unless(~Entitled(s, c.origin, f.terms.roles), "role_missing")
+
+\* What refuses a call in shadow mode too.
+CheckOperators(s, c, f) ==
+     Unless(s.halted, "halted")
+  ++ Unless(c.origin.tool \in s.disabled, "tool_disabled")
+  ++ Unless(/\ ~Entitled(s, c.origin, f.terms.roles)
+            /\ \E r \in Range(f.terms.roles) : Revoked(s, c.origin.principal, r), "role_missing")
+  ++ Fail(f.fault)
+
+\* Counts an answer towards masking. A failure that is not empty counts for nothing.
+Tally(s, c, cmd) ==
+  LET old == Streak(s, c.origin)
+      count == IF old = {} THEN 1 ELSE (CHOOSE k \in old : TRUE).count + 1
+      new == [run |-> c.origin.run, tool |-> c.origin.tool, count |-> count,
+              masked |-> count >= c.terms.maskAfter]
+      counted == [s EXCEPT !.streaks = (@ \ old) \cup {new}]
+  IN IF c.terms.maskAfter = 0 \/ Masked(s, c.origin) THEN s
+     ELSE IF cmd.empty
+     THEN IF new.masked THEN EmitFor(counted, c, [kind |-> "masked"]) ELSE counted
+     ELSE IF cmd.reply = "executed" THEN [s EXCEPT !.streaks = @ \ old] ELSE s
+
+-----------------------------------------------------------------------------
+RECURSIVE Total(_)
+Total(charges) ==
+  IF charges = {} THEN 0
+  ELSE LET x == CHOOSE x \in charges : TRUE IN x.amount + Total(charges \ {x})
+
+Scope(c, limit) == IF limit.perRun THEN c.origin.run ELSE ""
+Used(s, c, limit) ==
+  Total({x \in s.charges : x.key = limit.key /\ x.run = Scope(c, limit) /\ ~x.released})
+
+\* A call that was sent before has been charged. The keys of f.limits differ.
+CheckLimits(s, c, f) ==
+  IF c.sent THEN Pass
+  ELSE FirstOf(f.limits, LAMBDA l : Unless(l.amount < 0, "bad_arguments")
+                                 ++ Unless(l.amount > l.max - Used(s, c, l), "limit_reached"))
+
+\* In shadow mode a call past a limit goes through, and is not counted.
+Charge(s, c, f) ==
+  IF c.sent \/ CheckLimits(s, c, f) # Pass THEN s
+  ELSE [s EXCEPT !.charges = @ \cup
+          {[call |-> c.id, key |-> l.key, run |-> Scope(c, l), amount |-> l.amount,
+            expires |-> IF l.window = 0 THEN 0 ELSE s.now + l.window, released |-> FALSE]
+           : l \in {l \in Range(f.limits) : l.amount > 0}}]
+
+\* Brings a call's charges in line with what is known of its target. A call that
+\* was continued stays charged: its continuation may have acted.
+Recount(s, c) ==
+  LET stopped == c.target = "stopped" /\ ~c.continued
+      own == {x \in s.charges : x.call = c.id}
+  IN [s EXCEPT !.charges = (@ \ own) \cup
+        IF stopped /\ c.answered THEN {} ELSE {[x EXCEPT !.released = stopped] : x \in own}]
+
+-----------------------------------------------------------------------------
+Stage(s, run) ==
+  IF \E w \in s.walks : w.run = run THEN (CHOOSE w \in s.walks : w.run = run).stage ELSE ""
+
+Onward(s, run, steps) == SelectSeq(steps, LAMBDA e : e.from = Stage(s, run))
+
+\* The writes whose step is pending. The passing of `acts_within` frees records
+\* but not the workflow, since it does not tell which stage the run is in.
+Stepping(s, run) ==
+  Where(s, LAMBDA w : /\ w.origin.run = run /\ w.terms.effect /\ w.terms.steps # <<>>
+                      /\ w.phase = "running" \/ InDoubt(w))
+
+CheckWorkflow(s, c, f) ==
+  LET pending == Stepping(s, c.origin.run)
+  IN IF f.terms.steps = <<>> THEN Pass
+     ELSE IF Onward(s, c.origin.run, f.terms.steps) = <<>> THEN Fail("workflow")
+     ELSE IF f.terms.effect /\ pending # {}
+     THEN [Fail("workflow") EXCEPT !.related = Min(pending)]
+     ELSE Pass
+
+TakeStep(s, c) ==
+  LET run == c.origin.run
+      edges == Onward(s, run, c.terms.steps)
+  IN IF edges = <<>> \/ (~c.terms.effect /\ Stepping(s, run) # {}) THEN s
+     ELSE [s EXCEPT !.walks = {w \in @ : w.run # run} \cup
+                              IF edges[1].to = "" THEN {} ELSE {[run |-> run, stage |-> edges[1].to]}]
+=============================================================================

@@ -1,0 +1,78 @@
+------------------------------ MODULE Consent ------------------------------
+(* Confirmation and approval. A request is bound to principal, person,       *)
+(* fingerprint (tool and arguments), destination and record versions.        *)
+EXTENDS Evidence, Authority
+
+\* The open request for this call, as a set of at most one.
+Asked(s, c, f) ==
+  {r \in s.requests : /\ r.origin.principal = c.origin.principal
+                      /\ r.origin.person = c.origin.person
+                      /\ r.fingerprint = f.terms.fingerprint}
+
+Versions(s, c, f) == Map(Matched(s, c, f, f.needs), LAMBDA e : e.sighting)
+Standing(s, c, f) == {r \in Asked(s, c, f) : r.versions = Versions(s, c, f)}
+
+\* Why `who` cannot approve; "" if they can.
+Unfit(s, origin, confirm, role, who) ==
+  IF who = "" \/ role = "" \/ ~Holds(s, origin.policy, who, role) THEN "not_entitled"
+  ELSE IF who = origin.principal \/ (confirm /\ who = origin.person) THEN "same_person"
+  ELSE ""
+
+Wanting(s, c, f, consent) ==
+     Unless(f.confirm /\ ~consent.confirmed, "confirmation")
+  ++ Unless(f.approve # "" /\ Unfit(s, c.origin, f.confirm, f.approve, consent.approver) # "",
+            "approval")
+
+\* A call that was sent before keeps the consent that it was sent on.
+ConsentOf(s, c, f) ==
+  IF c.sent \/ Standing(s, c, f) = {} THEN c.consent
+  ELSE (CHOOSE r \in Standing(s, c, f) : TRUE).consent
+
+CheckDestination(s, c, f) ==
+  Unless(\/ \E r \in Asked(s, c, f) : r.destination # f.terms.destination
+         \/ c.sent /\ c.terms.destination # f.terms.destination, "destination_changed")
+
+\* A call never moves to another request: a person who names it must get the
+\* request that they were shown. Nor does a call wait once it has been sent.
+CheckConsent(s, c, f) ==
+  LET wanting == Wanting(s, c, f, ConsentOf(s, c, f))
+      needed == f.confirm \/ f.approve # ""
+  IN IF \E r \in Asked(s, c, f) : r.rejected THEN Fail("rejected")
+     ELSE IF c.sent THEN Unless(wanting # Pass, "expired")
+     ELSE IF c.request = 0 \/ ~needed THEN wanting
+     ELSE IF ~\E r \in Asked(s, c, f) : r.id = c.request THEN Fail("expired")
+     ELSE IF Standing(s, c, f) = {} THEN Fail("stale")
+     ELSE wanting
+
+CloseRequest(s, c, f) == [s EXCEPT !.requests = @ \ Asked(s, c, f)]
+
+\* The request that call c joins or opens. One about other versions is replaced.
+RequestFor(s, c, f) ==
+  LET base == IF Standing(s, c, f) # {} THEN CHOOSE r \in Standing(s, c, f) : TRUE
+              ELSE [id |-> c.id, calls |-> {}, origin |-> c.origin,
+                    fingerprint |-> f.terms.fingerprint, destination |-> f.terms.destination,
+                    versions |-> Versions(s, c, f), confirm |-> FALSE, approve |-> "",
+                    consent |-> NoConsent, rejected |-> FALSE,
+                    expires |-> s.now + f.approvalTTL]
+  IN [base EXCEPT !.calls = @ \cup {c.id}, !.confirm = f.confirm, !.approve = f.approve]
+
+\* Why cmd.by cannot confirm, approve or reject request r; "" if they can.
+Barred(s, r, cmd) ==
+  LET person == cmd.by # "" /\ cmd.by = r.origin.person
+      unfit == Unfit(s, r.origin, r.confirm, r.approve, cmd.by)
+  IN CASE cmd.op = "confirm" -> IF person /\ r.confirm THEN "" ELSE "not_entitled"
+       [] cmd.op = "approve" -> unfit
+       [] cmd.op = "reject"  -> IF person THEN "" ELSE unfit
+
+Respond(s, cmd) ==
+  LET named == {r \in s.requests : cmd.call \in r.calls /\ ~r.rejected}
+      r == CHOOSE r \in named : TRUE
+      Record(kind, new) ==
+        Emit([s EXCEPT !.requests = (@ \ {r}) \cup {new}],
+             [kind |-> kind, call |-> r.id, origin |-> r.origin, by |-> cmd.by])
+  IN IF named = {} THEN Deny(s, cmd, "no_request")
+     ELSE IF Barred(s, r, cmd) # "" THEN Deny(s, cmd, Barred(s, r, cmd))
+     ELSE CASE cmd.op = "confirm" -> Record("confirmed", [r EXCEPT !.consent.confirmed = TRUE])
+            [] cmd.op = "approve" -> Record("approved", [r EXCEPT !.consent.approver = cmd.by])
+            [] cmd.op = "reject"  -> Record("rejected", [r EXCEPT !.rejected = TRUE])
+=============================================================================

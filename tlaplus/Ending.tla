@@ -1,0 +1,121 @@
+------------------------------- MODULE Ending -------------------------------
+(* A call's end: its outcome, what is known of its target, late answers and  *)
+(* settlement.                                                               *)
+EXTENDS Consent
+
+TargetOf(reply) == IF reply \in {"executed", "stopped"} THEN reply ELSE "unknown"
+
+\* An ended call is remembered while it can still be answered, settled or compensated.
+Matters(c) ==
+  \/ ~c.answered \/ c.contradicted
+  \/ c.terms.effect /\ c.target = "unknown"
+  \/ c.terms.compensable /\ c.target = "executed"
+
+Keep(s, c) ==
+  IF Matters(c) THEN Put(s, [c EXCEPT !.deadline = s.now + c.terms.keep]) ELSE Drop(s, {c.id})
+
+ResultOf(c) ==
+  IF c.target = "executed" THEN "acknowledged"
+  ELSE IF c.answered \/ c.target = "stopped" THEN "refused" ELSE "unanswered"
+
+\* News of compensation c goes to the call that it compensates. That call can be
+\* compensated again only if c is known to have stopped.
+Report(s, c) ==
+  LET first == s.calls[c.compensates]
+      undo == IF c.target = "executed" THEN "acknowledged"
+              ELSE IF c.target = "stopped" /\ first.undo = "sent" /\ first.undoCall = c.id THEN ""
+              ELSE first.undo
+  IN IF c.compensates = 0 THEN s
+     ELSE EmitFor(IF c.compensates \in DOMAIN s.calls THEN Put(s, [first EXCEPT !.undo = undo]) ELSE s,
+                  c, [kind |-> "compensation", related |-> c.compensates,
+                      result |-> ResultOf(c), target |-> c.target])
+
+\* Replaces call `old` by its ended form `new`, and draws the consequences.
+Conclude(s, old, new, event) ==
+  LET freed == IF Holding(old) /\ ~Holding(new) THEN Cross(s, old) ELSE s
+  IN Report(EmitFor(Recount(Keep(freed, new), new), new, event @@ [target |-> new.target]), new)
+
+Lift(s, id) ==
+  LET c == s.calls[id]
+  IN IF id \in DOMAIN s.calls /\ Blocks(c) /\ c.lifts # 0 /\ s.now >= c.lifts
+     THEN EmitFor(Keep(Cross(s, c), [c EXCEPT !.lifted = TRUE]), c, [kind |-> "lifted"])
+     ELSE s
+
+End(s, c, outcome, target, answered, event) ==
+  Lift(Conclude(s, c, [c EXCEPT !.phase = "ended", !.outcome = outcome, !.target = target,
+                                !.answered = answered, !.crossed = {}, !.seen = {}],
+                event @@ [kind |-> "ended", outcome |-> outcome]), c.id)
+
+\* Ends a call that the target has not concluded. If it was never sent that is
+\* a refusal. If it is paused its target has answered, so it is not in doubt.
+Stop(s, c, outcome, why) ==
+  IF c.sent THEN End(s, c, outcome, "unknown", c.phase # "running", why)
+  ELSE EmitFor(Drop(s, {c.id}), c,
+               why @@ [kind |-> "refused", outcome |-> "refused", target |-> "not_sent"])
+
+Learn(s, old, new, event) ==
+  LET t == Conclude(s, old, new, event @@ [kind |-> "settled"])
+  IN IF new.terms.effect /\ new.target = "executed" /\ old.target # "executed"
+     THEN TakeStep(t, new) ELSE t
+
+\* The same principal's identical calls that are in doubt.
+Twins(s, c, fingerprint) ==
+  Where(s, LAMBDA w : /\ Blocks(w) /\ w.origin.principal = c.origin.principal
+                      /\ w.terms.fingerprint = fingerprint)
+
+\* The target drops duplicates, so a continuation that executed settles its twins.
+SettleTwins(s, c) ==
+  ForEach(s, IF c.continues = 0 THEN {} ELSE Twins(s, c, c.terms.fingerprint),
+          LAMBDA t, id : Learn(t, t.calls[id],
+                               [t.calls[id] EXCEPT !.target = "executed", !.answered = TRUE,
+                                                   !.terms.compensable = FALSE],
+                               [related |-> c.id]))
+
+\* What an answer shows. A declined write left its records as it cited them. Any
+\* other error can show only that a record is absent.
+Shown(c, cmd) ==
+  IF cmd.reply = "executed" THEN cmd.found
+  ELSE IF cmd.reply = "stopped" /\ c.terms.effect THEN Map(c.spent, LAMBDA e : e.sighting)
+  ELSE SelectSeq(cmd.found, Absent)
+
+Finish(s, id, cmd) ==
+  LET shown == Shown(s.calls[id], cmd)
+      seen == Observe(s, shown)
+      c == seen.calls[id]
+      good == SelectSeq(Attested(c, shown), LAMBDA e : Undisturbed(seen, c, e.sighting))
+      void == SelectSeq(Attested(c, shown), LAMBDA e : ~Undisturbed(seen, c, e.sighting))
+      executed == cmd.reply = "executed"
+      ended == End(Issue(Issue(seen, c, good, "valid"), c, void, "stale"), c,
+                   IF executed THEN "executed" ELSE "failed", TargetOf(cmd.reply),
+                   cmd.reply # "doubt", [evidence |-> good, withheld |-> void])
+      stepped == IF executed /\ (c.terms.effect \/ ~cmd.empty) THEN TakeStep(ended, c) ELSE ended
+  IN Tally(IF executed THEN SettleTwins(stepped, c) ELSE stepped, c, cmd)
+
+\* The target asked for input. It has answered, so the call holds no record.
+Pause(s, c) ==
+  LET deadline == s.now + c.terms.handleTTL
+  IN EmitFor(Put(Cross(s, c), [c EXCEPT !.phase = "paused", !.deadline = deadline]), c,
+             [kind |-> "paused", deadline |-> deadline])
+
+\* A late answer settles the target and leaves the outcome alone. If an operator
+\* had said something else, what was read since cannot be trusted.
+Late(s, c, cmd) ==
+  LET said == TargetOf(cmd.reply)
+      differs == c.target # "unknown" /\ said # c.target
+      contradicts == differs /\ said # "unknown"
+  IN Learn(IF differs THEN Cross(VoidRecords(s, c.writes), c) ELSE s, c,
+           [c EXCEPT !.answered = TRUE, !.contradicted = contradicts,
+                     !.target = IF said = "unknown" THEN @ ELSE said],
+           [contradicts |-> contradicts])
+
+Answer(s, c, cmd) ==
+  IF c.phase = "running"
+  THEN IF cmd.reply = "input" THEN Pause(s, c) ELSE Finish(s, c.id, cmd)
+  ELSE IF c.phase = "ended" /\ ~c.answered /\ cmd.reply # "doubt" THEN Late(s, c, cmd)
+  ELSE Deny(s, cmd, "wrong_phase")
+
+Settle(s, c, cmd) ==
+  IF cmd.target \notin {"executed", "stopped"} THEN Deny(s, cmd, "bad_arguments")
+  ELSE IF c.target # "unknown" THEN Deny(s, cmd, "wrong_phase")
+  ELSE Learn(s, c, [c EXCEPT !.target = cmd.target], [by |-> cmd.by])
+=============================================================================
