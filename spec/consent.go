@@ -1,0 +1,129 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+// askedBy matches the open request for a call. There is at most one.
+func askedBy(c core.Call, f core.Facts) func(core.Request) bool {
+	return func(r core.Request) bool {
+		return r.Origin.Principal == c.Origin.Principal && r.Origin.Person == c.Origin.Person &&
+			r.Fingerprint == f.Terms.Fingerprint
+	}
+}
+
+func (m *Model) versions(c core.Call, f core.Facts) []core.Sighting {
+	return sightings(m.matched(c, f, f.Needs))
+}
+
+// standing returns the call's request if it is about the versions that the call cites.
+func (m *Model) standing(c core.Call, f core.Facts) (core.Request, bool) {
+	r, asked := find(m.s.Requests, askedBy(c, f))
+	return r, asked && slices.Equal(r.Versions, m.versions(c, f))
+}
+
+// unfit says why who cannot approve, and nothing if they can.
+func (m *Model) unfit(o core.Origin, confirm bool, role core.Role, who core.Principal) core.Reason {
+	switch {
+	case who == "" || role == "" || !m.holds(o.Policy, who, role):
+		return core.ReasonNotEntitled
+	case who == o.Principal || confirm && who == o.Person:
+		return core.ReasonSamePerson
+	}
+	return ""
+}
+
+func (m *Model) wanting(c core.Call, f core.Facts, consent core.Consent) check {
+	return cmp.Or(
+		unless(f.Confirm && !consent.Confirmed, core.ReasonConfirmation),
+		unless(f.Approve != "" && m.unfit(c.Origin, f.Confirm, f.Approve, consent.Approver) != "", core.ReasonApproval),
+	)
+}
+
+// consentOf leaves a call that was sent before the consent that it was sent on.
+func (m *Model) consentOf(c core.Call, f core.Facts) core.Consent {
+	if r, stands := m.standing(c, f); stands && !c.Sent {
+		return r.Consent
+	}
+	return c.Consent
+}
+
+func (m *Model) checkDestination(c core.Call, f core.Facts) check {
+	r, asked := find(m.s.Requests, askedBy(c, f))
+	return unless(asked && r.Destination != f.Terms.Destination || c.Sent && c.Terms.Destination != f.Terms.Destination,
+		core.ReasonDestinationChanged)
+}
+
+// checkConsent never moves a call to another request: a person who names it must
+// get the request that they were shown. Nor does a call wait once it has been sent.
+func (m *Model) checkConsent(c core.Call, f core.Facts) check {
+	wanting := m.wanting(c, f, m.consentOf(c, f))
+	r, asked := find(m.s.Requests, askedBy(c, f))
+	_, stands := m.standing(c, f)
+	switch {
+	case asked && r.Rejected:
+		return check{reason: core.ReasonRejected}
+	case c.Sent:
+		return unless(wanting != pass, core.ReasonExpired)
+	case c.Request == 0 || !f.Confirm && f.Approve == "":
+		return wanting
+	case !asked || r.ID != c.Request:
+		return check{reason: core.ReasonExpired}
+	case !stands:
+		return check{reason: core.ReasonStale}
+	}
+	return wanting
+}
+
+func (m *Model) closeRequest(c core.Call, f core.Facts) { remove(&m.s.Requests, askedBy(c, f)) }
+
+// requestFor returns the request that c joins or opens. One about other versions is replaced.
+func (m *Model) requestFor(c core.Call, f core.Facts) core.Request {
+	r, stands := m.standing(c, f)
+	if !stands {
+		r = core.Request{
+			ID: c.ID, Origin: c.Origin, Fingerprint: f.Terms.Fingerprint, Destination: f.Terms.Destination,
+			Versions: m.versions(c, f), Expires: m.after(f.ApprovalTTL),
+		}
+	}
+	r.Calls, r.Confirm, r.Approve = union(r.Calls, c.ID), f.Confirm, f.Approve
+	return r
+}
+
+// barred says why cmd.By cannot answer request r, and nothing if they can.
+func (m *Model) barred(r core.Request, cmd core.Command) core.Reason {
+	person := cmd.By != "" && cmd.By == r.Origin.Person
+	switch {
+	case cmd.Op == core.OpConfirm:
+		return unless(!person || !r.Confirm, core.ReasonNotEntitled).reason
+	case cmd.Op == core.OpReject && person:
+		return ""
+	}
+	return m.unfit(r.Origin, r.Confirm, r.Approve, cmd.By)
+}
+
+func (m *Model) respond(cmd core.Command) {
+	i := slices.IndexFunc(m.s.Requests, func(r core.Request) bool { return slices.Contains(r.Calls, cmd.Call) && !r.Rejected })
+	if i < 0 {
+		m.deny(cmd, core.ReasonNoRequest)
+		return
+	}
+	r := &m.s.Requests[i]
+	if why := m.barred(*r, cmd); why != "" {
+		m.deny(cmd, why)
+		return
+	}
+	e := core.Event{Call: r.ID, Origin: r.Origin, By: cmd.By}
+	switch cmd.Op {
+	case core.OpConfirm:
+		e.Kind, r.Consent.Confirmed = core.Confirmed, true
+	case core.OpApprove:
+		e.Kind, r.Consent.Approver = core.Approved, cmd.By
+	default:
+		e.Kind, r.Rejected = core.Rejected, true
+	}
+	m.emit(e)
+}

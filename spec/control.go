@@ -1,0 +1,129 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+func act(kind core.Kind, cmd core.Command) core.Event {
+	return core.Event{Kind: kind, Origin: cmd.Origin, By: cmd.By, Role: cmd.Role}
+}
+
+// sweep records an act, then stops the calls that it reaches. One that was sent
+// is aborted; one that was not is refused as its entry check now would.
+func (m *Model) sweep(e core.Event, reaches func(core.Call) bool, aborted, refused core.Reason) {
+	e.Calls = m.where(func(c core.Call) bool { return live(c) && reaches(c) })
+	m.emit(e)
+	for _, id := range e.Calls {
+		c, _ := m.call(id)
+		reason := refused
+		if c.Sent {
+			reason = aborted
+		}
+		m.stop(c, core.OutcomeAborted, core.Event{Reason: reason, By: e.By})
+	}
+}
+
+func (m *Model) override(cmd core.Command, held bool) {
+	g := core.Grant{Principal: cmd.Origin.Principal, Role: cmd.Role}
+	remove(&m.s.Overrides, func(o core.Override) bool { return o.Grant == g })
+	m.s.Overrides = append(m.s.Overrides, core.Override{Grant: g, Held: held})
+}
+
+func (m *Model) revoke(cmd core.Command) {
+	m.override(cmd, false)
+	m.sweep(act(core.Revoked, cmd), func(c core.Call) bool {
+		spared := cmd.LetFinish && c.Phase == core.PhaseRunning
+		return c.Origin.Principal == cmd.Origin.Principal && slices.Contains(c.Terms.Roles, cmd.Role) &&
+			!m.entitled(c.Origin, c.Terms.Roles) && !spared
+	}, core.ReasonRevoked, core.ReasonRoleMissing)
+}
+
+func (m *Model) disable(cmd core.Command) {
+	m.s.Disabled = union(m.s.Disabled, cmd.Origin.Tool)
+	m.sweep(act(core.Disabled, cmd), func(c core.Call) bool { return c.Origin.Tool == cmd.Origin.Tool },
+		core.ReasonDisabled, core.ReasonToolDisabled)
+}
+
+func (m *Model) halt(cmd core.Command) {
+	m.s.Halted = true
+	m.sweep(act(core.Halted, cmd), always, core.ReasonHalted, core.ReasonHalted)
+}
+
+func (m *Model) cancel(c core.Call, cmd core.Command) {
+	switch {
+	case !live(c):
+		m.deny(cmd, core.ReasonWrongPhase)
+	case cmd.Left:
+		m.stop(c, core.OutcomeAborted, core.Event{Reason: core.ReasonCallerLeft, By: cmd.By})
+	default:
+		m.stop(c, core.OutcomeAborted, core.Event{Reason: core.ReasonCancelled, By: cmd.By})
+	}
+}
+
+// closeRun leaves only a run's ended calls and its requests behind.
+func (m *Model) closeRun(cmd core.Command) {
+	run := cmd.Origin.Run
+	m.sweep(act(core.Closed, cmd), func(c core.Call) bool { return c.Origin.Run == run },
+		core.ReasonCallerLeft, core.ReasonCallerLeft)
+	for i, c := range m.s.Calls {
+		if c.Origin.Run == run && inDoubt(c) {
+			m.s.Calls[i].Terms.Steps = nil
+		}
+	}
+	remove(&m.s.Handles, func(h core.HandleState) bool { return h.Run == run })
+	remove(&m.s.Walks, func(w core.Walk) bool { return w.Run == run })
+	remove(&m.s.Streaks, func(k core.Streak) bool { return k.Run == run })
+	remove(&m.s.Charges, func(x core.Charge) bool { return x.Run != "" && x.Run == run })
+}
+
+// obstacle says why c's records cannot take its compensation now, and nothing if they can.
+func (m *Model) obstacle(c core.Call, force bool) core.Reason {
+	if w, held := find(m.s.Calls, func(w core.Call) bool { return holding(w) && overlap(w.Writes, c.Writes) }); held {
+		return heldBy(w)
+	}
+	return unless(c.Rewritten && !force, core.ReasonRewritten).reason
+}
+
+func (m *Model) compensate(c core.Call, cmd core.Command) {
+	why := cmp.Or(
+		unless(!c.Terms.Compensable || c.Target != core.TargetExecuted, core.ReasonNotCompensable).reason,
+		unless(c.Undo != "", core.ReasonCompensated).reason,
+		m.obstacle(c, cmd.Force),
+	)
+	if why != "" {
+		m.deny(cmd, why)
+		return
+	}
+	c.Undo, c.UndoBy, c.Forced, c.Patience = core.UndoRequested, cmd.By, cmd.Force, m.after(cmd.Wait)
+	m.put(c)
+	m.emitFor(c, core.Event{Kind: core.Compensation, Related: c.ID, Result: core.ResultRequested, By: cmd.By})
+}
+
+func (m *Model) unsent(c core.Call, reason core.Reason) {
+	c.Undo = ""
+	m.keep(c)
+	m.emitFor(c, core.Event{Kind: core.Compensation, Related: c.ID, Result: core.ResultUnsent, Reason: reason})
+}
+
+// claim lets one gate take a requested compensation and send it as a new call.
+func (m *Model) claim(cmd core.Command) {
+	first, known := m.call(cmd.Of)
+	if !known || first.Undo != core.UndoRequested {
+		m.deny(cmd, core.ReasonNoRequest)
+		return
+	}
+	why := cmp.Or(cmd.Facts.Fault, m.obstacle(first, first.Forced),
+		unless(first.Target != core.TargetExecuted, core.ReasonNotCompensable).reason)
+	if why != "" {
+		m.unsent(first, why)
+		return
+	}
+	c := core.Call{ID: cmd.Call, Origin: cmd.Origin, Terms: cmd.Facts.Terms, Compensates: first.ID, Writes: first.Writes}
+	first.Undo, first.UndoCall = core.UndoSent, c.ID
+	m.keep(first)
+	m.emitFor(c, core.Event{Kind: core.Attempted})
+	m.send(c, cmd.Facts, core.Event{Related: first.ID})
+}

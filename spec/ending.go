@@ -1,0 +1,208 @@
+package spec
+
+import "github.com/interlock-gate/interlock/core"
+
+func targetOf(reply core.Reply) core.Target {
+	switch reply {
+	case core.ReplyExecuted:
+		return core.TargetExecuted
+	case core.ReplyStopped:
+		return core.TargetStopped
+	default:
+		return core.TargetUnknown
+	}
+}
+
+// keep remembers an ended call while it can still be answered, settled or compensated.
+func (m *Model) keep(c core.Call) {
+	if !c.Answered || c.Contradicted ||
+		c.Terms.Effect && c.Target == core.TargetUnknown ||
+		c.Terms.Compensable && c.Target == core.TargetExecuted {
+		c.Deadline = m.after(c.Terms.Keep)
+		m.put(c)
+	} else {
+		m.drop(c.ID)
+	}
+}
+
+func resultOf(c core.Call) core.Result {
+	switch {
+	case c.Target == core.TargetExecuted:
+		return core.ResultAcknowledged
+	case c.Answered || c.Target == core.TargetStopped:
+		return core.ResultRefused
+	}
+	return core.ResultUnanswered
+}
+
+// report takes news of compensation c to the call that it compensates. That call
+// can be compensated again only if c is known to have stopped.
+func (m *Model) report(c core.Call) {
+	if c.Compensates == 0 {
+		return
+	}
+	if first, known := m.call(c.Compensates); known {
+		if c.Target == core.TargetExecuted {
+			first.Undo = core.UndoAcknowledged
+		} else if c.Target == core.TargetStopped && first.Undo == core.UndoSent && first.UndoCall == c.ID {
+			first.Undo = ""
+		}
+		m.put(first)
+	}
+	m.emitFor(c, core.Event{Kind: core.Compensation, Related: c.Compensates, Result: resultOf(c), Target: c.Target})
+}
+
+// conclude replaces a call by its ended form, and draws the consequences.
+func (m *Model) conclude(old, c core.Call, e core.Event) {
+	if holding(old) && !holding(c) {
+		m.cross(old)
+	}
+	m.keep(c)
+	m.recount(c)
+	e.Target = c.Target
+	m.emitFor(c, e)
+	m.report(c)
+}
+
+func (m *Model) lift(id core.CallID) {
+	if c, known := m.call(id); known && blocks(c) && c.Lifts != 0 && m.s.Now >= c.Lifts {
+		m.cross(c)
+		c.Lifted = true
+		m.keep(c)
+		m.emitFor(c, core.Event{Kind: core.Lifted})
+	}
+}
+
+func (m *Model) end(old core.Call, outcome core.Outcome, target core.Target, answered bool, e core.Event) {
+	c := old
+	c.Phase, c.Outcome, c.Target, c.Answered = core.PhaseEnded, outcome, target, answered
+	c.Crossed, c.Seen = nil, nil
+	e.Kind, e.Outcome = core.Ended, outcome
+	m.conclude(old, c, e)
+	m.lift(c.ID)
+}
+
+// stop ends a call that the target has not concluded. If it was never sent that
+// is a refusal. If it is paused its target has answered, so it is not in doubt.
+func (m *Model) stop(c core.Call, outcome core.Outcome, why core.Event) {
+	if c.Sent {
+		m.end(c, outcome, core.TargetUnknown, c.Phase != core.PhaseRunning, why)
+		return
+	}
+	m.drop(c.ID)
+	why.Kind, why.Outcome, why.Target = core.Refused, core.OutcomeRefused, core.TargetNotSent
+	m.emitFor(c, why)
+}
+
+func (m *Model) learn(old, c core.Call, e core.Event) {
+	e.Kind = core.Settled
+	m.conclude(old, c, e)
+	if c.Terms.Effect && c.Target == core.TargetExecuted && old.Target != core.TargetExecuted {
+		m.takeStep(c)
+	}
+}
+
+// twins returns the same principal's identical calls that are in doubt.
+func (m *Model) twins(c core.Call, fingerprint core.Digest) []core.Call {
+	return filter(m.s.Calls, func(w core.Call) bool {
+		return blocks(w) && w.Origin.Principal == c.Origin.Principal && w.Terms.Fingerprint == fingerprint
+	})
+}
+
+// settleTwins rests on the target dropping duplicates.
+func (m *Model) settleTwins(c core.Call) {
+	if c.Continues == 0 {
+		return
+	}
+	for _, twin := range m.twins(c, c.Terms.Fingerprint) {
+		old, _ := m.call(twin.ID)
+		w := old
+		w.Target, w.Answered, w.Terms.Compensable = core.TargetExecuted, true, false
+		m.learn(old, w, core.Event{Related: c.ID})
+	}
+}
+
+// shown is what an answer shows. A declined write left its records as it cited
+// them. Any other error can show only that a record is absent.
+func shown(c core.Call, cmd core.Command) []core.Sighting {
+	switch {
+	case cmd.Reply == core.ReplyExecuted:
+		return cmd.Found
+	case cmd.Reply == core.ReplyStopped && c.Terms.Effect:
+		return sightings(c.Spent)
+	}
+	return filter(cmd.Found, absent)
+}
+
+func (m *Model) finish(c core.Call, cmd core.Command) {
+	found := shown(c, cmd)
+	m.observe(found)
+	c, _ = m.call(c.ID)
+	good := filter(attested(c, found), func(e core.Evidence) bool { return m.undisturbed(c, e.Sighting) })
+	void := filter(attested(c, found), func(e core.Evidence) bool { return !m.undisturbed(c, e.Sighting) })
+	m.issue(c, good, core.StatusValid)
+	m.issue(c, void, core.StatusStale)
+	executed, outcome := cmd.Reply == core.ReplyExecuted, core.OutcomeFailed
+	if executed {
+		outcome = core.OutcomeExecuted
+	}
+	m.end(c, outcome, targetOf(cmd.Reply), cmd.Reply != core.ReplyDoubt, core.Event{Evidence: good, Withheld: void})
+	if executed && (c.Terms.Effect || !cmd.Empty) {
+		m.takeStep(c)
+	}
+	if executed {
+		m.settleTwins(c)
+	}
+	m.tally(c, cmd)
+}
+
+// pause follows a request for input. The target has answered, so the call holds no record.
+func (m *Model) pause(c core.Call) {
+	m.cross(c)
+	c.Phase, c.Deadline = core.PhasePaused, m.after(c.Terms.HandleTTL)
+	m.put(c)
+	m.emitFor(c, core.Event{Kind: core.Paused, Deadline: c.Deadline})
+}
+
+// late settles the target and leaves the outcome alone. If an operator had said
+// something else, what was read since cannot be trusted.
+func (m *Model) late(old core.Call, cmd core.Command) {
+	said := targetOf(cmd.Reply)
+	differs := old.Target != core.TargetUnknown && said != old.Target
+	if differs {
+		m.voidRecords(old.Writes)
+		m.cross(old)
+	}
+	c := old
+	c.Answered, c.Contradicted = true, differs && said != core.TargetUnknown
+	if said != core.TargetUnknown {
+		c.Target = said
+	}
+	m.learn(old, c, core.Event{Contradicts: c.Contradicted})
+}
+
+func (m *Model) answer(c core.Call, cmd core.Command) {
+	switch {
+	case c.Phase == core.PhaseRunning && cmd.Reply == core.ReplyInput:
+		m.pause(c)
+	case c.Phase == core.PhaseRunning:
+		m.finish(c, cmd)
+	case c.Phase == core.PhaseEnded && !c.Answered && cmd.Reply != core.ReplyDoubt:
+		m.late(c, cmd)
+	default:
+		m.deny(cmd, core.ReasonWrongPhase)
+	}
+}
+
+func (m *Model) settle(old core.Call, cmd core.Command) {
+	switch {
+	case cmd.Target != core.TargetExecuted && cmd.Target != core.TargetStopped:
+		m.deny(cmd, core.ReasonBadArguments)
+	case old.Target != core.TargetUnknown:
+		m.deny(cmd, core.ReasonWrongPhase)
+	default:
+		c := old
+		c.Target = cmd.Target
+		m.learn(old, c, core.Event{By: cmd.By})
+	}
+}

@@ -1,0 +1,161 @@
+// Package spec is the gate's rules written to be read: a transcription of the
+// TLA+ modules in tlaplus/, a file for each module and a function for each
+// operator. It keeps no index and searches the whole state for everything.
+//
+// It shares its types with package core and none of its logic, so that the two
+// can be compared (package conformance) and a ledger can be replayed by code
+// that did not write it.
+package spec
+
+import (
+	"slices"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+// Model is the state of the rules. It is not safe for concurrent use.
+type Model struct {
+	// s.Calls is kept in order of id. Slices inside a call or a request are
+	// replaced, never changed, so a copy of either is a value.
+	s   core.View
+	out []core.Event
+}
+
+// New returns the model of a gate that has seen no command.
+func New() *Model { return &Model{} }
+
+// Step applies a command and returns its events, of which there is at least
+// one. The model keeps the command's slices: do not change them afterwards.
+func (m *Model) Step(cmd core.Command) []core.Event {
+	m.out = nil
+	m.advance(cmd.Time)
+	m.apply(cmd)
+	return m.out
+}
+
+// View returns the state. Later steps leave it alone. The slices inside its
+// calls and requests are shared with the model: do not change them.
+func (m *Model) View() core.View {
+	v := m.s
+	v.Disabled = filter(v.Disabled, always)
+	v.Seeds = filter(v.Seeds, always)
+	v.Overrides = filter(v.Overrides, always)
+	v.Handles = filter(v.Handles, always)
+	v.Calls = filter(v.Calls, always)
+	v.Requests = filter(v.Requests, always)
+	v.Charges = filter(v.Charges, always)
+	v.Walks = filter(v.Walks, always)
+	v.Streaks = filter(v.Streaks, always)
+	return v
+}
+
+// advance lets time pass before every command, so an answer that comes at or
+// past the ceiling is late, whoever notices first.
+func (m *Model) advance(time core.Time) {
+	m.s.Now = max(m.s.Now, time)
+	now := m.s.Now
+	for _, id := range m.where(always) {
+		m.age(id)
+	}
+	remove(&m.s.Calls, func(c core.Call) bool {
+		return !live(c) && !blocks(c) && c.Undo != core.UndoRequested && now >= c.Deadline
+	})
+	remove(&m.s.Handles, func(h core.HandleState) bool { return now >= h.Forget })
+	remove(&m.s.Requests, func(r core.Request) bool { return now >= r.Expires })
+	remove(&m.s.Charges, func(x core.Charge) bool { return x.Expires != 0 && now >= x.Expires })
+}
+
+func (m *Model) age(id core.CallID) {
+	c, _ := m.call(id)
+	switch {
+	case live(c):
+		m.overdue(c)
+	case c.Undo == core.UndoRequested && m.s.Now >= c.Patience:
+		m.unsent(c, core.ReasonUnclaimed)
+	default:
+		m.lift(id)
+	}
+}
+
+func (m *Model) overdue(c core.Call) {
+	switch {
+	case m.s.Now < c.Deadline:
+	case c.Phase == core.PhaseWaiting:
+		m.giveUp(c)
+	case c.Phase == core.PhaseChecking:
+		m.stop(c, core.OutcomeFailed, core.Event{Reason: core.ReasonRecheckFailed})
+	default:
+		m.stop(c, core.OutcomeTimedOut, core.Event{Reason: core.ReasonCeiling})
+	}
+}
+
+func (m *Model) apply(cmd core.Command) {
+	switch cmd.Op {
+	case core.OpAttempt:
+		m.onNewCall(cmd, m.attempt)
+	case core.OpClaim:
+		m.onNewCall(cmd, m.claim)
+	case core.OpProceed:
+		m.onCall(cmd, m.proceed)
+	case core.OpAnswer:
+		m.onCall(cmd, m.answer)
+	case core.OpCancel:
+		m.onCall(cmd, m.cancel)
+	case core.OpSettle:
+		m.onCall(cmd, m.settle)
+	case core.OpCompensate:
+		m.onCall(cmd, m.compensate)
+	case core.OpConfirm, core.OpApprove, core.OpReject:
+		m.respond(cmd)
+	case core.OpStart:
+		m.start(cmd)
+	case core.OpGrant:
+		m.override(cmd, true)
+		m.emit(act(core.Granted, cmd))
+	case core.OpRevoke:
+		m.revoke(cmd)
+	case core.OpDisable:
+		m.disable(cmd)
+	case core.OpEnable:
+		remove(&m.s.Disabled, func(t core.ToolID) bool { return t == cmd.Origin.Tool })
+		m.emit(act(core.Enabled, cmd))
+	case core.OpHalt:
+		m.halt(cmd)
+	case core.OpResume:
+		m.s.Halted = false
+		m.emit(act(core.Resumed, cmd))
+	case core.OpClose:
+		m.closeRun(cmd)
+	case core.OpTick:
+		m.emit(core.Event{Kind: core.Ticked})
+	default:
+		m.deny(cmd, core.ReasonUnknownOp)
+	}
+}
+
+func (m *Model) onNewCall(cmd core.Command, rule func(core.Command)) {
+	if _, known := m.call(cmd.Call); known {
+		m.deny(cmd, core.ReasonCallExists)
+		return
+	}
+	rule(cmd)
+}
+
+func (m *Model) onCall(cmd core.Command, rule func(core.Call, core.Command)) {
+	c, known := m.call(cmd.Call)
+	if !known {
+		m.deny(cmd, core.ReasonUnknownCall)
+		return
+	}
+	rule(c, cmd)
+}
+
+func (m *Model) start(cmd core.Command) {
+	remove(&m.s.Seeds, func(x core.Seed) bool { return x.Policy == cmd.Origin.Policy })
+	for _, g := range cmd.Grants {
+		if seed := (core.Seed{Policy: cmd.Origin.Policy, Grant: g}); !slices.Contains(m.s.Seeds, seed) {
+			m.s.Seeds = append(m.s.Seeds, seed)
+		}
+	}
+	m.emit(act(core.Started, cmd))
+}
