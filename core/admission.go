@@ -1,0 +1,156 @@
+package core
+
+import "slices"
+
+// A verdict is the result of a check. The zero verdict passes.
+type verdict struct {
+	reason  Reason
+	record  Record
+	related CallID
+}
+
+// needsRecheck is no refusal: the gate reads again, then every check runs anew.
+const needsRecheck Reason = "recheck"
+
+func (v verdict) fails() bool  { return v.reason != "" }
+func (v verdict) event() Event { return Event{Reason: v.reason, Record: v.record, Related: v.related} }
+
+func (s *State) attempt(c *call, cmd *Command) {
+	c.Patience = s.after(cmd.Facts.Wait)
+	s.emitFor(c, Event{Kind: Attempted})
+	s.decide(c, &cmd.Facts, nil)
+}
+
+// proceed takes a call on after its recheck, after a person's answer, or,
+// under a new invocation, after its target asked for input.
+func (s *State) proceed(c *call, cmd *Command) {
+	switch {
+	case c.Phase == PhaseRunning || c.Phase == PhaseEnded:
+		s.deny(cmd, ReasonWrongPhase)
+		return
+	case c.Terms.Fingerprint != cmd.Facts.Terms.Fingerprint || c.Compensates != 0:
+		s.deny(cmd, ReasonBadArguments)
+		return
+	case c.Phase == PhaseChecking:
+		s.observe(cmd.Found)
+	case c.Phase == PhasePaused:
+		c.Origin.Invocation = cmd.Origin.Invocation
+		s.emitFor(c, Event{Kind: Attempted})
+	}
+	s.decide(c, &cmd.Facts, cmd.Found)
+}
+
+// decide runs the entry checks and acts on them in the same step.
+func (s *State) decide(c *call, f *Facts, found []Sighting) {
+	v, binding := s.check(c, f, found), s.checkOperators(c, f)
+	switch {
+	case f.Shadow && binding != "":
+		s.refuse(c, f, verdict{reason: binding})
+	case v.reason == needsRecheck:
+		s.recheck(c, f)
+	case !v.fails() || f.Shadow:
+		s.dispatch(c, f, v)
+	case v.reason == ReasonConfirmation || v.reason == ReasonApproval:
+		s.hold(c, f, v.reason)
+	default:
+		s.refuse(c, f, v)
+	}
+}
+
+// check is the five entry checks, in order.
+func (s *State) check(c *call, f *Facts, found []Sighting) verdict {
+	// 1. The gate, the tool and the caller. 2. The arguments.
+	for _, reason := range [...]Reason{s.checkAccess(c, f), f.Fault, f.Objection} {
+		if reason != "" {
+			return verdict{reason: reason}
+		}
+	}
+	if first := s.continued(c, f); first != nil {
+		return s.checkContinuation(first, f)
+	}
+	// 3. Workflow, evidence, requirements, limits.
+	if v := s.checkWorkflow(c, f); v.fails() {
+		return v
+	}
+	if twin := s.first(c.twin); twin != nil {
+		return verdict{reason: ReasonRecordInDoubt, related: twin.ID}
+	}
+	if v := s.checkEvidence(c, f, found); v.fails() {
+		return v
+	}
+	if f.Unmet {
+		return verdict{reason: ReasonRequirementFailed}
+	}
+	if reason := s.checkLimits(c, f); reason != "" {
+		return verdict{reason: reason}
+	}
+	// 4. The destination. 5. Confirmation and approval.
+	if s.destinationChanged(c, f) {
+		return verdict{reason: ReasonDestinationChanged}
+	}
+	if reason := s.checkConsent(c, f); reason != "" {
+		return verdict{reason: reason}
+	}
+	if c.Phase != PhaseChecking && slices.ContainsFunc(f.Needs, func(n Need) bool { return n.Recheck }) {
+		return verdict{reason: needsRecheck}
+	}
+	return verdict{}
+}
+
+// refuse tells a rejection or a changed destination once: it closes the request.
+func (s *State) refuse(c *call, f *Facts, v verdict) {
+	if v.reason == ReasonRejected || v.reason == ReasonDestinationChanged {
+		delete(s.requests, keyOf(c.Origin, f.Terms.Fingerprint))
+	}
+	s.stop(c, OutcomeFailed, v.event())
+}
+
+// recheck leaves a call that was sent before its terms and what it has seen.
+func (s *State) recheck(c *call, f *Facts) {
+	if !c.Sent {
+		c.Terms, c.crossed, c.seen = f.Terms, nil, nil
+	}
+	c.Phase, c.Deadline = PhaseChecking, s.after(f.Terms.Ceiling)
+	s.put(c)
+	s.emitFor(c, Event{Kind: Rechecking, Deadline: c.Deadline})
+}
+
+// dispatch sends the call. In shadow mode v is what it would be refused for.
+func (s *State) dispatch(c *call, f *Facts, v verdict) {
+	e := Event{Reason: v.reason, Record: v.record}
+	if first := s.continued(c, f); first != nil {
+		first.Continued = true
+		c.Terms, c.Continues, c.Spent, c.Consent = f.Terms, first.ID, nil, first.Consent
+		c.Terms.Steps, e.Related = first.Terms.Steps, first.ID
+		s.send(c, f, first.Writes, e)
+		return
+	}
+	var writes []Record
+	for _, n := range f.Needs {
+		if n.Write && !slices.Contains(writes, n.Record) {
+			writes = append(writes, n.Record)
+		}
+	}
+	c.Consent = s.consent(c, f)
+	e.Evidence, c.Spent = s.matched(c, f)
+	s.charge(c, f)
+	delete(s.requests, keyOf(c.Origin, f.Terms.Fingerprint))
+	c.Terms, c.Continues = f.Terms, 0
+	if c.Terms.Effect {
+		c.Terms.Steps = s.onward(c.Origin.Run, c.Terms.Steps)
+	}
+	s.send(c, f, writes, e)
+}
+
+func (s *State) send(c *call, f *Facts, writes []Record, e Event) {
+	for _, spent := range c.Spent {
+		s.handles[spent.Handle].Status = StatusSpent
+	}
+	s.voidRecords(writes)
+	s.rewrite(c, writes)
+	c.Phase, c.Sent, c.crossed, c.seen = PhaseRunning, true, nil, nil
+	c.Deadline, c.Lifts = s.after(c.Terms.Ceiling), s.afterAny(f.ActsWithin)
+	s.put(c)
+	e.Kind, e.Deadline = Dispatched, c.Deadline
+	s.emitFor(c, e)
+}

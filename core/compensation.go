@@ -1,0 +1,103 @@
+package core
+
+// rewrite gives c its records, and marks the earlier calls on them as needing
+// force to be compensated. A compensation does not count against its own call.
+func (s *State) rewrite(c *call, writes []Record) {
+	for _, record := range writes {
+		for id, w := range s.undoable[record] {
+			if id != c.ID && id != c.Compensates {
+				w.Rewritten = w.Rewritten || w.Terms.Compensable
+				s.undoable.unset(record, id)
+			}
+		}
+	}
+	s.unwatch(c)
+	c.Writes = writes
+	s.watch(c)
+}
+
+func (s *State) watch(c *call) {
+	for _, record := range c.Writes {
+		s.undoable.set(record, c.ID, c)
+	}
+}
+
+func (s *State) unwatch(c *call) {
+	for _, record := range c.Writes {
+		s.undoable.unset(record, c.ID)
+	}
+}
+
+// obstacle says why the call's records cannot take its compensation now.
+func (s *State) obstacle(c *call, force bool) Reason {
+	if w := s.holder(nil, c.Writes...); w != nil {
+		return w.obstruction()
+	}
+	if c.Rewritten && !force {
+		return ReasonRewritten
+	}
+	return ""
+}
+
+func (s *State) compensate(c *call, cmd *Command) {
+	switch obstacle := s.obstacle(c, cmd.Force); {
+	case !c.Terms.Compensable || c.Target != TargetExecuted:
+		s.deny(cmd, ReasonNotCompensable)
+	case c.Undo != "":
+		s.deny(cmd, ReasonCompensated)
+	case obstacle != "":
+		s.deny(cmd, obstacle)
+	default:
+		c.Undo, c.UndoBy, c.Forced, c.Patience = UndoRequested, cmd.By, cmd.Force, s.after(cmd.Wait)
+		s.put(c)
+		s.emitFor(c, Event{Kind: Compensation, Related: c.ID, Result: ResultRequested, By: cmd.By})
+	}
+}
+
+// claim sends a requested compensation as the new call c.
+func (s *State) claim(c *call, cmd *Command) {
+	first := s.calls[cmd.Of]
+	if first == nil || first.Undo != UndoRequested {
+		s.deny(cmd, ReasonNoRequest)
+		return
+	}
+	switch obstacle := s.obstacle(first, first.Forced); {
+	case cmd.Facts.Fault != "":
+		s.unsent(first, cmd.Facts.Fault)
+	case obstacle != "":
+		s.unsent(first, obstacle)
+	case first.Target != TargetExecuted:
+		s.unsent(first, ReasonNotCompensable)
+	default:
+		first.Undo, first.UndoCall, c.Compensates = UndoSent, c.ID, first.ID
+		s.keep(first)
+		s.emitFor(c, Event{Kind: Attempted})
+		s.send(c, &cmd.Facts, first.Writes, Event{Related: first.ID})
+	}
+}
+
+func (s *State) unsent(c *call, reason Reason) {
+	c.Undo = ""
+	s.keep(c)
+	s.emitFor(c, Event{Kind: Compensation, Related: c.ID, Result: ResultUnsent, Reason: reason})
+}
+
+// report takes news of compensation c to the call that it compensates, which
+// can be compensated again only if c is known to have stopped.
+func (s *State) report(c *call) {
+	result := ResultUnanswered
+	if c.Target == TargetExecuted {
+		result = ResultAcknowledged
+	} else if c.Answered || c.Target == TargetStopped {
+		result = ResultRefused
+	}
+	if first := s.calls[c.Compensates]; first != nil {
+		if c.Target == TargetExecuted {
+			first.Undo = UndoAcknowledged
+		} else if c.Target == TargetStopped && first.Undo == UndoSent && first.UndoCall == c.ID {
+			first.Undo = ""
+		}
+		s.put(first)
+	}
+	s.emitFor(c, Event{Kind: Compensation, Related: c.Compensates, Result: result, Target: c.Target})
+}

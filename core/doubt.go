@@ -1,0 +1,86 @@
+package core
+
+// twin reports whether w is the same principal's identical call, in doubt.
+func (c *call) twin(w *call) bool {
+	return w.blocks() && w.Origin.Principal == c.Origin.Principal && w.Terms.Fingerprint == c.Terms.Fingerprint
+}
+
+// continued returns the call in doubt that c continues, or nil. That takes a
+// target that drops duplicates, consent that still stands, and the same run if
+// a workflow step is at stake.
+func (s *State) continued(c *call, f *Facts) *call {
+	if !f.Idempotent || !f.Terms.Effect {
+		return nil
+	}
+	w := s.first(c.twin)
+	if w != nil && w.Origin.Person == c.Origin.Person && s.wanting(c, f, w.Consent) == "" &&
+		(len(w.Terms.Steps) == 0 || w.Origin.Run == c.Origin.Run) {
+		return w
+	}
+	return nil
+}
+
+// checkContinuation stands in for checks 3 to 5: the call goes on the first
+// one's evidence, consent and limits.
+func (s *State) checkContinuation(first *call, f *Facts) verdict {
+	if w := s.first(func(w *call) bool { return w.Phase == PhaseRunning && w.writesAny(first.Writes...) }); w != nil {
+		return verdict{reason: ReasonRecordBusy, related: w.ID}
+	}
+	if first.Terms.Destination != f.Terms.Destination {
+		return verdict{reason: ReasonDestinationChanged}
+	}
+	return verdict{}
+}
+
+// settleTwins follows a continuation that executed. The effect happened once,
+// so only the continuation can be compensated.
+func (s *State) settleTwins(c *call) {
+	for _, w := range s.all(c.twin) {
+		w.Terms.Compensable = false
+		s.learn(w, TargetExecuted, true, Event{Related: c.ID})
+	}
+}
+
+// lift frees the records of a call whose target can no longer act.
+func (s *State) lift(c *call) {
+	s.release(c)
+	c.Lifted = true
+	s.keep(c)
+	s.emitFor(c, Event{Kind: Lifted})
+}
+
+// late takes an answer to a call that has ended. If an operator had said
+// something else, what was read since cannot be trusted.
+func (s *State) late(c *call, said Target) {
+	differs := c.Target != TargetUnknown && said != c.Target
+	if differs {
+		s.voidRecords(c.Writes)
+		s.release(c)
+	}
+	if said == TargetUnknown {
+		said = c.Target
+	}
+	c.Contradicted = differs && said != c.Target
+	s.learn(c, said, true, Event{Contradicts: c.Contradicted})
+}
+
+func (s *State) settle(c *call, cmd *Command) {
+	switch {
+	case cmd.Target != TargetExecuted && cmd.Target != TargetStopped:
+		s.deny(cmd, ReasonBadArguments)
+	case c.Target != TargetUnknown:
+		s.deny(cmd, ReasonWrongPhase)
+	default:
+		s.learn(c, cmd.Target, c.Answered, Event{By: cmd.By})
+	}
+}
+
+// learn records news of an ended call's target. The outcome never changes.
+func (s *State) learn(c *call, target Target, answered bool, e Event) {
+	stepped := c.Terms.Effect && target == TargetExecuted && c.Target != TargetExecuted
+	e.Kind = Settled
+	s.conclude(c, target, answered, e)
+	if stepped {
+		s.takeStep(c)
+	}
+}

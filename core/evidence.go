@@ -1,0 +1,126 @@
+package core
+
+import "slices"
+
+// usable lets a call that its target paused go on with the handles it spent.
+func (s *State) usable(c *call, h *handle, now Time) bool {
+	return now < h.Expires && (h.status() == StatusValid ||
+		slices.Contains(c.Spent, h.Evidence) && s.undisturbed(c, h.Evidence.Sighting))
+}
+
+// candidates returns the handles of c's run on the record that the call may
+// cite: all of them in receipts mode, else those that came with it.
+func (s *State) candidates(c *call, f *Facts, record Record) (mine []*handle) {
+	if f.Receipts {
+		return s.held[c.Origin.Run][record]
+	}
+	for _, name := range f.Offered {
+		if h := s.handles[name]; h.attests(c, record) {
+			mine = append(mine, h)
+		}
+	}
+	return mine
+}
+
+func (h *handle) attests(c *call, record Record) bool {
+	return h != nil && h.Run == c.Origin.Run && h.Evidence.Sighting.Record == record
+}
+
+// basis returns the handle on which the facts were evaluated, if it still
+// admits the call.
+func (s *State) basis(c *call, f *Facts, n Need) *handle {
+	h := s.handles[n.From]
+	if h.attests(c, n.Record) && (f.Receipts || slices.Contains(f.Offered, n.From)) && s.usable(c, h, s.now) {
+		return h
+	}
+	return nil
+}
+
+// matched returns the basis of every need that has one, and apart those that
+// a dispatch spends.
+func (s *State) matched(c *call, f *Facts) (all, spent []Evidence) {
+	for _, n := range f.Needs {
+		if h := s.basis(c, f, n); h != nil {
+			all = append(all, h.Evidence)
+			if n.Write {
+				spent = append(spent, h.Evidence)
+			}
+		}
+	}
+	return all, spent
+}
+
+// lack says why a need has no basis.
+func (s *State) lack(c *call, f *Facts, record Record) Reason {
+	mine := s.candidates(c, f, record)
+	switch {
+	case slices.ContainsFunc(mine, func(h *handle) bool { return h.status() == StatusSpent }):
+		return ReasonSpent
+	case slices.ContainsFunc(mine, func(h *handle) bool { return h.status() == StatusStale || s.now < h.Expires }):
+		return ReasonStale
+	case len(mine) > 0:
+		return ReasonExpired
+	case f.Receipts:
+		return ReasonMissingEvidence
+	case f.Forged:
+		return ReasonUnknownHandle
+	case slices.ContainsFunc(f.Offered, func(n Handle) bool { return s.handles[n] != nil && s.handles[n].Run != c.Origin.Run }):
+		return ReasonOtherRun
+	case slices.ContainsFunc(f.Offered, func(n Handle) bool { return s.handles[n] == nil }):
+		return ReasonExpired
+	case len(f.Offered) > 0:
+		return ReasonWrongRecord
+	default:
+		return ReasonMissingEvidence
+	}
+}
+
+func (c *call) obstruction() Reason {
+	if c.Live() {
+		return ReasonRecordBusy
+	}
+	return ReasonRecordInDoubt
+}
+
+func (s *State) checkEvidence(c *call, f *Facts, found []Sighting) verdict {
+	for _, n := range f.Needs {
+		if w := s.holder(c, n.Record); w != nil {
+			return verdict{w.obstruction(), n.Record, w.ID}
+		}
+	}
+	var next verdict
+	for _, n := range f.Needs {
+		h := s.basis(c, f, n)
+		switch {
+		case n.Recheck && c.Phase == PhaseChecking:
+			if reason := s.checkRecheck(c, f, n, h, found); reason != "" {
+				return verdict{reason: reason, record: n.Record}
+			}
+		case h != nil:
+		case n.Recheck && n.MayCreate:
+			next.reason = needsRecheck // look it up before saying anything of it
+		default:
+			return verdict{reason: s.lack(c, f, n.Record), record: n.Record}
+		}
+	}
+	return next
+}
+
+// checkRecheck compares a need's basis with what the recheck found. A recheck
+// that failed found nothing.
+func (s *State) checkRecheck(c *call, f *Facts, n Need, basis *handle, found []Sighting) Reason {
+	i := slices.IndexFunc(found, func(x Sighting) bool { return x.Record == n.Record })
+	switch {
+	case i < 0:
+		return ReasonRecheckFailed
+	case n.MayCreate && found[i].Version.absent():
+	case basis == nil:
+		return s.lack(c, f, n.Record)
+	case basis.Evidence.Sighting != found[i]:
+		return ReasonRecheckFailed
+	}
+	if !s.undisturbed(c, found[i]) {
+		return ReasonRecheckFailed
+	}
+	return ""
+}

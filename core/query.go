@@ -1,0 +1,71 @@
+package core
+
+import (
+	"iter"
+	"slices"
+)
+
+// The queries change nothing and decide nothing. They tell a runtime what to
+// put in a command, which Step then checks.
+
+// Now returns the time of the last step.
+func (s *State) Now() Time { return s.now }
+
+// Due reports whether a tick at the given time would end or free anything.
+func (s *State) Due(at Time) bool {
+	return s.first(func(c *call) bool { return c.due(at) }) != nil
+}
+
+// Disabled reports whether an operator has disabled the tool.
+func (s *State) Disabled(tool ToolID) bool { return s.disabled[tool] }
+
+// Stage returns the run's stage in its workflow.
+func (s *State) Stage(run RunID) Stage { return s.stages[run] }
+
+// Load counts the open calls, the remembered handles and the open requests.
+func (s *State) Load() (calls, handles, requests int) {
+	return len(s.open), len(s.handles), len(s.requests)
+}
+
+// Call returns a call that the state remembers.
+func (s *State) Call(id CallID) (Call, bool) {
+	if c := s.calls[id]; c != nil {
+		return c.view(), true
+	}
+	return Call{}, false
+}
+
+// Open returns the open calls for which match holds, by id. A call is open
+// while it is live, in doubt, or waiting for its compensation to be claimed.
+func (s *State) Open(match func(*Call) bool) (calls []Call) {
+	for _, c := range s.all(func(c *call) bool { return match(&c.Call) }) {
+		calls = append(calls, c.view())
+	}
+	return calls
+}
+
+// Requests returns the open requests, in no particular order.
+func (s *State) Requests() (requests []Request) {
+	for _, r := range s.requests {
+		copied := *r
+		copied.Calls = slices.Clone(r.Calls)
+		requests = append(requests, copied)
+	}
+	return requests
+}
+
+// Citable yields the handles that could be the From of a need on the record,
+// if cmd were the next step: the last read or offered comes first.
+func (s *State) Citable(cmd *Command, record Record) iter.Seq[Evidence] {
+	return func(yield func(Evidence) bool) {
+		c := s.calls[cmd.Call]
+		if c == nil {
+			c = &call{Call: Call{Origin: cmd.Origin}}
+		}
+		for _, h := range slices.Backward(s.candidates(c, &cmd.Facts, record)) {
+			if s.usable(c, h, max(s.now, cmd.Time)) && !yield(h.Evidence) {
+				return
+			}
+		}
+	}
+}

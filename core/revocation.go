@@ -1,0 +1,70 @@
+package core
+
+import "slices"
+
+// sweep records an act, then stops the live calls that it reaches. One that
+// was sent is aborted; one that was not is refused as its entry check now would.
+func (s *State) sweep(e Event, aborted, refused Reason, reaches func(*call) bool) {
+	calls := s.all(func(c *call) bool { return c.Live() && reaches(c) })
+	for _, c := range calls {
+		e.Calls = append(e.Calls, c.ID)
+	}
+	s.emit(e)
+	for _, c := range calls {
+		reason := refused
+		if c.Sent {
+			reason = aborted
+		}
+		s.stop(c, OutcomeAborted, Event{Reason: reason, By: e.By})
+	}
+}
+
+func (s *State) revoke(cmd *Command) {
+	s.overrides[Grant{cmd.Origin.Principal, cmd.Role}] = false
+	s.sweep(act(Revoked, cmd), ReasonRevoked, ReasonRoleMissing, func(c *call) bool {
+		return c.Origin.Principal == cmd.Origin.Principal && slices.Contains(c.Terms.Roles, cmd.Role) &&
+			!s.entitled(c.Origin, c.Terms.Roles) && (!cmd.LetFinish || c.Phase != PhaseRunning)
+	})
+}
+
+func (s *State) disable(cmd *Command) {
+	s.disabled[cmd.Origin.Tool] = true
+	s.sweep(act(Disabled, cmd), ReasonDisabled, ReasonToolDisabled, func(c *call) bool { return c.Origin.Tool == cmd.Origin.Tool })
+}
+
+func (s *State) halt(cmd *Command) {
+	s.halted = true
+	s.sweep(act(Halted, cmd), ReasonHalted, ReasonHalted, func(*call) bool { return true })
+}
+
+func (s *State) cancel(c *call, cmd *Command) {
+	switch {
+	case !c.Live():
+		s.deny(cmd, ReasonWrongPhase)
+	case cmd.Left:
+		s.stop(c, OutcomeAborted, Event{Reason: ReasonCallerLeft, By: cmd.By})
+	default:
+		s.stop(c, OutcomeAborted, Event{Reason: ReasonCancelled, By: cmd.By})
+	}
+}
+
+// close leaves of a run only its ended calls and its requests.
+func (s *State) close(cmd *Command) {
+	run := cmd.Origin.Run
+	s.sweep(act(Closed, cmd), ReasonCallerLeft, ReasonCallerLeft, func(c *call) bool { return c.Origin.Run == run })
+	for _, c := range s.open {
+		if c.Origin.Run == run && c.InDoubt() {
+			c.Terms.Steps = nil
+		}
+	}
+	for _, handles := range s.held[run] {
+		for _, h := range slices.Clone(handles) {
+			s.forgetHandle(h.Evidence.Handle)
+		}
+	}
+	for _, id := range keys(s.charged[run]) {
+		s.dropCharges(id, func(x Charge) bool { return x.Run != "" && x.Run == run })
+	}
+	delete(s.stages, run)
+	delete(s.streaks, run)
+}

@@ -1,0 +1,143 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+)
+
+// State is the gate's state. It is not safe for concurrent use. A step costs
+// time in proportion to the calls that are open, not to the handles that live.
+type State struct {
+	now       Time
+	halted    bool
+	disabled  map[ToolID]bool
+	seeds     map[PolicyName][]Grant
+	overrides map[Grant]bool
+
+	handles map[Handle]*handle
+	held    table[RunID, Record, []*handle] // oldest first
+	cohorts map[Record][]*cohort
+
+	calls    map[CallID]*call
+	open     []*call // live, in doubt or waiting to be compensated, by id
+	undoable table[Record, CallID, *call]
+	requests map[requestKey]*Request
+
+	charges map[CallID][]Charge
+	charged table[RunID, CallID, bool]
+	used    map[meter]Amount
+	stages  map[RunID]Stage
+	streaks table[RunID, ToolID, Streak]
+
+	agenda agenda
+	out    []Event
+}
+
+// New returns the state of an empty ledger.
+func New() *State {
+	return &State{
+		disabled: map[ToolID]bool{}, seeds: map[PolicyName][]Grant{}, overrides: map[Grant]bool{},
+		handles: map[Handle]*handle{}, held: table[RunID, Record, []*handle]{}, cohorts: map[Record][]*cohort{},
+		calls: map[CallID]*call{}, undoable: table[Record, CallID, *call]{}, requests: map[requestKey]*Request{},
+		charges: map[CallID][]Charge{}, charged: table[RunID, CallID, bool]{}, used: map[meter]Amount{},
+		stages: map[RunID]Stage{}, streaks: table[RunID, ToolID, Streak]{},
+	}
+}
+
+// call is a Call with Crossed and Seen held as maps.
+type call struct {
+	Call
+	crossed map[Record]bool
+	seen    map[Record][]Version
+}
+
+// Live reports whether the call has yet to end.
+func (c *Call) Live() bool { return c.Phase != PhaseEnded }
+
+// InDoubt reports whether the call is a write that ended with no word from its
+// target or from an operator.
+func (c *Call) InDoubt() bool { return c.Terms.Effect && !c.Answered && c.Target == TargetUnknown }
+
+func (c *call) blocks() bool  { return c.InDoubt() && !c.Lifted }
+func (c *call) holding() bool { return c.Phase == PhaseRunning || c.blocks() }
+
+func (c *call) writesAny(records ...Record) bool {
+	return slices.ContainsFunc(records, func(r Record) bool { return slices.Contains(c.Writes, r) })
+}
+
+// put files a new or changed call.
+func (s *State) put(c *call) {
+	s.calls[c.ID] = c
+	s.setOpen(c, c.Live() || c.InDoubt() || c.Undo == UndoRequested)
+	if id := c.ID; !c.Live() {
+		s.agenda.add(c.Deadline, func() { s.forgetCall(id) })
+	}
+}
+
+func (s *State) forgetCall(id CallID) {
+	if c := s.calls[id]; c != nil && !c.Live() && !c.blocks() && c.Undo != UndoRequested && s.now >= c.Deadline {
+		s.drop(c)
+	}
+}
+
+func (s *State) drop(c *call) {
+	delete(s.calls, c.ID)
+	s.setOpen(c, false)
+	s.unwatch(c)
+}
+
+func (s *State) setOpen(c *call, open bool) {
+	i, found := slices.BinarySearchFunc(s.open, c.ID, func(o *call, id CallID) int { return cmp.Compare(o.ID, id) })
+	if found {
+		s.open = slices.Delete(s.open, i, i+1)
+	}
+	if open {
+		s.open = slices.Insert(s.open, i, c)
+	}
+}
+
+// first returns the open call with the lowest id for which match holds, or nil.
+func (s *State) first(match func(*call) bool) *call {
+	if i := slices.IndexFunc(s.open, match); i >= 0 {
+		return s.open[i]
+	}
+	return nil
+}
+
+// all returns the open calls for which match holds, by id.
+func (s *State) all(match func(*call) bool) (found []*call) {
+	for _, c := range s.open {
+		if match(c) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+func (s *State) emit(e Event) { s.out = append(s.out, e) }
+
+func (s *State) emitFor(c *call, e Event) {
+	e.Call, e.Origin = c.ID, c.Origin
+	s.emit(e)
+}
+
+func (s *State) deny(cmd *Command, reason Reason) {
+	s.emit(Event{Kind: Denied, Related: cmd.Call, By: cmd.By, Reason: reason})
+}
+
+// table is a map of maps that keeps no empty row.
+type table[R, C comparable, V any] map[R]map[C]V
+
+func (t table[R, C, V]) set(row R, column C, value V) {
+	if t[row] == nil {
+		t[row] = map[C]V{}
+	}
+	t[row][column] = value
+}
+
+func (t table[R, C, V]) unset(row R, column C) {
+	delete(t[row], column)
+	if len(t[row]) == 0 {
+		delete(t, row)
+	}
+}
