@@ -117,11 +117,12 @@ func (s *State) recheck(c *call, f *Facts) {
 
 // dispatch sends the call. In shadow mode v is what it would be refused for.
 func (s *State) dispatch(c *call, f *Facts, v verdict) {
-	e := Event{Reason: v.reason, Record: v.record}
+	e, terms := Event{Reason: v.reason, Record: v.record}, f.Terms
+	terms.Compensable = terms.Compensable && (!c.Sent || c.Terms.Compensable) // see disown
 	if first := s.continued(c, f); first != nil {
 		first.Continued = true
-		c.Terms, c.Continues, c.Spent, c.Consent = f.Terms, first.ID, nil, first.Consent
-		c.Terms.Steps, e.Related = first.Terms.Steps, first.ID
+		terms.Steps, terms.Compensable = first.Terms.Steps, terms.Compensable && first.Terms.Compensable
+		c.Terms, c.Continues, c.Spent, c.Consent, e.Related = terms, first.ID, nil, first.Consent, first.ID
 		s.send(c, f, first.Writes, e)
 		return
 	}
@@ -135,7 +136,7 @@ func (s *State) dispatch(c *call, f *Facts, v verdict) {
 	e.Evidence, c.Spent = s.matched(c, f)
 	s.charge(c, f)
 	delete(s.requests, keyOf(c.Origin, f.Terms.Fingerprint))
-	c.Terms, c.Continues = f.Terms, 0
+	c.Terms, c.Continues = terms, 0
 	if c.Terms.Effect {
 		c.Terms.Steps = s.onward(c.Origin.Run, c.Terms.Steps)
 	}

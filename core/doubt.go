@@ -1,8 +1,23 @@
 package core
 
+func (c *call) identical(w *call) bool {
+	return w.Origin.Principal == c.Origin.Principal && w.Terms.Fingerprint == c.Terms.Fingerprint
+}
+
 // twin reports whether w is the same principal's identical call, in doubt.
-func (c *call) twin(w *call) bool {
-	return w.blocks() && w.Origin.Principal == c.Origin.Principal && w.Terms.Fingerprint == c.Terms.Fingerprint
+func (c *call) twin(w *call) bool { return w.blocks() && c.identical(w) }
+
+func (c *call) repeated() bool { return c.Continued || c.Continues != 0 }
+
+// disown sees to it that of a call and its continuations, which have one
+// effect, only the first that is known to have executed can be compensated.
+// It is rare, and so may search the ended calls too.
+func (s *State) disown(c *call) {
+	for _, w := range s.calls {
+		if w.repeated() && w.Target != TargetExecuted && c.identical(w) {
+			w.Terms.Compensable = false
+		}
+	}
 }
 
 // continued returns the call in doubt that c continues, or nil. That takes a

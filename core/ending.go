@@ -94,6 +94,9 @@ func (s *State) conclude(c *call, target Target, answered bool, e Event) {
 		s.release(c)
 	}
 	s.keep(c)
+	if c.repeated() && target == TargetExecuted {
+		s.disown(c)
+	}
 	s.recount(c)
 	s.emitFor(c, e)
 	if c.Compensates != 0 {

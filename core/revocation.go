@@ -52,10 +52,9 @@ func (s *State) cancel(c *call, cmd *Command) {
 func (s *State) close(cmd *Command) {
 	run := cmd.Origin.Run
 	s.sweep(act(Closed, cmd), ReasonCallerLeft, ReasonCallerLeft, func(c *call) bool { return c.Origin.Run == run })
-	for _, c := range s.open {
-		if c.Origin.Run == run && c.InDoubt() {
-			c.Terms.Steps = nil
-		}
+	for _, c := range s.all(func(c *call) bool { return c.Origin.Run == run && c.InDoubt() }) {
+		c.Terms.Steps = nil
+		s.put(c)
 	}
 	for _, handles := range s.held[run] {
 		for _, h := range slices.Clone(handles) {

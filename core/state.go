@@ -74,8 +74,9 @@ func (s *State) put(c *call) {
 	}
 }
 
+// forgetCall spares a call in doubt while it holds records or a workflow step.
 func (s *State) forgetCall(id CallID) {
-	if c := s.calls[id]; c != nil && !c.Live() && !c.blocks() && c.Undo != UndoRequested && s.now >= c.Deadline {
+	if c := s.calls[id]; c != nil && !c.Live() && !c.blocks() && !c.stepping() && c.Undo != UndoRequested && s.now >= c.Deadline {
 		s.drop(c)
 	}
 }

@@ -14,9 +14,11 @@ func (s *State) onward(run RunID, steps []Edge) (edges []Edge) {
 // passing of acts_within frees records but not the workflow, since it does not
 // tell which stage the run is in.
 func (s *State) stepping(run RunID) *call {
-	return s.first(func(w *call) bool {
-		return w.Origin.Run == run && w.Terms.Effect && len(w.Terms.Steps) > 0 && (w.Phase == PhaseRunning || w.InDoubt())
-	})
+	return s.first(func(w *call) bool { return w.Origin.Run == run && w.stepping() })
+}
+
+func (c *call) stepping() bool {
+	return c.Terms.Effect && len(c.Terms.Steps) > 0 && (c.Phase == PhaseRunning || c.InDoubt())
 }
 
 func (s *State) checkWorkflow(c *call, f *Facts) verdict {

@@ -73,8 +73,10 @@ func (m *Model) send(c core.Call, f core.Facts, e core.Event) {
 func (m *Model) dispatch(c core.Call, f core.Facts, verdict check) {
 	d, e := c, core.Event{Reason: verdict.reason, Record: verdict.record}
 	d.Terms = f.Terms
+	d.Terms.Compensable = f.Terms.Compensable && (!c.Sent || c.Terms.Compensable)
 	if w, ok := m.continued(c, f); ok {
 		d.Terms.Steps, d.Continues, d.Writes, d.Spent, d.Consent = w.Terms.Steps, w.ID, w.Writes, nil, w.Consent
+		d.Terms.Compensable = d.Terms.Compensable && w.Terms.Compensable
 		e.Related = w.ID
 		w.Continued = true
 		m.put(w)

@@ -52,12 +52,28 @@ func (m *Model) report(c core.Call) {
 	m.emitFor(c, core.Event{Kind: core.Compensation, Related: c.Compensates, Result: resultOf(c), Target: c.Target})
 }
 
+func repeated(c core.Call) bool { return c.Continued || c.Continues != 0 }
+
+// disown sees to it that of a call and its continuations, which have one effect,
+// only the first that is known to have executed can be compensated.
+func (m *Model) disown(c core.Call) {
+	for i, w := range m.s.Calls {
+		if repeated(w) && w.Target != core.TargetExecuted &&
+			w.Origin.Principal == c.Origin.Principal && w.Terms.Fingerprint == c.Terms.Fingerprint {
+			m.s.Calls[i].Terms.Compensable = false
+		}
+	}
+}
+
 // conclude replaces a call by its ended form, and draws the consequences.
 func (m *Model) conclude(old, c core.Call, e core.Event) {
 	if holding(old) && !holding(c) {
 		m.cross(old)
 	}
 	m.keep(c)
+	if repeated(c) && c.Target == core.TargetExecuted {
+		m.disown(c)
+	}
 	m.recount(c)
 	e.Target = c.Target
 	m.emitFor(c, e)

@@ -57,12 +57,16 @@ func (m *Model) advance(time core.Time) {
 	for _, id := range m.where(always) {
 		m.age(id)
 	}
-	remove(&m.s.Calls, func(c core.Call) bool {
-		return !live(c) && !blocks(c) && c.Undo != core.UndoRequested && now >= c.Deadline
-	})
+	remove(&m.s.Calls, func(c core.Call) bool { return forgettable(c) && now >= c.Deadline })
 	remove(&m.s.Handles, func(h core.HandleState) bool { return now >= h.Forget })
 	remove(&m.s.Requests, func(r core.Request) bool { return now >= r.Expires })
 	remove(&m.s.Charges, func(x core.Charge) bool { return x.Expires != 0 && now >= x.Expires })
+}
+
+// forgettable spares a call in doubt while it holds records or a workflow step.
+func forgettable(c core.Call) bool {
+	pending := inDoubt(c) && len(c.Terms.Steps) > 0
+	return !live(c) && !blocks(c) && !pending && c.Undo != core.UndoRequested
 }
 
 func (m *Model) age(id core.CallID) {

@@ -48,18 +48,20 @@ Send(s, c, f, event) ==
                                    !.lifts = IF f.actsWithin = 0 THEN 0 ELSE s.now + f.actsWithin]),
              c, event @@ [kind |-> "dispatched", deadline |-> deadline])
 
-\* `verdict` is Pass, or what shadow mode would have refused the call for.
+\* `verdict` is Pass, or what shadow mode would have refused the call for. A
+\* call that Disown has reached stays so, and so does what continues it.
 Dispatch(s, c, f, verdict) ==
   LET writes == SelectSeq(f.needs, LAMBDA n : n.write)
       steps == IF f.terms.effect THEN Onward(s, c.origin.run, f.terms.steps) ELSE f.terms.steps
       w == s.calls[Continued(s, c, f)]
+      terms == [f.terms EXCEPT !.compensable = @ /\ (c.sent => c.terms.compensable)]
   IN IF Continued(s, c, f) # 0
      THEN Send(Put(s, [w EXCEPT !.continued = TRUE]),
-               [c EXCEPT !.terms = [f.terms EXCEPT !.steps = w.terms.steps], !.continues = w.id,
-                         !.writes = w.writes, !.spent = <<>>, !.consent = w.consent],
+               [c EXCEPT !.terms = [terms EXCEPT !.steps = w.terms.steps, !.compensable = @ /\ w.terms.compensable],
+                         !.continues = w.id, !.writes = w.writes, !.spent = <<>>, !.consent = w.consent],
                f, [related |-> w.id] @@ verdict)
      ELSE Send(CloseRequest(Charge(s, c, f), c, f),
-               [c EXCEPT !.terms = [f.terms EXCEPT !.steps = steps], !.continues = 0,
+               [c EXCEPT !.terms = [terms EXCEPT !.steps = steps], !.continues = 0,
                          !.writes = {n.record : n \in Range(writes)},
                          !.spent = Matched(s, c, f, writes), !.consent = ConsentOf(s, c, f)],
                f, [related |-> 0, evidence |-> Matched(s, c, f, f.needs)] @@ verdict)

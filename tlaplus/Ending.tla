@@ -30,10 +30,21 @@ Report(s, c) ==
                   c, [kind |-> "compensation", related |-> c.compensates,
                       result |-> ResultOf(c), target |-> c.target])
 
+\* A call and its continuations have one effect between them. So only the first
+\* of them that is known to have executed can be compensated.
+Repeated(c) == c.continued \/ c.continues # 0
+Disown(s, c) ==
+  Update(s, LAMBDA w : IF /\ Repeated(w) /\ w.target # "executed"
+                          /\ w.origin.principal = c.origin.principal
+                          /\ w.terms.fingerprint = c.terms.fingerprint
+                       THEN [w EXCEPT !.terms.compensable = FALSE] ELSE w)
+
 \* Replaces call `old` by its ended form `new`, and draws the consequences.
 Conclude(s, old, new, event) ==
   LET freed == IF Holding(old) /\ ~Holding(new) THEN Cross(s, old) ELSE s
-  IN Report(EmitFor(Recount(Keep(freed, new), new), new, event @@ [target |-> new.target]), new)
+      kept == Keep(freed, new)
+      owned == IF Repeated(new) /\ new.target = "executed" THEN Disown(kept, new) ELSE kept
+  IN Report(EmitFor(Recount(owned, new), new, event @@ [target |-> new.target]), new)
 
 Lift(s, id) ==
   LET c == s.calls[id]

@@ -16,12 +16,16 @@ Age(s, id) ==
      ELSE IF c.undo = "requested" /\ s.now >= c.patience THEN Unsent(s, c, "unclaimed")
      ELSE Lift(s, id)
 
+\* A call in doubt is not forgotten while it holds records or a workflow step.
+Forgettable(c) ==
+  ~Live(c) /\ ~Blocks(c) /\ ~(InDoubt(c) /\ c.terms.steps # <<>>) /\ c.undo # "requested"
+
 \* Time passes before every command, and never goes back. So an answer that
 \* comes at or past the ceiling is late, whoever notices first.
 Advance(s, time) ==
   LET now == IF time > s.now THEN time ELSE s.now
       t == ForEach([s EXCEPT !.now = now], DOMAIN s.calls, Age)
-  IN [Drop(t, Where(t, LAMBDA c : ~Live(c) /\ ~Blocks(c) /\ c.undo # "requested" /\ now >= c.deadline))
+  IN [Drop(t, Where(t, LAMBDA c : Forgettable(c) /\ now >= c.deadline))
       EXCEPT !.handles = {h \in @ : now < h.forget},
              !.requests = {r \in @ : now < r.expires},
              !.charges = {x \in @ : x.expires = 0 \/ now < x.expires}]

@@ -1,0 +1,171 @@
+// Package differential drives core and the model with random commands.
+package differential
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/interlock-gate/interlock/conformance/internal/pair"
+	"github.com/interlock-gate/interlock/conformance/internal/script"
+	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/fuzz"
+	"github.com/interlock-gate/interlock/spec"
+)
+
+const (
+	meanLength   = 250 // commands in a run
+	runsInABatch = 100
+	auditEvery   = 16 // commands between comparisons of the whole state and the queries
+	restoreEvery = 96 // commands between snapshots of core
+)
+
+// Failure is a shrunk run on which core and the model differ.
+type Failure struct {
+	Seed   uint64
+	Script []script.Step
+	Cause  error
+}
+
+func (f *Failure) Error() string {
+	return fmt.Sprintf("seed %d, shrunk to %d commands: %v", f.Seed, len(f.Script), f.Cause)
+}
+
+// Run compares at least the given number of operations. It sets rapid's flags,
+// so only one may run at a time. Its error may be a *Failure.
+func Run(seed uint64, operations int) (*Tally, error) { return run(seed, operations, pair.New) }
+
+func run(seed uint64, operations int, newPair func() *pair.Pair) (*Tally, error) {
+	if !testing.Testing() { // rapid consults the flags of package testing
+		testing.Init()
+		if err := flag.CommandLine.Parse(nil); err != nil {
+			return nil, err
+		}
+	}
+	tally, seeds := newTally(), rand.New(rand.NewPCG(seed, 0))
+	for tally.Operations < operations {
+		err := errors.Join(flag.Set("rapid.seed", strconv.FormatUint(seeds.Uint64()|1, 10)), flag.Set("rapid.nofailfile", "true"),
+			flag.Set("rapid.checks", strconv.Itoa(runsInABatch)), flag.Set("rapid.steps", strconv.Itoa(meanLength)))
+		if err != nil {
+			return nil, err
+		}
+		var last *trial
+		var verdict quiet
+		rapid.Check(&verdict, func(t *rapid.T) {
+			last = &trial{Pair: newPair()}
+			last.play(t, tally)
+		})
+		if verdict.failed { // rapid has just played the shrunk run once more
+			return tally, shrink(seed, last, newPair)
+		}
+	}
+	return tally, nil
+}
+
+type trial struct {
+	*pair.Pair
+	cmds []core.Command
+	err  error
+}
+
+// play draws one number for each command, from which its choices follow, so
+// that rapid can drop a command without upsetting the others.
+func (r *trial) play(t *rapid.T, tally *Tally) {
+	numbers := rapid.Uint64()
+	scene := numbers.Draw(t, "scene")*31 + numbers.Draw(t, "scene")*1_000_003 + numbers.Draw(t, "scene")<<32
+	dice := rand.NewPCG(scene, 0)
+	g := fuzz.NewGenerator(rand.New(dice).IntN)
+	t.Repeat(map[string]func(*rapid.T){"command": func(t *rapid.T) {
+		dice.Seed(scene, numbers.Draw(t, "choices")*1_000_003+numbers.Draw(t, "choices"))
+		cmd := g.Next()
+		events := r.step(cmd, len(r.cmds)%auditEvery == auditEvery-1)
+		if r.err != nil {
+			t.Fatal("core and the model differ")
+		}
+		g.Observe(events)
+		tally.count(cmd, events)
+	}})
+	if r.finish(); r.err != nil {
+		t.Fatal("core and the model differ")
+	}
+	tally.Runs++
+}
+
+func (r *trial) catch() {
+	if cause := recover(); cause != nil {
+		r.err = fmt.Errorf("panic: %v", cause)
+	}
+}
+
+func (r *trial) step(cmd core.Command, audit bool) (events []core.Event) {
+	defer r.catch()
+	if r.cmds = append(r.cmds, cmd); len(r.cmds)%restoreEvery == 0 {
+		r.Restore()
+	}
+	if audit {
+		r.err = r.Audit(cmd)
+	}
+	if r.err == nil {
+		events, r.err = r.Step(cmd)
+	}
+	return events
+}
+
+func (r *trial) finish() {
+	defer r.catch()
+	want := pair.Canonical(r.Model.View())
+	if diff := cmp.Diff(want, pair.Canonical(r.Core.View())); diff != "" {
+		r.err = fmt.Errorf("state (-model +core):\n%s", diff)
+		return
+	}
+	r.err = errors.Join(pair.Differ("state (-model +restored)", want, pair.Canonical(core.Restore(r.Core.View()).View())), r.Drain())
+}
+
+// shrink goes on where rapid stops. Rapid shrinks choices, whose meaning
+// depends on the commands before them; this drops the commands themselves.
+func shrink(seed uint64, failed *trial, newPair func() *pair.Pair) *Failure {
+	for i := len(failed.cmds) - 1; i >= 0; i = min(i, len(failed.cmds)) - 1 {
+		shorter := &trial{Pair: newPair()}
+		for _, cmd := range slices.Delete(slices.Clone(failed.cmds), i, i+1) {
+			if shorter.err == nil {
+				shorter.step(cmd, true)
+			}
+		}
+		if shorter.err == nil {
+			shorter.finish()
+		}
+		if shorter.err != nil {
+			failed = shorter
+		}
+	}
+	f, model := &Failure{Seed: seed, Cause: failed.err}, spec.New()
+	for _, cmd := range failed.cmds {
+		f.Script = append(f.Script, script.Step{Command: cmd, Events: script.Describe(model.Step(cmd))})
+	}
+	return f
+}
+
+// quiet is the rapid.TB of a run that reports for itself.
+type quiet struct{ failed bool }
+
+func (*quiet) Helper()                 {}
+func (*quiet) Name() string            { return "differential" }
+func (*quiet) Log(...any)              {}
+func (*quiet) Logf(string, ...any)     {}
+func (q *quiet) Skip(...any)           { q.Fail() }
+func (q *quiet) Skipf(string, ...any)  { q.Fail() }
+func (q *quiet) SkipNow()              { q.Fail() }
+func (q *quiet) Error(...any)          { q.Fail() }
+func (q *quiet) Errorf(string, ...any) { q.Fail() }
+func (q *quiet) Fatal(...any)          { q.Fail() }
+func (q *quiet) Fatalf(string, ...any) { q.Fail() }
+func (q *quiet) FailNow()              { q.Fail() }
+func (q *quiet) Fail()                 { q.failed = true }
+func (q *quiet) Failed() bool          { return q.failed }

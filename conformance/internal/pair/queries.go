@@ -1,0 +1,72 @@
+package pair
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+// Audit compares the two states, and then holds core's read-only queries, as a
+// runtime would ask them before cmd, to the model's state.
+func (p *Pair) Audit(cmd core.Command) error {
+	v, err := p.View()
+	if err != nil {
+		return err
+	}
+	var open, sent []core.Call
+	var named core.Call
+	for _, c := range v.Calls {
+		doubt := c.Terms.Effect && !c.Answered && c.Target == core.TargetUnknown
+		if c.Phase != core.PhaseEnded || doubt || c.Undo == core.UndoRequested {
+			if open = append(open, c); c.Sent {
+				sent = append(sent, c)
+			}
+		}
+		if c.ID == cmd.Call {
+			named = c
+		}
+	}
+	var stage core.Stage
+	for _, w := range v.Walks {
+		if w.Run == cmd.Origin.Run {
+			stage = w.Stage
+		}
+	}
+	s := p.Core
+	calls, handles, requests := s.Load()
+	got, known := s.Call(cmd.Call)
+	return errors.Join(
+		Differ("Now", v.Now, s.Now()),
+		Differ("Load", [3]int{len(open), len(v.Handles), len(v.Requests)}, [3]int{calls, handles, requests}),
+		Differ("Disabled", slices.Contains(v.Disabled, cmd.Origin.Tool), s.Disabled(cmd.Origin.Tool)),
+		Differ("Stage", stage, s.Stage(cmd.Origin.Run)),
+		Differ("Call", named, canonicalCall(got)),
+		Differ("Call is known", named.ID != 0, known),
+		Differ("Open", sent, Canonical(core.View{Calls: s.Open(func(c *core.Call) bool { return c.Sent })}).Calls),
+		Differ("Due", len(core.Restore(v).Step(core.Command{Op: core.OpTick, Time: max(v.Now, cmd.Time)})) > 1, s.Due(max(v.Now, cmd.Time))),
+		p.auditCitable(v, cmd, named),
+	)
+}
+
+// auditCitable leaves out calls that were sent before, which may also cite what they spent.
+func (p *Pair) auditCitable(v core.View, cmd core.Command, named core.Call) error {
+	if len(cmd.Facts.Needs) == 0 || named.Sent {
+		return nil
+	}
+	run, record := cmd.Origin.Run, cmd.Facts.Needs[0].Record
+	if named.ID != 0 {
+		run = named.Origin.Run
+	}
+	var want []core.Evidence
+	for _, h := range v.Handles {
+		if h.Run == run && h.Evidence.Sighting.Record == record && h.Status == core.StatusValid && max(v.Now, cmd.Time) < h.Expires &&
+			(cmd.Facts.Receipts || slices.Contains(cmd.Facts.Offered, h.Evidence.Handle)) {
+			want = append(want, h.Evidence)
+		}
+	}
+	for range p.Core.Citable(&cmd, record) {
+		break // an iterator that goes on after this panics
+	}
+	return Differ("Citable", want, slices.Compact(sorted(slices.Collect(p.Core.Citable(&cmd, record)), byHandle)))
+}

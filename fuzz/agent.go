@@ -1,0 +1,157 @@
+package fuzz
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+func (g *Generator) attempt() core.Command {
+	cmd := core.Command{Op: core.OpAttempt, Call: g.newID(), Origin: origins[g.pick(g.scene.runs)]}
+	earlier, repeatable := recent(g, g.calls, func(c *call) bool { return c.facts.Terms.Effect })
+	informed := slices.ContainsFunc(g.handles, func(h handle) bool { return h.fresh && h.run == cmd.Origin.Run })
+	switch {
+	case repeatable && g.oneIn(5):
+		cmd.Origin.Tool, cmd.Facts = earlier.origin.Tool, earlier.facts
+		if !g.oneIn(4) {
+			cmd.Origin = earlier.origin
+		}
+		if g.oneIn(3) {
+			cmd.Facts = g.cite(cmd.Facts, cmd.Origin)
+		}
+	case informed != g.oneIn(4):
+		cmd.Origin.Tool, cmd.Facts = g.use(oneOf(g, g.scene.writes...), cmd.Origin)
+	default:
+		cmd.Origin.Tool, cmd.Facts = g.use(oneOf(g, g.scene.reads...), cmd.Origin)
+	}
+	cmd.Origin.Invocation = cmd.Call.String()
+	if g.oneIn(8) {
+		g.spoil(&cmd.Facts)
+	}
+	return cmd
+}
+
+func (g *Generator) use(t tool, o core.Origin) (core.ToolID, core.Facts) {
+	f := g.cite(t.facts, o)
+	f.Terms.Fingerprint = core.Digest(string(t.name) + strconv.Itoa(g.pick(2)))
+	f.Limits = slices.Clone(f.Limits)
+	for i := range f.Limits {
+		f.Limits[i].Amount = oneOf[core.Amount](g, 1, 1, 1, 1, 2, 2, 3, 3, 0, 0, 5, -1)
+	}
+	return t.name, f
+}
+
+// cite gives each need a record and a handle, most often a good one.
+func (g *Generator) cite(f core.Facts, o core.Origin) core.Facts {
+	f.Needs, f.Offered = slices.Clone(f.Needs), nil
+	for i := range f.Needs {
+		n, careless := &f.Needs[i], g.oneIn(6)
+		h, ok := recent(g, g.handles, func(h handle) bool { return careless || h.fresh && h.run == o.Run })
+		n.Record, n.From = h.Sighting.Record, h.Handle
+		if !ok || g.oneIn(12) {
+			n.Record = g.record(o.Policy)
+		}
+		if g.oneIn(20) {
+			n.From = core.Handle{}
+		}
+		if ok && !f.Receipts && !g.oneIn(20) {
+			f.Offered = append(f.Offered, h.Handle)
+		}
+	}
+	if len(g.handles) > 0 && g.oneIn(8) {
+		f.Offered = append(f.Offered, oneOf(g, g.handles...).Handle)
+	}
+	return f
+}
+
+// spoil changes the facts as bad arguments or a reloaded policy would.
+func (g *Generator) spoil(f *core.Facts) {
+	switch g.pick(18) {
+	case 0:
+		f.Unlisted = true
+	case 1:
+		f.Irreversible = true
+	case 2:
+		f.Fault = oneOf(g, core.ReasonBadArguments, core.ReasonDefinitionChanged, core.ReasonLedger,
+			core.ReasonUpstream, core.ReasonTooLarge, core.ReasonOverloaded)
+	case 3:
+		f.Objection = oneOf(g, core.ReasonFieldNotWritable, core.ReasonDestinationNotAllowed)
+	case 4:
+		f.Unmet = true
+	case 5:
+		f.Forged, f.Offered = true, nil
+	case 6, 7:
+		f.Terms.Destination = "elsewhere"
+	case 8:
+		f.Confirm = !f.Confirm
+	case 9:
+		f.Approve = oneOf[core.Role](g, "", "approver", "other")
+	case 10:
+		f.Shadow = !f.Shadow
+	case 11:
+		f.Terms.Roles = []core.Role{oneOf(g, roles...)}
+	case 12:
+		f.Terms.Ceiling, f.Terms.Keep = core.Span(g.pick(4)), core.Span(g.pick(4))
+	case 13:
+		f.Idempotent = !f.Idempotent
+	case 14:
+		f.Terms.Steps = []core.Edge{{From: oneOf(g, stages...), To: oneOf(g, stages...)}}
+	case 15:
+		f.Terms.Compensable = !f.Terms.Compensable
+	case 16:
+		f.Terms.MaskAfter = g.pick(3)
+	default:
+		f.Receipts = !f.Receipts
+	}
+	if g.oneIn(4) {
+		g.spoil(f)
+	}
+}
+
+// advance does what a live call is waiting for.
+func (g *Generator) advance(c *call) core.Command {
+	switch {
+	case g.oneIn(5 * g.scene.trouble):
+		return core.Command{Op: core.OpCancel, Call: c.id, By: "boss", Left: g.oneIn(3)}
+	case c.news == core.Dispatched:
+		return g.answer(c)
+	case c.news == core.Held && !g.oneIn(3):
+		return g.respond(c.id)
+	}
+	cmd := core.Command{Op: core.OpProceed, Call: c.id, Facts: c.facts, Origin: core.Origin{Invocation: "again"}}
+	if g.oneIn(8) {
+		cmd.Facts = g.cite(cmd.Facts, c.origin)
+	}
+	if g.oneIn(5) {
+		g.spoil(&cmd.Facts)
+	}
+	if g.oneIn(40) {
+		cmd.Facts.Terms.Fingerprint = "other"
+	}
+	for _, n := range cmd.Facts.Needs {
+		x := g.sighting(n.Record)
+		if n.MayCreate && g.oneIn(2) {
+			x.Version.Value = ""
+		}
+		if !g.oneIn(12) {
+			cmd.Found = append(cmd.Found, x)
+		}
+	}
+	return cmd
+}
+
+func (g *Generator) answer(c *call) core.Command {
+	cmd := core.Command{Op: core.OpAnswer, Call: c.id, Reply: core.ReplyExecuted}
+	effect := c.facts.Terms.Effect
+	if g.oneIn(g.scene.trouble) && (effect || g.oneIn(3)) {
+		cmd.Reply = oneOf(g, core.ReplyStopped, core.ReplyError, core.ReplyDoubt, core.ReplyInput)
+	}
+	if !effect || g.oneIn(3) {
+		for range oneOf(g, 1, 1, 1, 2, 0) {
+			cmd.Found = append(cmd.Found, g.sighting(g.record(c.origin.Policy)))
+		}
+		cmd.Empty = len(cmd.Found) == 0
+	}
+	return cmd
+}

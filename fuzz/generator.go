@@ -1,0 +1,158 @@
+// Package fuzz generates command sequences for the gate's rules, and runs the
+// repository's fuzz targets.
+package fuzz
+
+import (
+	"slices"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+// Generator plays the agents, targets and operators around one gate. It learns
+// from the gate's events which calls are out and which handles exist, so that
+// most commands make sense and runs go deep. The rest are wrong on purpose.
+//
+// It keeps to what the runtime guarantees: a call id is used once, a write has
+// Effect, and a call's limits have different keys.
+type Generator struct {
+	pick  func(n int) int
+	scene scene
+	now   core.Time
+	last  core.CallID
+
+	calls    []*call // the latest that got past entry
+	handles  []handle
+	versions map[core.Record]int
+	undo     []core.Command // what would restore the service that operators took away
+	pending  core.Command
+}
+
+// longestLeap is the most that the clock moves between two commands.
+const longestLeap = 15
+
+type call struct {
+	id       core.CallID
+	origin   core.Origin
+	facts    core.Facts
+	news     core.Kind // its latest event
+	deadline core.Time
+	claims   bool // its compensation waits for a gate
+}
+
+func (c *call) live() bool { return c.news != core.Ended && c.news != core.Refused }
+
+type handle struct {
+	core.Evidence
+	run   core.RunID
+	fresh bool
+}
+
+// NewGenerator returns a generator that makes each choice by calling pick,
+// which returns a number from 0 to n-1.
+func NewGenerator(pick func(n int) int) *Generator {
+	g := &Generator{pick: pick, now: 1, versions: map[core.Record]int{}}
+	g.scene = g.newScene()
+	for _, policy := range policies {
+		g.undo = append(g.undo, core.Command{Op: core.OpStart, Origin: core.Origin{Policy: policy}, Grants: firstGrants})
+	}
+	return g
+}
+
+func (g *Generator) oneIn(n int) bool { return g.pick(n) == n-1 }
+
+func oneOf[T any](g *Generator, all ...T) T { return all[g.pick(len(all))] }
+
+// recent favours the end of the list. It reports false if nothing matches.
+func recent[T any](g *Generator, all []T, match func(T) bool) (chosen T, ok bool) {
+	for _, x := range slices.Backward(all) {
+		if match(x) {
+			if chosen, ok = x, true; g.pick(2) == 0 {
+				break
+			}
+		}
+	}
+	return chosen, ok
+}
+
+func latest[T any](all []T, n int) []T { return all[max(0, len(all)-n):] }
+
+// Next returns a command. Pass its events to Observe before asking for another.
+func (g *Generator) Next() core.Command {
+	cmd := g.choose()
+	if g.oneIn(g.scene.calm) {
+		g.now += core.Time(oneOf(g, 1, 1, 1, 1, 2, 2, 3, 5, longestLeap))
+	}
+	if cmd.Time = g.now; g.oneIn(50) {
+		cmd.Time = max(1, g.now-3)
+	}
+	g.pending = cmd
+	return cmd
+}
+
+func (g *Generator) choose() core.Command {
+	if len(g.undo) > 0 && (g.last == 0 || g.oneIn(5)) {
+		cmd := g.undo[0]
+		g.undo = g.undo[1:]
+		return cmd
+	}
+	switch n := g.pick(100); {
+	case n < 42:
+		if c, ok := recent(g, g.calls, (*call).live); ok {
+			return g.advance(c)
+		}
+	case n < 56:
+		if c, ok := recent(g, g.calls, func(c *call) bool { return !c.live() && (c.facts.Terms.Effect || g.oneIn(4)) }); ok {
+			return g.followUp(c)
+		}
+	case n < 56+g.scene.meddling:
+		return g.operate()
+	case n >= 98:
+		return g.stray()
+	}
+	return g.attempt()
+}
+
+// Observe takes note of the events of the last command.
+func (g *Generator) Observe(events []core.Event) {
+	for _, e := range events {
+		i := slices.IndexFunc(g.calls, func(c *call) bool { return c.id == e.Call })
+		switch e.Kind {
+		case core.Dispatched, core.Held, core.Rechecking:
+			if i < 0 {
+				g.calls = append(latest(g.calls, 24), &call{id: e.Call, origin: e.Origin, facts: g.pending.Facts})
+				i = len(g.calls) - 1
+			}
+			g.calls[i].news, g.calls[i].deadline = e.Kind, e.Deadline
+		case core.Paused, core.Ended, core.Refused:
+			if i >= 0 {
+				g.calls[i].news, g.calls[i].deadline = e.Kind, e.Deadline
+			}
+		case core.Compensation:
+			if i >= 0 {
+				g.calls[i].claims = e.Result == core.ResultRequested
+			}
+		default:
+		}
+		g.noteHandles(e)
+	}
+}
+
+func (g *Generator) noteHandles(e core.Event) {
+	if e.Kind == core.Dispatched {
+		for i, h := range g.handles {
+			if slices.ContainsFunc(g.pending.Facts.Needs, func(n core.Need) bool { return n.Write && n.Record == h.Sighting.Record }) {
+				g.handles[i].fresh = false
+			}
+		}
+	}
+	if e.Kind == core.Ended {
+		for i, x := range slices.Concat(e.Evidence, e.Withheld) {
+			g.handles = append(latest(g.handles, 16), handle{x, e.Origin.Run, i < len(e.Evidence)})
+		}
+	}
+}
+
+func (g *Generator) newID() core.CallID {
+	g.last++
+	return g.last
+}

@@ -1,0 +1,98 @@
+package fuzz
+
+import "github.com/interlock-gate/interlock/core"
+
+func (g *Generator) respond(id core.CallID) core.Command {
+	cmd := oneOf(g, core.Command{Op: core.OpConfirm, By: "user"}, core.Command{Op: core.OpApprove, By: "boss"})
+	if cmd.Call = id; g.oneIn(8) {
+		cmd.Op = core.OpReject
+	}
+	if g.oneIn(4) {
+		cmd.By = oneOf(g, people...)
+	}
+	return cmd
+}
+
+// followUp does what can be done about a call that has ended.
+func (g *Generator) followUp(c *call) core.Command {
+	if first, ok := recent(g, g.calls, func(c *call) bool { return c.claims }); ok && !g.oneIn(3) {
+		return g.claim(first)
+	}
+	switch n := g.pick(3); {
+	case c.news == core.Refused:
+		return g.respond(c.id)
+	case n == 0:
+		return g.answer(c)
+	case n == 1 && (c.facts.Terms.Compensable || g.oneIn(4)):
+		return core.Command{Op: core.OpCompensate, Call: c.id, By: "boss", Force: g.oneIn(2), Wait: oneOf[core.Span](g, 6, 1, 15)}
+	}
+	return core.Command{
+		Op: core.OpSettle, Call: c.id, By: "boss",
+		Target: oneOf(g, core.TargetExecuted, core.TargetStopped, core.TargetExecuted, core.TargetStopped, core.TargetUnknown),
+	}
+}
+
+func (g *Generator) claim(first *call) core.Command {
+	cmd := core.Command{Op: core.OpClaim, Call: g.newID(), Of: first.id, Origin: first.origin}
+	cmd.Origin.Tool, cmd.Origin.Principal = "undo", "boss"
+	cmd.Facts = core.Facts{
+		Terms:      core.Terms{Fingerprint: "undo", Effect: true, Ceiling: 5, HandleTTL: 5, Keep: oneOf[core.Span](g, 20, 3)},
+		ActsWithin: oneOf[core.Span](g, 0, 3),
+	}
+	if g.oneIn(10) {
+		cmd.Facts.Fault = core.ReasonUpstream
+	}
+	return cmd
+}
+
+func (g *Generator) operate() core.Command {
+	cmd := core.Command{By: "boss"}
+	restore := func(op core.Op) {
+		if undo := cmd; !g.oneIn(10) || op != core.OpGrant {
+			undo.Op = op
+			g.undo = append(g.undo, undo)
+		}
+	}
+	switch g.pick(10) {
+	case 0:
+		cmd.Op = core.OpHalt
+		restore(core.OpResume)
+	case 1:
+		cmd.Op, cmd.Origin.Tool = core.OpDisable, oneOf(g, oneOf(g, g.scene.reads, g.scene.writes)...).name
+		restore(core.OpEnable)
+	case 2, 3, 4:
+		grant := oneOf(g, firstGrants[0], oneOf(g, firstGrants...))
+		cmd.Op, cmd.Origin.Principal, cmd.Role, cmd.LetFinish = core.OpRevoke, grant.Principal, grant.Role, g.oneIn(3)
+		restore(core.OpGrant)
+	case 5:
+		cmd.Op, cmd.Origin.Principal, cmd.Role = oneOf(g, core.OpGrant, core.OpRevoke), oneOf(g, people...), oneOf(g, "other", "", roles[g.pick(3)])
+	case 6:
+		cmd.Op, cmd.Origin.Policy, cmd.Grants = core.OpStart, oneOf(g, policies...), firstGrants
+		restore(core.OpStart)
+		cmd.Grants = []core.Grant{oneOf(g, firstGrants...), oneOf(g, firstGrants...)}
+	case 7, 8:
+		if cmd.Op = core.OpClose; !g.oneIn(10) {
+			cmd.Origin.Run = origins[g.pick(g.scene.runs)].Run
+		}
+	default:
+		cmd = core.Command{Op: core.OpTick}
+	}
+	return cmd
+}
+
+// stray aims any command at any call, whatever its phase.
+func (g *Generator) stray() core.Command {
+	c, ok := recent(g, g.calls, func(*call) bool { return true })
+	switch n := g.pick(8); {
+	case !ok || n == 0:
+		return core.Command{Op: "unheard_of", By: "boss"}
+	case n == 1:
+		return g.claim(c)
+	case n == 2 && c.live() && c.deadline > g.now+longestLeap: // or it might be gone, and its id reused
+		return core.Command{Op: oneOf(g, core.OpAttempt, core.OpClaim), Call: c.id, Origin: c.origin, Facts: c.facts}
+	}
+	cmd := g.answer(c)
+	cmd.Op = oneOf(g, core.OpProceed, core.OpAnswer, core.OpCancel, core.OpCompensate, core.OpSettle, core.OpApprove)
+	cmd.Facts, cmd.Target, cmd.By = c.facts, core.TargetStopped, oneOf(g, people...)
+	return cmd
+}

@@ -1,0 +1,111 @@
+----------------------------- MODULE Invariants -----------------------------
+(* The promises. They speak of what really happened (`real`, `store`, `env`) *)
+(* and of the ledger (`log`, `Events`), not of what the gate believes.       *)
+EXTENDS World
+
+Events == Range(last'.out)
+\* The calls that this step sends, and the calls whose effect lands in it.
+Sending == {real'[e.call] : e \in Dispatches(last'.out)}
+Landing == {real[id] : id \in {i \in Ids : real'[i].took /\ ~real[i].took}}
+
+\* The writes that were sent on evidence of their own, and not as continuations.
+Writes == {id \in Ids : Has(id, "writes") /\ real[id].at # "gate" /\ real[id].first = 0}
+Creates(c) == Is(c.tool, "may_create") /\ c.basis = [record |-> c.record, version |-> 0]
+Citing == {id \in Writes : real[id].basis.version > 0}
+
+\* The effects, among calls with a trait, that took place or still may.
+Exposure(trait, runs) ==
+  {Key(real, id) : id \in {i \in Ids : /\ Has(i, trait) /\ Effect(real[i]) /\ real[i].run \in runs
+                                       /\ real[i].took \/ MayAct(real[i], gate.now)}}
+
+RECURSIVE Root(_)
+Root(id) == IF real[id].first = 0 THEN id ELSE Root(real[id].first)
+
+\* A call that is sent again, as a continuation or after a pause, has had its consent.
+Asks(c, trait) == Is(c.tool, trait) /\ c.first = 0 /\ ~c.paused
+
+-----------------------------------------------------------------------------
+EvidenceBeforeWrite ==
+  [](\A id \in Writes : real[id].basis.version > 0 \/ Creates(real[id]))
+
+RightRecord ==
+  [](\A id \in Citing : real[id].basis.record = real[id].record)
+
+SameRun ==
+  [](\A id \in Citing : real[real[id].cites].run = real[id].run)
+
+SingleUse ==
+  [](/\ \A a, b \in Citing : real[a].cites = real[b].cites => a = b
+     /\ \A id \in Ids : real[id].first # 0 /\ real[id].tool # "undo" => Key(real, id) = Key(real, real[id].first))
+
+NoStaleWrite ==
+  [][/\ \A c \in Sending : Is(c.tool, "writes") /\ c.first = 0 => c.basis.version >= store'[c.record].known
+     /\ \A c \in Landing : Is(c.tool, "writes") => c.basis.version >= store[c.record].written
+     /\ \A c \in Landing : Is(c.tool, "if_match") => c.basis.version = store[c.record].version]_vars
+
+CheckedAtDispatch ==
+  [][\A c \in Sending : c.tool # "undo" =>
+       /\ ~env.halted /\ env.disabled # c.tool /\ (env.unmet => c.first # 0)
+       /\ Is(c.tool, "role") => GrantOf("agent", "sender") \notin env.revoked]_vars
+
+SecondPerson ==
+  [][\A c \in Sending : Asks(c, "approve") =>
+       \E g \in env.given : /\ g.op = "approve" /\ g.by # "agent"
+                            /\ Is(c.tool, "confirm") => g.by # "user"
+                            /\ GrantOf(g.by, "approver") \notin env.revoked]_vars
+
+ApprovalBinds ==
+  [][\A c \in Sending, op \in {"confirm", "approve"} : Asks(c, op) =>
+       \E g \in env.given : g.op = op /\ g.shown = Shows(c) /\ (op = "confirm" => g.by = "user")]_vars
+
+WithinLimits ==
+  [](Cardinality(Exposure("limit", Runs)) <= Allowance)
+
+WorkflowRespected ==
+  [](\A run \in Runs :
+       /\ Cardinality(Exposure("step", {run})) <= 1
+       /\ Exposure("step", {run}) # {} =>
+            \E c \in Range(real) : c.tool = "look" /\ c.run = run /\ c.at = "over" /\ c.saw.version > 0)
+
+RevokedRunsNothing ==
+  [](GrantOf("agent", "sender") \in env.revoked =>
+       \A c \in Range(real) : Is(c.tool, "role") /\ Open(c) => c.spared)
+
+StoppedMeansStopped ==
+  [][\A e \in Events : e.target \in {"stopped", "not_sent"} /\ e.call \in DOMAIN real' =>
+       ~real'[e.call].took /\ ~MayAct(real'[e.call], gate'.now)]_vars
+
+LateIsNeverSuccess ==
+  [][\A e \in Events : e.outcome # "" /\ e.call \in Ids =>
+       /\ Open(real[e.call])
+       /\ e.outcome = "executed" => real[e.call].reply = "executed" /\ gate'.now < real[e.call].due]_vars
+
+CompensationHonest ==
+  [][/\ \A e \in Events : e.result = "acknowledged" => real[e.call].took
+     /\ \A c \in Landing : c.tool = "undo" =>
+          ~\E d \in Range(real) : d.tool = "undo" /\ d.took /\ Root(d.first) = Root(c.first)]_vars
+
+EveryAttemptRecorded ==
+  [][last'.action = "AgentCalls" =>
+       LET kinds == {e.kind : e \in {e \in Events : e.call = last'.call}}
+       IN "attempted" \in kinds /\ kinds \cap {"refused", "held", "rechecking", "dispatched"} # {}]_vars
+
+MaskingRecorded ==
+  [][\A e \in Events : e.reason = "tool_masked" =>
+       \E c \in Range(real) : c.run = e.origin.run /\ c.tool = e.origin.tool /\ "masked" \in c.log]_vars
+
+LoggedBeforeSent ==
+  [](\A c \in Range(real) : c.at # "gate" => "dispatched" \in c.log)
+
+EveryCallAnswered ==
+  \A id \in 1..MaxCalls : (id \in Ids) ~> (id \in Ids /\ ~Open(real[id]))
+
+-----------------------------------------------------------------------------
+(* Not a promise. An outside writer who comes after the last read, or the    *)
+(* last recheck, breaks it, unless the target writes conditionally.          *)
+NoLostUpdate ==
+  [][\A c \in Landing : Is(c.tool, "writes") => c.basis.version = store[c.record].version]_vars
+
+DeniedChangesNothing ==
+  [][last'.action = "StrayCommand" => UNCHANGED Situation]_vars
+=============================================================================
