@@ -1,0 +1,183 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/trace/internal/store"
+)
+
+// Location names a ledger.
+type Location struct {
+	// Dir holds the key and, without Postgres, the SQLite file. The default is
+	// the user's state folder.
+	Dir string
+	// Postgres is the URL of a database that several machines share.
+	Postgres string
+}
+
+func (at Location) dir() (string, error) {
+	if at.Dir != "" {
+		return at.Dir, nil
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); state != "" {
+		return filepath.Join(state, "interlock"), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state", "interlock"), err
+}
+
+// source is an open store with its keys. keyErr says why the keys are missing.
+type source struct {
+	store  *store.Store
+	public string
+	keys   *keys
+	keyErr error
+}
+
+func (at Location) open(create bool) (*source, error) {
+	dir, err := at.dir()
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(dir, "ledger.db")
+	if create {
+		err = os.MkdirAll(dir, 0o700)
+	} else if _, statErr := os.Stat(file); at.Postgres == "" && statErr != nil {
+		err = fmt.Errorf("there is none in %s", dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var s source
+	if at.Postgres != "" {
+		s.store, err = store.OpenPostgres(at.Postgres)
+	} else {
+		s.store, err = store.OpenSQLite(file)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.public, err = s.store.Identify(func() (string, error) { return makeKey(dir) }); err != nil {
+		return nil, errors.Join(err, s.store.Close())
+	}
+	s.keys, s.keyErr = loadKeys(dir, s.public)
+	return &s, nil
+}
+
+// Ledger is a replica of a ledger. It is safe for concurrent use.
+type Ledger struct {
+	*source
+	log *slog.Logger
+
+	queueMu sync.Mutex
+	queue   []*job
+	leading bool
+
+	mu       sync.Mutex // guards the store and what follows
+	replica  *replica   // nil after a failure, until it is loaded again
+	clock    clock
+	told     int64 // the events up to here have reached the watcher
+	watcher  func(Step)
+	swept    core.Time
+	closed   bool
+	appended atomic.Int64
+
+	syncMu  sync.Mutex
+	synced  int64
+	syncErr atomic.Pointer[error]
+}
+
+// Open opens the ledger, and creates it and its key on first use.
+func Open(at Location, log *slog.Logger) (*Ledger, error) {
+	s, err := at.open(true)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the ledger: %w", err)
+	}
+	l := &Ledger{source: s, log: log}
+	if err = s.keyErr; err == nil {
+		err = l.catchUp()
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open the ledger: %w", err), s.store.Close())
+	}
+	return l, nil
+}
+
+// Watch has every later step, from any process, passed to watcher once it is
+// committed, in order. The watcher must neither block nor use the ledger.
+func (l *Ledger) Watch(watcher func(Step)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.watcher = watcher
+}
+
+// MAC authenticates data under the ledger's key, for one purpose.
+func (l *Ledger) MAC(purpose string, data []byte) []byte { return l.keys.mac("user:"+purpose, data) }
+
+// View catches up and calls read, which must not step or put.
+func (l *Ledger) View(read func(*Tx)) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.catchUp(); err != nil {
+		return l.fail(err)
+	}
+	tx := Tx{ledger: l, now: l.clock.estimate(l.replica.state.Now())}
+	read(&tx)
+	if tx.err != nil {
+		return l.fail(tx.err)
+	}
+	return nil
+}
+
+// fail drops the replica, which may be ahead of what was committed.
+func (l *Ledger) fail(err error) error {
+	if !l.closed {
+		l.store.Reset()
+	}
+	if l.replica != nil && l.replica.dirty {
+		l.replica = nil
+	}
+	return err
+}
+
+// Sync makes everything that this replica has appended durable. Concurrent
+// callers share a flush. After one failure the kernel may have dropped the
+// pages, so no later flush is believed and the ledger stays closed to writes.
+func (l *Ledger) Sync() error {
+	want := l.appended.Load()
+	l.syncMu.Lock()
+	defer l.syncMu.Unlock()
+	if failed := l.syncErr.Load(); failed != nil {
+		return *failed
+	}
+	if l.synced >= want {
+		return nil
+	}
+	covered := l.appended.Load()
+	if err := l.store.Sync(); err != nil {
+		err = fmt.Errorf("the ledger could not be synced to disk; check the disk, then restart: %w", err)
+		l.syncErr.Store(&err)
+		return err
+	}
+	l.synced = covered
+	return nil
+}
+
+// Close syncs and closes the ledger.
+func (l *Ledger) Close() error {
+	err := l.Sync()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil
+	}
+	l.closed = true
+	return errors.Join(err, l.store.Close())
+}

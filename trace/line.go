@@ -1,0 +1,180 @@
+package trace
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+// Step is one command and the events that the rules gave for it.
+type Step struct {
+	// Seq is the sequence number of the first event.
+	Seq     int64
+	Command core.Command
+	Events  []core.Event
+	Detail  Detail
+}
+
+// Detail is what a step records for people. No rule reads it.
+type Detail struct {
+	// Args is a call's arguments as JSON, redacted and abridged.
+	Args jsontext.Value `json:"args,omitzero"`
+	Note string         `json:"note,omitzero"`
+	// Digest is the SHA-256 of the policy with which a gate started.
+	Digest string `json:"digest,omitzero"`
+}
+
+// line is an event as it is stored, hashed and exported.
+type line struct {
+	Seq         int64           `json:"seq"`
+	Time        string          `json:"time"`
+	Kind        core.Kind       `json:"kind"`
+	Call        core.CallID     `json:"call,omitzero"`
+	Policy      core.PolicyName `json:"policy,omitzero"`
+	Run         core.RunID      `json:"run,omitzero"`
+	Invocation  jsontext.Value  `json:"invocation,omitzero"`
+	Principal   core.Principal  `json:"principal,omitzero"`
+	Person      core.Principal  `json:"person,omitzero"`
+	Tool        core.ToolID     `json:"tool,omitzero"`
+	Outcome     core.Outcome    `json:"outcome,omitzero"`
+	Target      core.Target     `json:"target,omitzero"`
+	Shadow      bool            `json:"shadow,omitzero"`
+	Code        string          `json:"code,omitzero"`
+	Reason      core.Reason     `json:"reason,omitzero"`
+	Record      core.Record     `json:"fault,omitzero"`
+	Related     core.CallID     `json:"related,omitzero"`
+	Evidence    []core.Evidence `json:"evidence,omitempty"`
+	Withheld    []core.Evidence `json:"withheld,omitempty"`
+	Deadline    core.Time       `json:"deadline,omitzero"`
+	By          core.Principal  `json:"by,omitzero"`
+	Role        core.Role       `json:"role,omitzero"`
+	Calls       []core.CallID   `json:"calls,omitempty"`
+	Result      core.Result     `json:"result,omitzero"`
+	Contradicts bool            `json:"contradicts,omitzero"`
+	Detail      Detail          `json:",embed"`
+	// Input stands on the first event of each step.
+	Input *core.Command `json:"input,omitzero"`
+}
+
+func stamp(t core.Time) string {
+	return time.UnixMilli(int64(t)).UTC().Format("2006-01-02T15:04:05.000Z")
+}
+
+func shadowed(e *core.Event) bool { return e.Kind == core.Dispatched && e.Reason != "" }
+
+// appendTo writes the step's lines. The detail goes on the command's own first
+// event, not on the end of some other call that time brought about.
+func (s *Step) appendTo(out *bytes.Buffer) error {
+	detail, when := s.Detail, stamp(s.Command.Time)
+	for i := range s.Events {
+		e := &s.Events[i]
+		l := line{
+			Seq: s.Seq + int64(i), Time: when, Kind: e.Kind, Call: e.Call, Policy: e.Origin.Policy, Run: e.Origin.Run,
+			Principal: e.Origin.Principal, Person: e.Origin.Person, Tool: e.Origin.Tool, Outcome: e.Outcome,
+			Target: e.Target, Shadow: shadowed(e), Code: Code(*e), Reason: e.Reason, Record: e.Record, Related: e.Related,
+			Evidence: e.Evidence, Withheld: e.Withheld, Deadline: e.Deadline, By: e.By, Role: e.Role, Calls: e.Calls,
+			Result: e.Result, Contradicts: e.Contradicts,
+		}
+		if e.Origin.Invocation != "" {
+			l.Invocation = jsontext.Value(e.Origin.Invocation)
+		}
+		if i == 0 {
+			l.Input = &s.Command
+		}
+		if e.Call == s.Command.Call || i == len(s.Events)-1 {
+			l.Detail, detail = detail, Detail{}
+		}
+		if err := json.MarshalWrite(out, &l, jsontext.PreserveRawStrings(true)); err != nil {
+			return err
+		}
+		out.WriteByte('\n')
+	}
+	return nil
+}
+
+// assembler gathers lines into steps.
+type assembler struct {
+	step  Step
+	when  string
+	visit func(Step) error
+}
+
+func (a *assembler) add(text []byte, seq int64) error {
+	var l line
+	if err := json.Unmarshal(text, &l, json.RejectUnknownMembers(true)); err != nil {
+		return fmt.Errorf("event %d is unreadable: %w", seq, err)
+	}
+	if l.Input != nil {
+		if err := a.flush(); err != nil {
+			return err
+		}
+		a.step, a.when = Step{Seq: seq, Command: *l.Input}, stamp(l.Input.Time)
+	}
+	e := core.Event{
+		Kind: l.Kind, Call: l.Call, Outcome: l.Outcome, Target: l.Target, Reason: l.Reason, Record: l.Record,
+		Origin:  core.Origin{Policy: l.Policy, Run: l.Run, Principal: l.Principal, Person: l.Person, Tool: l.Tool, Invocation: string(l.Invocation)},
+		Related: l.Related, Evidence: l.Evidence, Withheld: l.Withheld, Deadline: l.Deadline, By: l.By, Role: l.Role,
+		Calls: l.Calls, Result: l.Result, Contradicts: l.Contradicts,
+	}
+	switch {
+	case l.Seq != seq:
+		return fmt.Errorf("event %d stands where event %d belongs", l.Seq, seq)
+	case a.step.Seq == 0:
+		return fmt.Errorf("event %d belongs to no command", seq)
+	case l.Time != a.when || l.Code != Code(e) || l.Shadow != shadowed(&e):
+		return fmt.Errorf("event %d has a time, code or shadow mark that its other fields do not give", seq)
+	}
+	if l.Detail.Args != nil || l.Detail.Note != "" || l.Detail.Digest != "" {
+		a.step.Detail = l.Detail
+	}
+	a.step.Events = append(a.step.Events, e)
+	return nil
+}
+
+func (a *assembler) flush() error {
+	step := a.step
+	a.step = Step{}
+	if step.Seq == 0 {
+		return nil
+	}
+	return a.visit(step)
+}
+
+// checkpointLine signs the events before it.
+type checkpointLine struct {
+	Kind string `json:"kind"`
+	Size int64  `json:"size"`
+	Note string `json:"note"`
+}
+
+func isCheckpoint(text []byte) bool { return bytes.HasPrefix(text, []byte(`{"kind":"checkpoint",`)) }
+
+// Code returns the class of an event's reason, as a caller sees it.
+func Code(e core.Event) string {
+	if e.Reason == "" || e.Kind == core.Denied || e.Kind == core.Compensation {
+		return ""
+	}
+	switch e.Reason {
+	case core.ReasonUnknownHandle, core.ReasonOtherRun, core.ReasonWrongRecord, core.ReasonSpent, core.ReasonStale, core.ReasonExpired:
+		return "handle_unresolved"
+	case core.ReasonMissingEvidence, core.ReasonWorkflow, core.ReasonRecordBusy, core.ReasonRecordInDoubt, core.ReasonRecheckFailed:
+		return "invalid_state"
+	case core.ReasonConfirmation, core.ReasonApproval:
+		return "approval_pending"
+	case core.ReasonRevoked, core.ReasonCancelled, core.ReasonDisabled, core.ReasonCallerLeft:
+		return "aborted"
+	case core.ReasonCeiling:
+		return "timed_out"
+	case core.ReasonLedger, core.ReasonUpstream, core.ReasonTooLarge, core.ReasonOverloaded:
+		return "unavailable"
+	}
+	if e.Outcome == core.OutcomeAborted {
+		return "aborted"
+	}
+	return "policy_rejection"
+}
