@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/interlock-gate/interlock/core"
 )
@@ -66,9 +67,7 @@ func (m *Model) deny(cmd core.Command, reason core.Reason) {
 }
 
 func (m *Model) place(id core.CallID) (int, bool) {
-	return slices.BinarySearchFunc(m.s.Calls, id, func(c core.Call, id core.CallID) int {
-		return cmp.Compare(c.ID, id)
-	})
+	return sort.Find(len(m.s.Calls), func(i int) int { return cmp.Compare(id, m.s.Calls[i].ID) })
 }
 
 func (m *Model) call(id core.CallID) (core.Call, bool) {

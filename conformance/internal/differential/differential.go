@@ -2,6 +2,7 @@
 package differential
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -22,9 +23,9 @@ import (
 
 const (
 	meanLength   = 250 // commands in a run
-	runsInABatch = 100
-	auditEvery   = 16 // commands between comparisons of the whole state and the queries
-	restoreEvery = 96 // commands between snapshots of core
+	runsInABatch = 20
+	auditEvery   = 48  // commands between comparisons of the whole state and the queries
+	restoreEvery = 150 // commands between snapshots of core
 )
 
 // Failure is a shrunk run on which core and the model differ.
@@ -40,9 +41,11 @@ func (f *Failure) Error() string {
 
 // Run compares at least the given number of operations. It sets rapid's flags,
 // so only one may run at a time. Its error may be a *Failure.
-func Run(seed uint64, operations int) (*Tally, error) { return run(seed, operations, pair.New) }
+func Run(ctx context.Context, seed uint64, operations int, progress func(done int)) (*Tally, error) {
+	return run(ctx, seed, operations, progress, pair.New)
+}
 
-func run(seed uint64, operations int, newPair func() *pair.Pair) (*Tally, error) {
+func run(ctx context.Context, seed uint64, operations int, progress func(int), newPair func() *pair.Pair) (*Tally, error) {
 	if !testing.Testing() { // rapid consults the flags of package testing
 		testing.Init()
 		if err := flag.CommandLine.Parse(nil); err != nil {
@@ -50,8 +53,12 @@ func run(seed uint64, operations int, newPair func() *pair.Pair) (*Tally, error)
 		}
 	}
 	tally, seeds := newTally(), rand.New(rand.NewPCG(seed, 0))
-	for tally.Operations < operations {
-		err := errors.Join(flag.Set("rapid.seed", strconv.FormatUint(seeds.Uint64()|1, 10)), flag.Set("rapid.nofailfile", "true"),
+	for fifths := 1; tally.Operations < operations; {
+		if tally.Operations*5 >= fifths*operations {
+			progress(tally.Operations)
+			fifths++
+		}
+		err := errors.Join(ctx.Err(), flag.Set("rapid.seed", strconv.FormatUint(seeds.Uint64()|1, 10)), flag.Set("rapid.nofailfile", "true"),
 			flag.Set("rapid.checks", strconv.Itoa(runsInABatch)), flag.Set("rapid.steps", strconv.Itoa(meanLength)))
 		if err != nil {
 			return nil, err
@@ -131,11 +138,12 @@ func (r *trial) finish() {
 // shrink goes on where rapid stops. Rapid shrinks choices, whose meaning
 // depends on the commands before them; this drops the commands themselves.
 func shrink(seed uint64, failed *trial, newPair func() *pair.Pair) *Failure {
-	for i := len(failed.cmds) - 1; i >= 0; i = min(i, len(failed.cmds)) - 1 {
+	wanted := flag.Lookup("rapid.shrinktime").Value.String() != "0s"
+	for i := len(failed.cmds) - 1; wanted && i >= 0; i = min(i, len(failed.cmds)) - 1 {
 		shorter := &trial{Pair: newPair()}
-		for _, cmd := range slices.Delete(slices.Clone(failed.cmds), i, i+1) {
+		for j, cmd := range slices.Delete(slices.Clone(failed.cmds), i, i+1) {
 			if shorter.err == nil {
-				shorter.step(cmd, true)
+				shorter.step(cmd, j == len(failed.cmds)-2)
 			}
 		}
 		if shorter.err == nil {

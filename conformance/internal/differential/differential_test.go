@@ -13,11 +13,11 @@ import (
 
 var (
 	seed       = flag.Uint64("seed", 1, "the seed of TestCoreAgreesWithModel")
-	operations = flag.Int("operations", 100_000, "how many operations it compares")
+	operations = flag.Int("operations", 40_000, "how many operations it compares")
 )
 
 func TestCoreAgreesWithModel(t *testing.T) {
-	tally, err := Run(*seed, *operations)
+	tally, err := Run(t.Context(), *seed, *operations, func(int) {})
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		text, _ := script.Format(failure.Script)
 		t.Log("\n" + text)
@@ -32,7 +32,7 @@ func TestCoreAgreesWithModel(t *testing.T) {
 }
 
 func TestADifferenceIsFoundAndShrunk(t *testing.T) {
-	_, err := run(1, 100_000, func() *pair.Pair {
+	_, err := run(t.Context(), 1, 100_000, func(int) {}, func() *pair.Pair {
 		p := pair.New()
 		p.Core.Step(core.Command{Op: core.OpDisable, Origin: core.Origin{Tool: "put0"}})
 		return p

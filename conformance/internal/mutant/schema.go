@@ -1,0 +1,230 @@
+// Package mutant checks the checks: it breaks the code on purpose, one small
+// change at a time, and expects a test to fail.
+//
+// All mutants of core are compiled into one binary, each behind a test of a
+// variable, so that trying one costs a process and not a build.
+package mutant
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/importer"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Mutant is one change.
+type Mutant struct {
+	// Name says where and what, without line numbers, so that it outlasts edits.
+	Name     string `json:"name"`
+	Function string `json:"function"`
+	id       int
+}
+
+// Schema is a package's source with all its mutants in it.
+type Schema struct {
+	Mutants []Mutant
+	// Files holds the new source, by absolute path.
+	Files map[string]string
+}
+
+const selector = "INTERLOCK_MUTANT"
+
+const support = `package %s
+
+import ("os"; "strconv")
+
+var mutant, _ = strconv.Atoi(os.Getenv("` + selector + `"))
+
+func mutantOr[T any](id int, changed, original T) T { if mutant == id { return changed }; return original }
+func mutantZero[T any](id int, original T) (zero T) { return mutantOr(id, zero, original) }
+`
+
+var swaps = map[token.Token]token.Token{
+	token.LAND: token.LOR, token.LOR: token.LAND, token.EQL: token.NEQ, token.NEQ: token.EQL,
+	token.LSS: token.LEQ, token.LEQ: token.LSS, token.GTR: token.GEQ, token.GEQ: token.GTR,
+	token.ADD: token.SUB, token.SUB: token.ADD, token.MUL: token.ADD,
+}
+
+// Generate mutates every function of the package in dir.
+func Generate(dir string) (*Schema, error) {
+	names, err := filepath.Glob(filepath.Join(dir, "*.go"))
+	if err != nil {
+		return nil, err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+	set, files, sources := token.NewFileSet(), make([]*ast.File, len(names)), make([][]byte, len(names))
+	for i, name := range names {
+		if sources[i], err = os.ReadFile(name); err != nil {
+			return nil, err
+		}
+		if files[i], err = parser.ParseFile(set, name, sources[i], 0); err != nil {
+			return nil, err
+		}
+	}
+	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
+	pkg, err := (&types.Config{Importer: importer.Default()}).Check(dir, set, files, info)
+	if err != nil {
+		return nil, err
+	}
+	s := &Schema{Files: map[string]string{filepath.Join(dir, "mutant_support.go"): fmt.Sprintf(support, pkg.Name())}}
+	for i, file := range files {
+		r := rewriter{Schema: s, info: info, source: string(sources[i]), base: file.FileStart, seen: map[string]int{}}
+		for _, decl := range file.Decls {
+			if f, ok := decl.(*ast.FuncDecl); ok {
+				r.function = filepath.Base(names[i]) + " " + f.Name.Name
+				ast.PreorderStack(f.Body, nil, r.visit)
+			}
+		}
+		s.Files[names[i]] = r.result()
+	}
+	return s, nil
+}
+
+// A rewriter puts text before and after nodes, and never changes what is there.
+type rewriter struct {
+	*Schema
+	info     *types.Info
+	source   string
+	base     token.Pos
+	function string
+	seen     map[string]int
+	inserts  []insert
+}
+
+type insert struct {
+	at    token.Pos
+	order int // at one place, inner wrappers close first and outer ones open first
+	text  string
+}
+
+func (r *rewriter) text(n ast.Node) string { return r.source[n.Pos()-r.base : n.End()-r.base] }
+
+func (r *rewriter) result() string {
+	slices.SortFunc(r.inserts, func(a, b insert) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.order, b.order)) })
+	var out strings.Builder
+	done := 0
+	for _, in := range r.inserts {
+		out.WriteString(r.source[done:in.at-r.base] + in.text)
+		done = int(in.at - r.base)
+	}
+	return out.String() + r.source[done:]
+}
+
+// add wraps n. In the format of the opening text, %[1]d is the id and %[2]s the changed code.
+func (r *rewriter) add(n ast.Node, change, open, changed, end string) {
+	name := fmt.Sprintf("%s: `%.70s` %s", r.function, strings.Join(strings.Fields(r.text(n)), " "), change)
+	if r.seen[name]++; r.seen[name] > 1 {
+		name += fmt.Sprintf(" (%d)", r.seen[name])
+	}
+	id := len(r.Mutants) + 1
+	r.Mutants = append(r.Mutants, Mutant{name, r.function, id})
+	r.inserts = append(r.inserts, insert{n.Pos(), id, fmt.Sprintf(open, id, changed)}, insert{n.End(), -id, end})
+}
+
+func (r *rewriter) condition(n ast.Expr, change, changed string) {
+	r.add(n, change, "(mutant == %[1]d && (%[2]s) || mutant != %[1]d && (", changed, "))")
+}
+
+func (r *rewriter) statement(n ast.Stmt, change, changed string) {
+	r.add(n, change, "if mutant == %[1]d { %[2]s } else { ", changed, " }")
+}
+
+func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {
+	if len(stack) == 0 {
+		return true
+	}
+	switch n := n.(type) {
+	case ast.Stmt:
+		r.mutateStatement(n, stack[len(stack)-1])
+	case ast.Expr:
+		if tv := r.info.Types[n]; tv.IsValue() && !tv.IsNil() {
+			r.mutateExpression(n, tv, stack[len(stack)-1])
+		}
+	}
+	return true
+}
+
+func (r *rewriter) mutateStatement(n ast.Stmt, parent ast.Node) {
+	switch parent.(type) {
+	case *ast.BlockStmt, *ast.CaseClause:
+	default:
+		return
+	}
+	switch n := n.(type) {
+	case *ast.ExprStmt, *ast.IncDecStmt, *ast.BranchStmt:
+		r.statement(n, "dropped", "")
+	case *ast.ReturnStmt:
+		if len(n.Results) == 0 {
+			r.statement(n, "dropped", "")
+		}
+	case *ast.AssignStmt:
+		switch {
+		case n.Tok == token.DEFINE:
+		case len(n.Rhs) == 1:
+			r.statement(n, "dropped", "")
+		default:
+			for i, target := range n.Lhs {
+				changed := r.source[n.Pos()-r.base:n.Rhs[i].Pos()-r.base] + r.text(target) + r.source[n.Rhs[i].End()-r.base:n.End()-r.base]
+				r.statement(n, "leaves "+r.text(target), changed)
+			}
+		}
+	}
+}
+
+func (r *rewriter) mutateExpression(n ast.Expr, tv types.TypeAndValue, parent ast.Node) {
+	basic, _ := tv.Type.Underlying().(*types.Basic)
+	is := func(kind types.BasicInfo) bool { return basic != nil && basic.Info()&kind != 0 }
+	binary, _ := n.(*ast.BinaryExpr)
+	if binary != nil && swaps[binary.Op] != 0 && !is(types.IsString) {
+		change, changed := "with "+swaps[binary.Op].String(), "("+r.text(binary.X)+") "+swaps[binary.Op].String()+" ("+r.text(binary.Y)+")"
+		if is(types.IsBoolean) {
+			r.condition(n, change, changed)
+		} else {
+			r.add(n, change, "mutantOr(%[1]d, %[2]s, ", changed, ")")
+		}
+	}
+	_, bracketed := n.(*ast.ParenExpr)
+	switch {
+	case bracketed || !isRead(n, parent):
+	case is(types.IsBoolean):
+		for _, forced := range []string{"true", "false"} {
+			if compound := binary != nil && binary.Op.Precedence() <= token.LAND.Precedence(); !compound && r.text(n) != forced {
+				r.condition(n, "made "+forced, forced)
+			}
+		}
+	case isZeroed(n, tv, parent):
+		r.add(n, "made zero", "mutantZero(%[1]d, %[2]s", "", ")")
+	}
+}
+
+// isRead leaves out what is assigned to, and operands whose operator is mutated whole.
+func isRead(n ast.Expr, parent ast.Node) bool {
+	switch parent := parent.(type) {
+	case *ast.AssignStmt:
+		return len(parent.Lhs) == len(parent.Rhs) && slices.Contains(parent.Rhs, n)
+	case *ast.KeyValueExpr:
+		return parent.Value == n
+	case *ast.UnaryExpr, *ast.ExprStmt:
+		return false
+	}
+	return true
+}
+
+// isZeroed picks the fields of struct literals, and named constants that are passed or returned.
+func isZeroed(n ast.Expr, tv types.TypeAndValue, parent ast.Node) bool {
+	_, named := n.(*ast.Ident)
+	switch parent.(type) {
+	case *ast.KeyValueExpr:
+		return named || tv.Value == nil
+	case *ast.CallExpr, *ast.ReturnStmt:
+		return named && tv.Value != nil
+	}
+	return false
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/interlock-gate/interlock/conformance/internal/tlc"
+	"github.com/interlock-gate/interlock/spec"
+)
+
+// enforcers names, for each invariant, the functions of core that keep it. The
+// runtime keeps LoggedBeforeSent; core's part is to return the event.
+var enforcers = map[string][]string{
+	"EvidenceBeforeWrite":  {"evidence.go checkEvidence", "handles.go attest"},
+	"RightRecord":          {"evidence.go attests", "evidence.go basis"},
+	"SameRun":              {"evidence.go attests"},
+	"SingleUse":            {"admission.go send", "evidence.go usable"},
+	"NoStaleWrite":         {"handles.go undisturbed", "handles.go observe", "handles.go holder", "evidence.go checkRecheck"},
+	"CheckedAtDispatch":    {"admission.go decide", "admission.go check"},
+	"SecondPerson":         {"approval.go unfit", "approval.go wanting"},
+	"ApprovalBinds":        {"approval.go standing", "approval.go destinationChanged", "approval.go checkConsent"},
+	"WithinLimits":         {"limits.go checkLimits", "limits.go recount"},
+	"WorkflowRespected":    {"workflow.go checkWorkflow", "workflow.go takeStep", "state.go forgetCall"},
+	"RevokedRunsNothing":   {"revocation.go revoke", "revocation.go sweep"},
+	"StoppedMeansStopped":  {"ending.go stop", "ending.go target"},
+	"LateIsNeverSuccess":   {"ending.go answer", "doubt.go late"},
+	"CompensationHonest":   {"compensation.go report", "compensation.go compensate", "doubt.go disown"},
+	"EveryAttemptRecorded": {"admission.go attempt", "admission.go refuse"},
+	"MaskingRecorded":      {"access.go tally"},
+	"LoggedBeforeSent":     {"admission.go send"},
+	"EveryCallAnswered":    {"clock.go advance", "clock.go due"},
+}
+
+// Invariant gathers what the run found about one invariant.
+type Invariant struct {
+	Name     string `json:"name"`
+	Sentence string `json:"sentence"`
+	TLA      string `json:"tla"`
+	Code     []Code `json:"code"`
+	// HeldIn names the exhaustive searches in which it held, and States sums theirs.
+	HeldIn []string `json:"held_in"`
+	States int      `json:"states"`
+	// Designs are its counterexamples. The JSON has them once, at the top.
+	Designs []tlc.Refutation `json:"-"`
+	Refuted int              `json:"wrong_designs_refuted"`
+	// Tried and Killed count the mutants of its code.
+	Tried  int `json:"code_mutants_tried"`
+	Killed int `json:"code_mutants_killed"`
+}
+
+// Code is a function's source.
+type Code struct {
+	Place  string `json:"place"`
+	Source string `json:"source"`
+}
+
+func (r *Report) gather(root string) (err error) {
+	r.Invariants = nil
+	for _, promise := range spec.Invariants() {
+		v := Invariant{Name: promise.Name, Sentence: promise.Sentence}
+		if v.TLA, err = tlc.Definition(v.Name); err != nil {
+			return err
+		}
+		for _, function := range enforcers[v.Name] {
+			code, err := source(root, function)
+			if err != nil {
+				return err
+			}
+			v.Code = append(v.Code, code)
+		}
+		for _, s := range r.Searches {
+			if slices.Contains(s.Properties, v.Name) {
+				v.HeldIn, v.States = append(v.HeldIn, s.Name), v.States+s.States
+			}
+		}
+		for _, d := range r.Designs {
+			if d.Invariant == v.Name && d.Replaces != "" {
+				v.Designs, v.Refuted = append(v.Designs, d), v.Refuted+1
+			}
+		}
+		for _, m := range r.Mutants {
+			if slices.Contains(enforcers[v.Name], m.Function) {
+				if v.Tried++; m.KilledBy != "" {
+					v.Killed++
+				}
+			}
+		}
+		r.Invariants = append(r.Invariants, v)
+	}
+	return nil
+}
+
+func source(root, function string) (Code, error) {
+	file, name, _ := strings.Cut(function, " ")
+	text, err := os.ReadFile(filepath.Join(root, "core", file))
+	if err != nil {
+		return Code{}, err
+	}
+	at := regexp.MustCompile(`(?m)^(//.*\n)*func (\(.*?\) )?` + name + `\((.*\}$|(?s:.*?)^\})`).FindIndex(text)
+	if at == nil {
+		return Code{}, fmt.Errorf("core/%s has no function %s", file, name)
+	}
+	return Code{fmt.Sprintf("core/%s:%d", file, 1+strings.Count(string(text[:at[0]]), "\n")), string(text[at[0]:at[1]])}, nil
+}

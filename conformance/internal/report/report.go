@@ -1,0 +1,117 @@
+// Package report writes what a run found, as JSON and as one page of HTML.
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"errors"
+	"html/template"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/interlock-gate/interlock/conformance/internal/behaviour"
+	"github.com/interlock-gate/interlock/conformance/internal/differential"
+	"github.com/interlock-gate/interlock/conformance/internal/graph"
+	"github.com/interlock-gate/interlock/conformance/internal/mutant"
+	"github.com/interlock-gate/interlock/conformance/internal/tlc"
+)
+
+// Status is what came of a link. One that could not run has failed.
+type Status string
+
+// The statuses.
+const (
+	Passed Status = "passed"
+	Failed Status = "failed"
+	NotRun Status = "not run"
+)
+
+// Link is one link of the chain from invariants to running code.
+type Link struct {
+	Name    string `json:"name"`
+	Claim   string `json:"claim"`
+	Status  Status `json:"status"`
+	Summary string `json:"summary,omitzero"`
+	Error   string `json:"error,omitzero"`
+}
+
+// Report is everything that a run found.
+type Report struct {
+	// Verdict is "passed" only if every link ran and passed.
+	Verdict    string `json:"verdict"`
+	Provenance `json:",embed"`
+	Links      []Link      `json:"links"`
+	Invariants []Invariant `json:"invariants"`
+	NotProved  []string    `json:"not_proved"`
+
+	Searches     []tlc.Search        `json:"searches"`
+	Simulations  []tlc.Search        `json:"simulations"`
+	Designs      []tlc.Refutation    `json:"designs"`
+	Graph        graph.Counts        `json:"graph"`
+	Traces       []behaviour.Verdict `json:"traces"`
+	Differential *differential.Tally `json:"differential"`
+	CoreMutants  int                 `json:"core_mutants"`
+	Mutants      []mutant.Result     `json:"mutants"`
+	// Picture names porcupine's drawing of the racy gate, which lies beside the report.
+	Picture string `json:"picture,omitzero"`
+}
+
+//go:embed report.html
+var layout string
+
+var page = template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join, "n": grouped}).Parse(layout))
+
+func grouped(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return grouped(n/1000) + "," + strconv.Itoa(1000 + n%1000)[1:]
+}
+
+// Write completes the report from the source under root, and writes it into dir.
+func (r *Report) Write(root, dir string) error {
+	has := func(status Status) bool {
+		return slices.ContainsFunc(r.Links, func(l Link) bool { return l.Status == status })
+	}
+	switch {
+	case has(Failed):
+		r.Verdict = "failed"
+	case has(NotRun):
+		r.Verdict = "incomplete"
+	default:
+		r.Verdict = "passed"
+	}
+	if err := errors.Join(r.gather(root), r.readLimits(root)); err != nil {
+		return err
+	}
+	var html bytes.Buffer
+	data, err := json.Marshal(r, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err = errors.Join(err, page.Execute(&html, r)); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(filepath.Join(dir, "report.json"), data, 0o644), os.WriteFile(filepath.Join(dir, "report.html"), html.Bytes(), 0o644))
+}
+
+// readLimits takes what is not proved from the manual, so that it is said in one place.
+func (r *Report) readLimits(root string) error {
+	manual, err := os.ReadFile(filepath.Join(root, "docs", "verification.md"))
+	if err != nil {
+		return err
+	}
+	_, section, _ := strings.Cut(string(manual), "\n## What is not proved\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	r.NotProved = nil
+	for _, item := range strings.Split(section, "\n- ")[1:] {
+		r.NotProved = append(r.NotProved, strings.NewReplacer("`", "", "**", "").Replace(strings.Join(strings.Fields(item), " ")))
+	}
+	if len(r.NotProved) == 0 {
+		return errors.New(`docs/verification.md has no list under "What is not proved"`)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package tlc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/interlock-gate/interlock/tlaplus"
+)
+
+// Design is a change to the specification under which a property must fail.
+type Design struct {
+	Name      string `json:"name"`
+	Invariant string `json:"invariant"`
+	About     string `json:"about"`
+	// Replaces is the rule in whose place the operator Name is put. Without
+	// one the gate is as it is, and the design shows a limit of its promises.
+	Replaces string `json:"replaces,omitzero"`
+
+	config   string
+	settings []string
+}
+
+func wrong(invariant, name, replaces, about, config string, settings ...string) Design {
+	return Design{name, invariant, about, replaces, config, settings}
+}
+
+var oneRecord = []string{`Runs = {"r1"}`, `Records = {"A"}`}
+
+// Designs returns the wrong designs of tlaplus/WrongDesigns.tla, and the windows.
+func Designs() []Design {
+	return []Design{
+		wrong("EvidenceBeforeWrite", "TriedIsEnough", "CheckEvidence", "A read only has to have been tried.", "Evidence"),
+		wrong("RightRecord", "BareHandle", "OfRecord", "A bare handle, bound to no id.", "Evidence"),
+		wrong("SameRun", "AnyRun", "OfRun", "Handles travel between runs.", "Evidence"),
+		wrong("SingleUse", "NeverSpent", "Spend", "A handle survives its write.", "Evidence", oneRecord...),
+		wrong("NoStaleWrite", "IdOnly", "Usable", "A handle has an id but no version.", "Evidence", oneRecord...),
+		wrong("NoStaleWrite", "OverlapCounts", "Undisturbed", "A read that overlaps a write counts.", "Evidence", oneRecord...),
+		wrong("NoStaleWrite", "TwoWritesAtOnce", "Holding", "Two writes may run on a record at once.", "Evidence", oneRecord...),
+		wrong("NoStaleWrite", "WriteInDoubt", "Holding", "A record in doubt may be written.", "Evidence", oneRecord...),
+		wrong("CheckedAtDispatch", "EntryOnly", "Verdict", "The checks run at entry only.", "Authority"),
+		wrong("SecondPerson", "ConfirmationApproves", "Wanting", "A confirmation counts as approval.", "Confirmation"),
+		wrong("ApprovalBinds", "AnyDestination", "CheckDestination", "The destination may change after confirmation.", "Confirmation", "MaxCalls = 1"),
+		wrong("ApprovalBinds", "AnyVersion", "Standing", "An approval outlasts the version that it was given for.", "Approval"),
+		wrong("WithinLimits", "RunningIsFree", "Used", "Running calls are not counted.", "Limits"),
+		wrong("WithinLimits", "UnknownIsFree", "Used", "Calls whose target is unknown are not counted.", "Limits"),
+		wrong("WorkflowRespected", "TwoStepsAtOnce", "Stepping", "Two steps leave one state at once.", "Workflow"),
+		wrong("WorkflowRespected", "StepForgotten", "Forgettable", "A step in doubt is forgotten once its records are free.", "Workflow"),
+		wrong("RevokedRunsNothing", "RunningIgnored", "Dependants", "Revocation ignores running calls.", "Authority"),
+		wrong("StoppedMeansStopped", "AbortedIsStopped", "Stop", "An aborted call is recorded as stopped.", "Authority"),
+		wrong("LateIsNeverSuccess", "LateIsSuccess", "Late", "A late answer turns a timeout into success.", "Doubt"),
+		wrong("CompensationHonest", "SilenceIsDone", "ResultOf", "An unanswered compensation counts as done.", "Compensation"),
+		wrong("CompensationHonest", "EachCompensated", "Disown", "A call and its continuation can each be compensated.", "Continuation"),
+		wrong("EveryAttemptRecorded", "SilentRefusal", "Refuse", "A refusal leaves no event.", "Evidence"),
+		wrong("MaskingRecorded", "SilentMask", "Tally", "A tool vanishes silently.", "Masking"),
+		wrong("LoggedBeforeSent", "SendFirst", "Order", "Send, then append, with a crash between.", "Masking"),
+		wrong(liveness, "NoCeiling", "Overdue", "A running call has no ceiling.", "Liveness", "MaxCalls = 1"),
+
+		wrong("NoLostUpdate", "OutsideWriterWindow", "", "Without if_match, a change made outside after the recheck is overwritten.",
+			"Freshness", `Tools = {"get", "put_checked"}`),
+		wrong("WorkflowRespected", "BotchedStep", "", "A step that takes place but answers with an error, outside in_doubt_if, lets the run take another.",
+			"Workflow", `Hazards = {"botched_step"}`, "MaxTime = 0"),
+	}
+}
+
+// Refutation is a design with TLC's counterexample.
+type Refutation struct {
+	Design `json:",embed"`
+	TLA    string   `json:"tla,omitzero"`
+	Bounds string   `json:"bounds"`
+	States int      `json:"states"`
+	Steps  []string `json:"steps"`
+	Story  Story    `json:"-"`
+}
+
+// Refute fails unless TLC finds a counterexample to the design's invariant.
+func (d Design) Refute(ctx context.Context, runner *tlaplus.Runner) (Refutation, error) {
+	r := Refutation{Design: d}
+	c, err := Load(d.config)
+	if err != nil {
+		return r, err
+	}
+	var override string
+	if c = c.with(d.settings...); d.Replaces != "" {
+		override = "CONSTANT " + d.Replaces + " <- " + d.Name
+		if r.TLA, err = Definition(d.Name); err != nil {
+			return r, err
+		}
+	}
+	o, err := Run(ctx, runner, c.job("WrongDesigns", []string{d.Invariant}, override), new(watch).take)
+	if err != nil {
+		return r, fmt.Errorf("%s: %w", d.Name, err)
+	}
+	if o.Violated == "" { // it is the only property, so no other can have failed
+		return r, fmt.Errorf("%s: TLC finds no counterexample to %s", d.Name, d.Invariant)
+	}
+	r.Story, err = retell(o.Log)
+	r.Bounds, r.States, r.Steps = c.Bounds(), o.States, r.Story.Lines()
+	return r, err
+}
+
+// WindowCloses fails unless NoLostUpdate holds where every write has if_match.
+func WindowCloses(ctx context.Context, runner *tlaplus.Runner) (Search, error) {
+	c, err := Load("Freshness")
+	if err != nil {
+		return Search{}, err
+	}
+	c = c.with(`Tools = {"get", "put_if"}`, `Wanted = {"a conditional write lands"}`)
+	s, err := c.search(ctx, runner, c.job("Witnesses", []string{"NoLostUpdate"}, ""), nil)
+	s.Name, s.About, s.Properties = "WindowClosed", "With if_match, no change made outside is overwritten.", []string{"NoLostUpdate"}
+	return s, err
+}
+
+// RefusingEverythingFails fails if a gate that refuses every call would pass.
+func RefusingEverythingFails(ctx context.Context, runner *tlaplus.Runner) error {
+	c, err := Load("Evidence")
+	if err != nil {
+		return err
+	}
+	_, err = c.search(ctx, runner, c.job("WrongDesigns", c.properties(), "CONSTANT Verdict <- RefuseEverything"), nil)
+	switch {
+	case err == nil:
+		return errors.New("a gate that refuses everything passes")
+	case strings.Contains(err.Error(), "never happens"):
+		return nil
+	}
+	return err
+}

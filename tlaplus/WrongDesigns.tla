@@ -1,0 +1,56 @@
+---------------------------- MODULE WrongDesigns ----------------------------
+(* Plausible designs that are wrong. A configuration puts one in the place   *)
+(* of the right rule, as in `OfRun <- AnyRun`, and TLC must then find a      *)
+(* counterexample. That shows that the invariant can fail within the bounds. *)
+EXTENDS Witnesses
+
+Right == INSTANCE Gate
+
+TriedIsEnough(s, c, f, found) ==
+  Unless(f.needs # <<>> /\ f.offered = <<>>, "missing_evidence")
+
+BareHandle(h, need) == TRUE
+AnyRun(h, c) == TRUE
+NeverSpent(s, spent, records) == s
+
+IdOnly(s, c, h) == s.now < h.expires /\ h.status # "spent"
+OverlapCounts(s, c, x) == ~\E y \in c.seen : Disagree(x, y)
+TwoWritesAtOnce(c) == Blocks(c)
+WriteInDoubt(c) == c.phase = "running"
+
+EntryOnly(s, c, f, found) ==
+  IF c.phase = "" THEN Right!Verdict(s, c, f, found) ELSE CheckConsent(s, c, f)
+
+ConfirmationApproves(s, c, f, consent) ==
+  IF consent.confirmed THEN Pass ELSE Right!Wanting(s, c, f, consent)
+
+AnyDestination(s, c, f) == Pass
+AnyVersion(s, c, f) == Asked(s, c, f)
+
+Counting(s, P(_)) == Total({x \in s.charges : ~x.released /\ x.call \notin Where(s, P)})
+RunningIsFree(s, c, limit) == Counting(s, Live)
+UnknownIsFree(s, c, limit) == Counting(s, LAMBDA w : w.target = "unknown")
+
+TwoStepsAtOnce(s, run) == {}
+StepForgotten(c) == ~Live(c) /\ ~Blocks(c) /\ c.undo # "requested"
+
+RunningIgnored(s, cmd) == {id \in Right!Dependants(s, cmd) : s.calls[id].phase # "running"}
+
+AbortedIsStopped(s, c, outcome, why) ==
+  IF c.sent THEN End(s, c, outcome, "stopped", FALSE, why) ELSE Right!Stop(s, c, outcome, why)
+
+LateIsSuccess(s, c, cmd) == Finish(s, c.id, cmd)
+
+SilenceIsDone(c) == IF c.target = "stopped" THEN "refused" ELSE "acknowledged"
+EachCompensated(s, c) == s
+
+SilentRefusal(s, c, f, verdict) == [Drop(s, {c.id}) EXCEPT !.out = <<>>]
+SilentMask(s, c, cmd) == [Right!Tally(s, c, cmd) EXCEPT !.out = s.out]
+
+SendFirst == <<"send", "append">>
+
+NoCeiling(s, c) == IF c.phase = "running" THEN s ELSE Right!Overdue(s, c)
+
+\* Breaks no invariant. The witnesses catch it.
+RefuseEverything(s, c, f, found) == Fail("missing_evidence")
+=============================================================================
