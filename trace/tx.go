@@ -48,6 +48,19 @@ func (tx *Tx) Step(cmd core.Command, detail Detail) []core.Event {
 	return step.Events
 }
 
+// Detail returns what was recorded with the step that began a call.
+func (tx *Tx) Detail(call core.CallID) (detail Detail) {
+	first, lines, err := tx.ledger.store.Around(int64(call))
+	tx.note(err)
+	tx.note(eachStep(first, lines, func(step Step) error {
+		if step.Seq == int64(call) {
+			detail = step.Detail
+		}
+		return nil
+	}))
+	return detail
+}
+
 // Put keeps data beside the ledger, encrypted and never exported, until it expires.
 func (tx *Tx) Put(name uint64, expires core.Time, data []byte) {
 	tx.put(int64(name), int64(expires), data)
@@ -129,6 +142,15 @@ func (l *Ledger) Update(write func(*Tx)) error {
 		other.turn <- false
 	}
 	return err
+}
+
+// Tick ends what is overdue, as any replica may.
+func (l *Ledger) Tick() error {
+	return l.Update(func(tx *Tx) {
+		if tx.State().Due(tx.Now()) {
+			tx.Step(core.Command{Op: core.OpTick}, Detail{})
+		}
+	})
 }
 
 func (l *Ledger) commit(batch []*job) error {

@@ -183,6 +183,13 @@ func (s *Store) Since(size int64) (commits []Commit, err error) {
 	return commits, err
 }
 
+// Around returns the lines of the commit that holds an event, and its first event's number.
+func (s *Store) Around(seq int64) (first int64, lines []byte, err error) {
+	err = s.query(func(rows *sql.Rows) error { return rows.Scan(&first, &lines) },
+		"SELECT (SELECT COALESCE(MAX(size), 0) + 1 FROM interlock_commits WHERE size < $1), lines FROM interlock_commits WHERE size >= $1 ORDER BY size LIMIT 1", seq)
+	return first, lines, err
+}
+
 // Append adds a commit.
 func (s *Store) Append(c Commit) error {
 	return s.exec("INSERT INTO interlock_commits VALUES ($1, $2, $3)", c.Size, c.Seal, c.Lines)

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"bytes"
+
+	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/gate/internal/policy"
+	"github.com/interlock-gate/interlock/gate/internal/value"
+	"github.com/interlock-gate/interlock/trace"
+)
+
+// What is kept beside the ledger for a call.
+const (
+	keptRecords = iota // the records that it found, a line each
+	keptBasis          // what policy.Call.Save returned
+	keptAnswer         // its answer, for a compensation
+	keptKinds   = 4
+)
+
+func keptName(call core.CallID, kind uint64) uint64 { return uint64(call)*keptKinds + kind }
+
+// Basis returns the arguments, destination and records of a call that waited
+// for a person, as JSON.
+func Basis(tx *trace.Tx, call core.CallID) value.Raw { return tx.Get(keptName(call, keptBasis)) }
+
+func encodeRecords(records []policy.Kept) (data []byte) {
+	for _, k := range records {
+		data = append(value.Append(data, []any{k.Version, k.Body}), '\n')
+	}
+	return data
+}
+
+// shelf finds records as they were read, during one transaction.
+type shelf struct {
+	tx    *trace.Tx
+	reads map[core.CallID][][]byte
+}
+
+func (s *shelf) line(h core.Handle) []byte {
+	if s.reads[h.Call] == nil {
+		if s.reads == nil {
+			s.reads = map[core.CallID][][]byte{}
+		}
+		s.reads[h.Call] = bytes.Split(s.tx.Get(keptName(h.Call, keptRecords)), []byte("\n"))
+	}
+	if lines := s.reads[h.Call]; h.Index <= len(lines) {
+		return lines[h.Index-1]
+	}
+	return nil
+}
+
+func (s *shelf) Record(e core.Evidence) (policy.Kept, bool) {
+	parsed, err := value.Parse(s.line(e.Handle))
+	parts, _ := parsed.([]any)
+	if err != nil || len(parts) != 2 {
+		return policy.Kept{}, false
+	}
+	return policy.Kept{Version: parts[0], Body: parts[1]}, true
+}
+
+// copies returns the records behind spent handles, for the fresh ones of a declined write.
+func (s *shelf) copies(spent []core.Evidence) (data []byte) {
+	for _, e := range spent {
+		data = append(append(data, s.line(e.Handle)...), '\n')
+	}
+	return data
+}
+
+func encodeAnswer(a policy.Answer) []byte {
+	return append(append(value.Quote(a.Text()), '\n'), a.Structured()...)
+}
+
+func decodeAnswer(data []byte) policy.Answer {
+	text, structured, _ := bytes.Cut(data, []byte("\n"))
+	return policy.Plain{Said: value.String(text), Data: structured}
+}

@@ -1,0 +1,198 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+// Workflow is a state graph that each run walks.
+type Workflow struct {
+	Start string `json:"start"`
+	Steps []Step `json:"steps"`
+	// Proved holds each "never", in words. A policy with a broken one does not load.
+	Proved []string `json:"proved"`
+}
+
+// Step lets a tool run in one state, and leads to the next.
+type Step struct {
+	From string      `json:"from"`
+	Tool core.ToolID `json:"tool"`
+	To   string      `json:"to"`
+}
+
+func (w *Workflow) stage(state string) core.Stage {
+	if state == w.Start {
+		return ""
+	}
+	return core.Stage(state)
+}
+
+// State returns the name of one of core's stages.
+func (w *Workflow) State(stage core.Stage) string {
+	if stage == "" {
+		return w.Start
+	}
+	return string(stage)
+}
+
+func (l *loader) workflow(f fields) {
+	w := &Workflow{Start: l.text(f["start"])}
+	l.policy.Workflow = w
+	for _, n := range l.list(f["steps"]) {
+		form := l.fields(n, "step")
+		t, to := l.listed(form["tool"]), l.text(form["to"])
+		for _, from := range texts[string](&l.walker, form["from"]) {
+			if t == nil {
+				break
+			}
+			if slices.ContainsFunc(t.steps, func(e core.Edge) bool { return e.From == w.stage(from) }) {
+				l.fault(placeOf(n), "%s already has a step from %q; a tool leads from a state to one state", t.Name, from)
+			}
+			w.Steps = append(w.Steps, Step{from, t.Name, to})
+			t.steps = append(t.steps, core.Edge{From: w.stage(from), To: w.stage(to)})
+		}
+	}
+	if len(w.Steps) > 0 && !slices.ContainsFunc(w.Steps, func(s Step) bool { return s.From == w.Start }) {
+		l.fault(placeOf(f["steps"]), "no step leaves the start, %q; %s", w.Start, suggest(w.Start, w.states()[1:]))
+	}
+	for _, n := range l.list(f["never"]) {
+		l.never(n, l.fields(n, "never"))
+	}
+}
+
+func (l *loader) listed(n *yaml.Node) *Tool {
+	if n == nil {
+		return nil
+	}
+	name := core.ToolID(l.text(n))
+	t := l.policy.Tools[name]
+	if t == nil {
+		l.fault(placeOf(n), `%q is not under "tools"; %s`, name, suggest(name, slices.Sorted(maps.Keys(l.policy.Tools))))
+	}
+	return t
+}
+
+func (l *loader) never(n *yaml.Node, f fields) {
+	if (f["before"] == nil) == (f["after"] == nil) {
+		l.fault(placeOf(n), `a "never" has either "before" or "after"`)
+		return
+	}
+	relation := "before"
+	if f["after"] != nil {
+		relation = "after"
+	}
+	tool, other := l.listed(f["tool"]), l.listed(f[relation])
+	if tool == nil || other == nil {
+		return
+	}
+	w := l.policy.Workflow
+	claim := fmt.Sprintf("never %s %s %s", tool.Name, relation, other.Name)
+	if path := w.breach(tool, other, relation == "after"); path != "" {
+		l.problems = append(l.problems, Problem{l.file, n.Line, n.Column, fmt.Sprintf("%q is broken by: %s", claim, path), true})
+		return
+	}
+	w.Proved = append(w.Proved, claim)
+}
+
+// breach searches the graph, paired with whether other has run yet, for the
+// shortest walk on which tool runs before or after it. A tool that is in no
+// step can run in every state.
+func (w *Workflow) breach(tool, other *Tool, after bool) string {
+	type node struct {
+		state string
+		seen  bool
+	}
+	queue := []node{{w.Start, false}}
+	paths := map[node]string{queue[0]: w.Start}
+	for ; len(queue) > 0; queue = queue[1:] {
+		at := queue[0]
+		steps := slices.Clone(w.Steps)
+		for _, t := range []*Tool{tool, other} {
+			if len(t.steps) == 0 && !t.Irreversible {
+				steps = append(steps, Step{at.state, t.Name, at.state})
+			}
+		}
+		for _, s := range steps {
+			if s.From != at.state {
+				continue
+			}
+			path := fmt.Sprintf("%s -[%s]-> %s", paths[at], s.Tool, s.To)
+			if s.Tool == tool.Name && at.seen == after {
+				return path
+			}
+			if next := (node{s.To, at.seen || s.Tool == other.Name}); paths[next] == "" {
+				paths[next], queue = path, append(queue, next)
+			}
+		}
+	}
+	return ""
+}
+
+// states lists the states, the start first.
+func (w *Workflow) states() []string {
+	states := []string{w.Start}
+	for _, s := range w.Steps {
+		for _, state := range []string{s.From, s.To} {
+			if !slices.Contains(states, state) {
+				states = append(states, state)
+			}
+		}
+	}
+	return states
+}
+
+// Unreachable lists the states that no run can be in, and the tools that can
+// therefore never run.
+func (w *Workflow) Unreachable() (states []string, tools []core.ToolID) {
+	reached := []string{w.Start}
+	runs := map[core.ToolID]bool{}
+	for i := 0; i < len(reached); i++ {
+		for _, s := range w.Steps {
+			if s.From != reached[i] {
+				continue
+			}
+			if runs[s.Tool] = true; !slices.Contains(reached, s.To) {
+				reached = append(reached, s.To)
+			}
+		}
+	}
+	for _, s := range w.Steps {
+		if !runs[s.Tool] && !slices.Contains(tools, s.Tool) {
+			tools = append(tools, s.Tool)
+		}
+	}
+	return slices.DeleteFunc(w.states(), func(s string) bool { return slices.Contains(reached, s) }), tools
+}
+
+// Mermaid draws the graph. Names appear only as labels, with everything but
+// letters, digits and underscores written as entities.
+func (w *Workflow) Mermaid() string {
+	escape := func(name string) string {
+		var b strings.Builder
+		for _, r := range name {
+			if identifier.MatchString("_" + string(r)) {
+				b.WriteRune(r)
+			} else {
+				fmt.Fprintf(&b, "#%d;", r)
+			}
+		}
+		return b.String()
+	}
+	var b strings.Builder
+	b.WriteString("stateDiagram-v2\n")
+	states := w.states()
+	for i, state := range states {
+		fmt.Fprintf(&b, "    state \"%s\" as s%d\n", escape(state), i)
+	}
+	b.WriteString("    [*] --> s0\n")
+	for _, s := range w.Steps {
+		fmt.Fprintf(&b, "    s%d --> s%d: %s\n", slices.Index(states, s.From), slices.Index(states, s.To), escape(string(s.Tool)))
+	}
+	return b.String()
+}
