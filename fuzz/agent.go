@@ -9,10 +9,12 @@ import (
 
 func (g *Generator) attempt() core.Command {
 	cmd := core.Command{Op: core.OpAttempt, Call: g.newID(), Origin: origins[g.pick(g.scene.runs)]}
-	earlier, repeatable := recent(g, g.calls, func(c *call) bool { return c.facts.Terms.Effect })
-	informed := slices.ContainsFunc(g.handles, func(h handle) bool { return h.fresh && h.run == cmd.Origin.Run })
+	earlier, repeatable := recent(g, g.calls, func(c *call) bool {
+		return c.facts.Terms.Effect && c.origin.Tool != "undo" && (c.target == core.TargetUnknown || c.news == core.Refused || g.oneIn(6))
+	})
+	informed := slices.ContainsFunc(g.handles, func(h handle) bool { return g.fresh(h, cmd.Origin.Run) })
 	switch {
-	case repeatable && g.oneIn(5):
+	case repeatable && g.oneIn(6):
 		cmd.Origin.Tool, cmd.Facts = earlier.origin.Tool, earlier.facts
 		if !g.oneIn(4) {
 			cmd.Origin = earlier.origin
@@ -20,7 +22,7 @@ func (g *Generator) attempt() core.Command {
 		if g.oneIn(3) {
 			cmd.Facts = g.cite(cmd.Facts, cmd.Origin)
 		}
-	case informed != g.oneIn(4):
+	case informed && !g.oneIn(4), g.oneIn(8):
 		cmd.Origin.Tool, cmd.Facts = g.use(oneOf(g, g.scene.writes...), cmd.Origin)
 	default:
 		cmd.Origin.Tool, cmd.Facts = g.use(oneOf(g, g.scene.reads...), cmd.Origin)
@@ -46,8 +48,8 @@ func (g *Generator) use(t tool, o core.Origin) (core.ToolID, core.Facts) {
 func (g *Generator) cite(f core.Facts, o core.Origin) core.Facts {
 	f.Needs, f.Offered = slices.Clone(f.Needs), nil
 	for i := range f.Needs {
-		n, careless := &f.Needs[i], g.oneIn(6)
-		h, ok := recent(g, g.handles, func(h handle) bool { return careless || h.fresh && h.run == o.Run })
+		n, careless := &f.Needs[i], g.oneIn(8)
+		h, ok := recent(g, g.handles, func(h handle) bool { return careless || g.fresh(h, o.Run) })
 		n.Record, n.From = h.Sighting.Record, h.Handle
 		if !ok || g.oneIn(12) {
 			n.Record = g.record(o.Policy)

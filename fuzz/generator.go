@@ -36,16 +36,25 @@ type call struct {
 	facts    core.Facts
 	news     core.Kind // its latest event
 	deadline core.Time
+	target   core.Target
 	claims   bool // its compensation waits for a gate
 }
 
-func (c *call) live() bool { return c.news != core.Ended && c.news != core.Refused }
+func (c *call) live() bool { return c.target == "" }
+
+// unfinished reports whether an ended call may still be answered, settled or compensated.
+func (c *call) unfinished() bool {
+	return c.target == core.TargetUnknown && (c.facts.Terms.Effect || c.news == core.Ended) ||
+		c.target == core.TargetExecuted && c.facts.Terms.Compensable || c.news == core.Settled
+}
 
 type handle struct {
 	core.Evidence
-	run   core.RunID
-	fresh bool
+	run     core.RunID
+	expires core.Time // zero once it is known to be void
 }
+
+func (g *Generator) fresh(h handle, run core.RunID) bool { return h.run == run && g.now <= h.expires }
 
 // NewGenerator returns a generator that makes each choice by calling pick,
 // which returns a number from 0 to n-1.
@@ -96,15 +105,15 @@ func (g *Generator) choose() core.Command {
 		return cmd
 	}
 	switch n := g.pick(100); {
-	case n < 42:
+	case n < 46:
 		if c, ok := recent(g, g.calls, (*call).live); ok {
 			return g.advance(c)
 		}
-	case n < 56:
-		if c, ok := recent(g, g.calls, func(c *call) bool { return !c.live() && (c.facts.Terms.Effect || g.oneIn(4)) }); ok {
+	case n < 62:
+		if c, ok := recent(g, g.calls, func(c *call) bool { return c.unfinished() || !c.live() && g.oneIn(20) }); ok {
 			return g.followUp(c)
 		}
-	case n < 56+g.scene.meddling:
+	case n < 62+g.scene.meddling:
 		return g.operate()
 	case n >= 98:
 		return g.stray()
@@ -115,39 +124,43 @@ func (g *Generator) choose() core.Command {
 // Observe takes note of the events of the last command.
 func (g *Generator) Observe(events []core.Event) {
 	for _, e := range events {
-		i := slices.IndexFunc(g.calls, func(c *call) bool { return c.id == e.Call })
+		c := &call{id: e.Call, origin: e.Origin, facts: g.pending.Facts}
+		if i := slices.IndexFunc(g.calls, func(c *call) bool { return c.id == e.Call }); i >= 0 {
+			c = g.calls[i]
+		} else if e.Kind == core.Dispatched || e.Kind == core.Held || e.Kind == core.Rechecking {
+			g.calls = append(latest(g.calls, 24), c)
+		}
 		switch e.Kind {
-		case core.Dispatched, core.Held, core.Rechecking:
-			if i < 0 {
-				g.calls = append(latest(g.calls, 24), &call{id: e.Call, origin: e.Origin, facts: g.pending.Facts})
-				i = len(g.calls) - 1
-			}
-			g.calls[i].news, g.calls[i].deadline = e.Kind, e.Deadline
-		case core.Paused, core.Ended, core.Refused:
-			if i >= 0 {
-				g.calls[i].news, g.calls[i].deadline = e.Kind, e.Deadline
-			}
+		case core.Dispatched, core.Held, core.Rechecking, core.Paused, core.Ended, core.Refused, core.Settled:
+			c.news, c.deadline, c.target = e.Kind, e.Deadline, e.Target
 		case core.Compensation:
-			if i >= 0 {
-				g.calls[i].claims = e.Result == core.ResultRequested
+			c.claims = e.Result == core.ResultRequested
+		case core.Denied:
+			if e.Reason == core.ReasonUnknownCall {
+				g.calls = slices.DeleteFunc(g.calls, func(c *call) bool { return c.id == e.Related })
 			}
 		default:
 		}
-		g.noteHandles(e)
+		g.noteHandles(e, c.facts.Terms.HandleTTL)
 	}
 }
 
-func (g *Generator) noteHandles(e core.Event) {
-	if e.Kind == core.Dispatched {
-		for i, h := range g.handles {
-			if slices.ContainsFunc(g.pending.Facts.Needs, func(n core.Need) bool { return n.Write && n.Record == h.Sighting.Record }) {
-				g.handles[i].fresh = false
-			}
+func (g *Generator) noteHandles(e core.Event, ttl core.Span) {
+	for i, h := range g.handles {
+		written := func(n core.Need) bool { return n.Write && n.Record == h.Sighting.Record }
+		changed := func(x core.Sighting) bool { return x.Record == h.Sighting.Record && x != h.Sighting }
+		if e.Kind == core.Dispatched && slices.ContainsFunc(g.pending.Facts.Needs, written) ||
+			e.Kind == core.Ended && slices.ContainsFunc(g.pending.Found, changed) ||
+			e.Kind == core.Closed && e.Origin.Run == h.run {
+			g.handles[i].expires = 0
 		}
 	}
 	if e.Kind == core.Ended {
-		for i, x := range slices.Concat(e.Evidence, e.Withheld) {
-			g.handles = append(latest(g.handles, 16), handle{x, e.Origin.Run, i < len(e.Evidence)})
+		for _, x := range e.Withheld {
+			g.handles = append(latest(g.handles, 16), handle{x, e.Origin.Run, 0})
+		}
+		for _, x := range e.Evidence {
+			g.handles = append(latest(g.handles, 16), handle{x, e.Origin.Run, g.now + core.Time(ttl)})
 		}
 	}
 }

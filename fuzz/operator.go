@@ -23,7 +23,7 @@ func (g *Generator) followUp(c *call) core.Command {
 		return g.respond(c.id)
 	case n == 0:
 		return g.answer(c)
-	case n == 1 && (c.facts.Terms.Compensable || g.oneIn(4)):
+	case c.facts.Terms.Compensable && c.target == core.TargetExecuted, g.oneIn(8):
 		return core.Command{Op: core.OpCompensate, Call: c.id, By: "boss", Force: g.oneIn(2), Wait: oneOf[core.Span](g, 6, 1, 15)}
 	}
 	return core.Command{

@@ -44,12 +44,12 @@ type tool struct {
 func (g *Generator) newScene() scene {
 	s := scene{
 		runs: oneOf(g, 1, 1, 2, 3, 5), records: oneOf(g, 1, 2, 2, 3),
-		calm: oneOf(g, 3, 8, 20), meddling: oneOf(g, 1, 3, 10), trouble: oneOf(g, 2, 3, 8),
+		calm: oneOf(g, 4, 10, 30), meddling: oneOf(g, 1, 3, 10), trouble: oneOf(g, 2, 3, 8),
 	}
 	workflow, receipts := g.oneIn(3), g.oneIn(3)
 	for i := range 1 + g.pick(2) {
 		f := g.anyTool(workflow)
-		if g.oneIn(3) {
+		if g.oneIn(4) {
 			f.Terms.MaskAfter = 1 + g.pick(3)
 		}
 		if g.oneIn(8) {
@@ -68,7 +68,7 @@ func (g *Generator) newScene() scene {
 func (g *Generator) anyTool(workflow bool) core.Facts {
 	f := core.Facts{
 		Terms: core.Terms{
-			Destination: "here", Ceiling: oneOf[core.Span](g, 6, 2, 20),
+			Destination: "here", Ceiling: oneOf[core.Span](g, 8, 3, 20, 20),
 			HandleTTL: oneOf[core.Span](g, 40, 4, 12), Keep: oneOf[core.Span](g, 30, 2, 8),
 		},
 		Wait: oneOf[core.Span](g, 8, 0, 3), ApprovalTTL: oneOf[core.Span](g, 30, 4), Shadow: g.oneIn(10),
@@ -79,7 +79,7 @@ func (g *Generator) anyTool(workflow bool) core.Facts {
 	}
 	if workflow && !g.oneIn(4) {
 		for _, from := range stages {
-			if !g.oneIn(4) {
+			if !g.oneIn(6) {
 				f.Terms.Steps = append(f.Terms.Steps, core.Edge{From: from, To: oneOf(g, stages...)})
 			}
 		}

@@ -49,6 +49,9 @@ func (m *Model) View() core.View {
 	return v
 }
 
+// Clone returns a model that goes on from the same state, apart from this one.
+func (m *Model) Clone() *Model { return &Model{s: m.View()} }
+
 // advance lets time pass before every command, so an answer that comes at or
 // past the ceiling is late, whoever notices first.
 func (m *Model) advance(time core.Time) {
