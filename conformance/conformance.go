@@ -1,0 +1,194 @@
+// Package conformance produces the evidence that the specification keeps its
+// invariants, that the code follows the specification, and that these checks
+// can fail. docs/verification.md says what each link claims.
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/interlock-gate/interlock/conformance/internal/report"
+	"github.com/interlock-gate/interlock/tlaplus"
+)
+
+// Options says what to check, and how hard.
+type Options struct {
+	// Root is the module's root, and Out the folder for the report.
+	Root, Out string
+	// Links names the links to run. Empty: all.
+	Links []string
+	Seed  uint64
+	// Budget, if not zero, makes it the nightly run: wider bounds, longer random
+	// runs, every mutant, and fuzz targets for what is left of the time.
+	Budget time.Duration
+	// Mutants, if not empty, replaces the sample by the mutants whose names match.
+	Mutants string
+	// Update rewrites the committed graph and scripts, where they are otherwise compared.
+	Update bool
+	// Postgres is the URL of a database for the histories across processes.
+	Postgres string
+	// Export is a file from `interlock ledger export`, for TLC to validate too.
+	Export   string
+	Progress io.Writer
+}
+
+type link struct {
+	name, claim string
+	check       func(*session, context.Context) (summary string, err error)
+}
+
+// The longest come first, so that the processors finish together.
+var links = []link{
+	{"differential", "Core and the model agree on random runs.", (*session).differential},
+	{"invariants", "The specification keeps its invariants within the bounds.", (*session).invariants},
+	{"graph", "Core and the model take every step that TLC took.", (*session).graph},
+	{"designs", "Each invariant fails under a wrong design.", (*session).designs},
+	{"simulation", "The invariants hold on random walks through everything together.", (*session).simulation},
+	{"traces", "Random runs and real ledgers are behaviours of the specification.", (*session).traces},
+	{"linearizability", "The running gate acts as the model would, one step at a time.", (*session).linearizability},
+	{"mutants", "A wrong line in core or the runtime fails a test.", (*session).mutants},
+}
+
+// Links returns the names of the links.
+func Links() (names []string) {
+	for _, l := range links {
+		names = append(names, l.name)
+	}
+	return names
+}
+
+// A session is one run. Links run side by side, and each fills its own part of the report.
+type session struct {
+	Options
+	report  report.Report
+	start   time.Time
+	scratch string
+	slots   chan struct{} // one for each processor
+	tlc     func() (*tlaplus.Runner, error)
+	search  func() (searches, error)
+	printer sync.Mutex
+}
+
+// Verify runs the links and writes the report. It fails if a link fails or cannot run.
+func Verify(ctx context.Context, o Options) error {
+	for _, name := range o.Links {
+		if !slices.Contains(Links(), name) {
+			return fmt.Errorf("there is no link %q; the links are %s", name, strings.Join(Links(), ", "))
+		}
+	}
+	s := &session{Options: o, start: time.Now(), slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))}
+	var err error
+	if s.scratch, err = os.MkdirTemp("", "verify"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(s.scratch)
+	if err := errors.Join(os.MkdirAll(o.Out, 0o755), s.report.Identify(ctx, o.Root, o.Seed)); err != nil {
+		return err
+	}
+	s.tlc = sync.OnceValues(func() (*tlaplus.Runner, error) { return s.findTLC(ctx) })
+	s.search = sync.OnceValues(func() (searches, error) { return s.exhaust(ctx) })
+
+	s.say("seed %d", o.Seed)
+	s.report.Links = make([]report.Link, len(links))
+	var running sync.WaitGroup
+	for i, l := range links {
+		s.report.Links[i] = report.Link{Name: l.name, Claim: l.claim, Status: report.NotRun}
+		if len(o.Links) == 0 || slices.Contains(o.Links, l.name) {
+			running.Go(func() { s.report.Links[i] = s.run(ctx, l) })
+		}
+	}
+	running.Wait()
+	if o.Budget > 0 && len(o.Links) == 0 {
+		s.report.Links = append(s.report.Links, s.run(ctx, link{"fuzz", "No fuzz target finds a failing input.", (*session).fuzz}))
+	}
+	return s.conclude()
+}
+
+func (s *session) findTLC(ctx context.Context) (*tlaplus.Runner, error) {
+	runner, err := tlaplus.NewRunner(ctx)
+	if err == nil {
+		s.report.Runner, s.report.JarSum = runner.Name, runner.JarSum
+		s.say("TLC runs on %s", runner.Name)
+	}
+	return runner, err
+}
+
+func (s *session) run(ctx context.Context, l link) report.Link {
+	summary, err := l.check(s, ctx)
+	result := report.Link{Name: l.name, Claim: l.claim, Status: report.Passed, Summary: summary}
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		result.Status, result.Error = report.Failed, err.Error()
+	}
+	s.say("%s %s", l.name, result.Status)
+	return result
+}
+
+func (s *session) conclude() error {
+	s.report.Seconds = int(time.Since(s.start).Seconds())
+	var faults []error
+	for _, l := range s.report.Links {
+		s.say("%-16s %-8s %s", l.Name, l.Status, l.Summary)
+		if l.Status == report.Failed {
+			faults = append(faults, fmt.Errorf("%s: %s", l.Name, l.Error))
+		}
+	}
+	if err := s.report.Write(s.Root, s.Out); err != nil {
+		return errors.Join(append(faults, err)...)
+	}
+	s.say("the report is %s", filepath.Join(s.Out, "report.html"))
+	return errors.Join(faults...)
+}
+
+func (s *session) say(format string, args ...any) {
+	s.printer.Lock()
+	defer s.printer.Unlock()
+	elapsed := int(time.Since(s.start).Seconds())
+	fmt.Fprintf(s.Progress, "%3d:%02d  %s\n", elapsed/60, elapsed%60, strings.TrimSpace(fmt.Sprintf(format, args...)))
+}
+
+// effort returns n, or more in the nightly run: as many times more as its budget has ten minutes.
+func (s *session) effort(n int) int { return n * max(1, int(s.Budget/(10*time.Minute))) }
+
+// work runs a job once a processor is free.
+func (s *session) work(ctx context.Context, job func() error) error {
+	s.slots <- struct{}{}
+	defer func() { <-s.slots }()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return job()
+}
+
+// each works through the items, and returns the results of those that did not fail.
+func each[T, R any](ctx context.Context, s *session, items []T, job func(T) (R, error)) ([]R, error) {
+	results, faults := make([]R, len(items)), make([]error, len(items))
+	var running sync.WaitGroup
+	for i, item := range items {
+		running.Go(func() {
+			faults[i] = s.work(ctx, func() (err error) {
+				results[i], err = job(item)
+				return err
+			})
+		})
+	}
+	running.Wait()
+	var good []R
+	for i, r := range results {
+		if faults[i] == nil {
+			good = append(good, r)
+		}
+	}
+	if ctx.Err() != nil {
+		return good, ctx.Err()
+	}
+	return good, errors.Join(faults...)
+}

@@ -1,0 +1,172 @@
+// Package linear races clients and operators against the real gate and ledger,
+// and has porcupine look for an order of their operations in which the model
+// answers as the gate did. It sees the gate only through its public API.
+package linear
+
+import (
+	"context"
+	crand "crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/trace"
+)
+
+// Race describes histories that follow each other on one ledger. They halt the
+// gate, so the ledger must be theirs alone.
+type Race struct {
+	At        trace.Location
+	Seed      uint64
+	Histories int
+	// Processes is the number of worker processes. With 0 the gate runs in this one.
+	Processes int
+	// KillEvery has a worker killed in the middle of every so many histories.
+	KillEvery int
+	// Racy puts a race in the gate, to show that one is caught.
+	Racy bool
+}
+
+// Counts says what the histories held.
+type Counts struct {
+	Histories, Operations, Writes, Aborts, Kills int
+}
+
+// Violation is a history that no order of its operations explains.
+type Violation struct {
+	Seed    uint64
+	History int
+	model   porcupine.Model
+	info    porcupine.LinearizationInfo
+}
+
+func (v *Violation) Error() string {
+	return fmt.Sprintf("history %d of seed %d is not linearizable", v.History, v.Seed)
+}
+
+// Draw writes porcupine's picture of the history, a page of HTML.
+func (v *Violation) Draw(w io.Writer) error { return porcupine.Visualize(v.model, v.info, w) }
+
+// patience bounds a history and its check. To run out of it is to fail.
+const patience = 2 * time.Minute
+
+func (r Race) open(ctx context.Context) (*link, error) {
+	if r.Processes > 0 {
+		return spawn(ctx, r.At)
+	}
+	l, err := inProcess(r.At)
+	if err == nil && r.Racy {
+		l = racy(l)
+	}
+	return l, err
+}
+
+// Run stops at the first failure, which may be a *Violation. The seed fixes what
+// the actors choose, and the scheduler the rest.
+func (r Race) Run(ctx context.Context) (counts Counts, err error) {
+	links := make([]*link, max(1, r.Processes))
+	defer func() {
+		for _, l := range links {
+			if l != nil {
+				err = errors.Join(err, l.close())
+			}
+		}
+	}()
+	var tickets atomic.Int64
+	for n := range r.Histories {
+		for i := range links {
+			if links[i] == nil {
+				if links[i], err = r.open(ctx); err != nil {
+					return counts, err
+				}
+			}
+		}
+		h := &history{name: crand.Text()[:8], tickets: &tickets}
+		dice, killAt := rand.New(rand.NewPCG(r.Seed, uint64(n))), int64(-1)
+		if r.Processes > 1 && r.KillEvery > 0 && n%r.KillEvery == r.KillEvery-1 {
+			killAt = 8 + dice.Int64N(16)
+		}
+		err := h.play(ctx, links, dice, killAt)
+		if victim := len(links) - 1; killAt >= 0 && err == nil {
+			if links[victim].close() == nil {
+				return counts, errors.New("the worker outlived its killing")
+			}
+			links[victim] = nil
+			counts.Kills++
+		}
+		if err != nil {
+			return counts, fmt.Errorf("history %d of seed %d: %w", n, r.Seed, err)
+		}
+		if err := h.check(r.Seed, n); err != nil {
+			return counts, err
+		}
+		counts.add(h.ops)
+	}
+	return counts, nil
+}
+
+// play kills the last link's process once killAt requests have been sent.
+func (h *history) play(ctx context.Context, links []*link, dice *rand.Rand, killAt int64) error {
+	var cancel context.CancelFunc
+	h.ctx, cancel = context.WithTimeoutCause(ctx, patience, errors.New("a request got no answer"))
+	defer cancel()
+	h.sent = func() {}
+	// The halt ends what a killed worker left running. Every node is waited for.
+	for _, l := range links {
+		for _, op := range []core.Op{core.OpHalt, core.OpResume, core.OpEnable, core.OpGrant} {
+			if !(actor{history: h, link: l}).act(request{Op: op, Tool: "put"}, 0) {
+				return errors.Join(append(h.faults, errors.New("a worker died"))...)
+			}
+		}
+	}
+	var requests atomic.Int64
+	h.ops, h.sent = nil, func() {
+		if requests.Add(1) == killAt {
+			links[len(links)-1].kill()
+		}
+	}
+	var actors sync.WaitGroup
+	for id := range clients + operators {
+		// Clients take turns between the runs, so pairs of them take turns between the nodes.
+		a := actor{h, rand.New(rand.NewPCG(dice.Uint64(), 0)), id, links[(id+1)/2%len(links)]}
+		if id < clients {
+			actors.Go(a.serveAsClient)
+		} else {
+			actors.Go(a.operate)
+		}
+	}
+	actors.Wait()
+	return errors.Join(h.faults...)
+}
+
+func (h *history) check(seed uint64, n int) error {
+	rank(h.ops)
+	model := modelFor(h.name)
+	switch porcupine.CheckOperationsTimeout(model, h.ops, patience) {
+	case porcupine.Ok:
+		return nil
+	case porcupine.Illegal:
+		_, info := porcupine.CheckOperationsVerbose(model, h.ops, patience)
+		return &Violation{seed, n, model, info}
+	default:
+		return fmt.Errorf("history %d of seed %d: porcupine came to no verdict within %v", n, seed, patience)
+	}
+}
+
+func (c *Counts) add(ops []porcupine.Operation) {
+	c.Histories, c.Operations = c.Histories+1, c.Operations+len(ops)
+	for _, o := range ops {
+		if op := o.Input.(operation); op.cmd.Op == "" {
+			c.Aborts++
+		} else if op.cmd.Facts.Terms.Effect && op.got.Started {
+			c.Writes++
+		}
+	}
+}

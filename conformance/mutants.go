@@ -1,0 +1,102 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync/atomic"
+
+	"github.com/interlock-gate/interlock/conformance/internal/mutant"
+)
+
+const sampleOfCore = 100
+
+// The killers of core's mutants are tests that `go test ./...` runs, the quickest first.
+var coreKillers = []mutant.Killer{
+	{Name: "scenarios", Package: "conformance/internal/script"},
+	{Name: "differential", Package: "conformance/internal/differential", Args: []string{"-test.run=Agrees", "-rapid.shrinktime=0"}},
+	{Name: "core's tests", Package: "core"},
+	{Name: "graph replay", Package: "conformance/internal/graph", Slow: true},
+}
+
+// choose returns the mutants that were asked for, or else a seeded sample.
+func choose[T any](s *session, all []T, sample int, name func(T) string) ([]T, error) {
+	all = slices.Clone(all)
+	if s.Mutants == "" && s.Budget == 0 {
+		rand.New(rand.NewPCG(s.Seed, 0)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		return all[:min(sample, len(all))], nil
+	}
+	pattern, err := regexp.Compile(s.Mutants)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(all, func(m T) bool { return !pattern.MatchString(name(m)) }), nil
+}
+
+func (s *session) mutants(ctx context.Context) (string, error) {
+	ofCore, coreErr := s.coreMutants(ctx)
+	ofRuntime, runtimeErr := s.runtimeMutants(ctx)
+	s.report.Mutants = slices.Concat(ofCore, ofRuntime)
+	faults := []error{coreErr, runtimeErr}
+	var killed, equivalent int
+	for _, r := range s.report.Mutants {
+		switch fault := r.Fault(); {
+		case fault != nil:
+			faults = append(faults, fault)
+		case r.KilledBy != "":
+			killed++
+		default:
+			equivalent++
+		}
+	}
+	if len(s.report.Mutants) == 0 {
+		faults = append(faults, errors.New("no mutant was tried"))
+	}
+	return fmt.Sprintf("%d of core's %d and %d of the runtime's tried: %d killed, %d equivalent",
+		len(ofCore), s.report.CoreMutants, len(ofRuntime), killed, equivalent), errors.Join(faults...)
+}
+
+func (s *session) coreMutants(ctx context.Context) ([]mutant.Result, error) {
+	schema, err := mutant.Generate(filepath.Join(s.Root, "core"))
+	if err != nil {
+		return nil, err
+	}
+	s.report.CoreMutants = len(schema.Mutants)
+	list, err := os.ReadFile(filepath.Join(s.Root, "conformance", "testdata", "equivalent.txt"))
+	if err != nil {
+		return nil, err
+	}
+	reasons, err := schema.Equivalents(string(list))
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := choose(s, schema.Mutants, sampleOfCore, func(m mutant.Mutant) string { return m.Name })
+	if err != nil || len(chosen) == 0 {
+		return nil, err
+	}
+	var bench *mutant.Bench
+	if err := s.work(ctx, func() (err error) {
+		if bench, err = mutant.NewBench(ctx, s.Root, filepath.Join(s.scratch, "core"), schema.Files, coreKillers); err != nil {
+			return err
+		}
+		return bench.Calibrate(ctx)
+	}); err != nil {
+		return nil, err
+	}
+	var tried atomic.Int64
+	return each(ctx, s, chosen, func(m mutant.Mutant) (mutant.Result, error) {
+		r, err := bench.Try(ctx, m, reasons[m.Name])
+		if fault := r.Fault(); err == nil && fault != nil {
+			s.say("%v", fault)
+		}
+		if n := tried.Add(1); n%100 == 0 {
+			s.say("mutants: %d of %d", n, len(chosen))
+		}
+		return r, err
+	})
+}

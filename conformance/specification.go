@@ -1,0 +1,191 @@
+package conformance
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/interlock-gate/interlock/conformance/internal/graph"
+	"github.com/interlock-gate/interlock/conformance/internal/script"
+	"github.com/interlock-gate/interlock/conformance/internal/tlc"
+)
+
+var (
+	// compact names the configurations whose graph is committed.
+	compact = []string{"Aftermath", "Compensation", "Creation", "Limits", "Masking", "Patience", "Stray", "Workflow"}
+	// widened names those that the nightly run also exhausts with one more call.
+	widened = []string{"Aftermath", "Compensation", "Creation", "Evidence", "Freshness", "Limits", "Masking", "Patience", "Renewal", "Workflow"}
+)
+
+type explored struct {
+	tlc.Search
+	edges *graph.Builder
+}
+
+type searches []explored
+
+// exhaust serves two links: one search checks the invariants and prints the graph.
+func (s *session) exhaust(ctx context.Context) (searches, error) {
+	runner, err := s.tlc()
+	if err != nil {
+		return nil, err
+	}
+	configs, err := tlc.Concerns()
+	if err != nil {
+		return nil, err
+	}
+	if s.Update && !slices.Contains(s.Links, "invariants") {
+		configs = slices.DeleteFunc(configs, func(c tlc.Config) bool { return !slices.Contains(compact, c.Name) })
+	}
+	return each(ctx, s, configs, func(c tlc.Config) (explored, error) {
+		edges := graph.NewBuilder()
+		search, err := c.Check(ctx, runner, edges)
+		s.say("%s: %d states, %d transitions", c.Name, search.States, search.Examined)
+		return explored{search, edges}, err
+	})
+}
+
+func (s *session) invariants(ctx context.Context) (string, error) {
+	all, err := s.search()
+	for _, e := range all {
+		s.report.Searches, s.report.TLC = append(s.report.Searches, e.Search), e.Version
+	}
+	if err != nil {
+		return "", err
+	}
+	if missing, err := tlc.Uncovered(s.report.Searches); err != nil || len(missing) > 0 {
+		return "", errors.Join(err, fmt.Errorf("no configuration takes %s", strings.Join(missing, ", ")))
+	}
+	runner, _ := s.tlc() // the searches used it
+	jobs := []func() (tlc.Search, error){func() (tlc.Search, error) { return tlc.WindowCloses(ctx, runner) }}
+	for _, name := range widened {
+		if s.Budget > 0 {
+			jobs = append(jobs, func() (tlc.Search, error) {
+				c, err := tlc.Load(name)
+				if err != nil {
+					return tlc.Search{}, err
+				}
+				return c.Wider().Check(ctx, runner, nil)
+			})
+		}
+	}
+	more, err := each(ctx, s, jobs, func(job func() (tlc.Search, error)) (tlc.Search, error) { return job() })
+	s.report.Searches = append(s.report.Searches, more...)
+	var states, transitions int
+	for _, search := range s.report.Searches {
+		states, transitions = states+search.States, transitions+search.Examined
+	}
+	return fmt.Sprintf("%d configurations, %d states, %d transitions", len(s.report.Searches), states, transitions), err
+}
+
+func (s *session) graph(ctx context.Context) (string, error) {
+	all, err := s.search()
+	if err != nil {
+		return "", err
+	}
+	var whole, part []*graph.Builder
+	for _, e := range all {
+		if whole = append(whole, e.edges); slices.Contains(compact, e.Name) {
+			part = append(part, e.edges)
+		}
+	}
+	err = s.work(ctx, func() error {
+		g, err := graph.Union(whole...)
+		if err != nil {
+			return err
+		}
+		s.report.Graph, err = g.Replay()
+		return errors.Join(err, s.compareGraph(part))
+	})
+	c := s.report.Graph
+	return fmt.Sprintf("%d edges between %d states of the gate, %d of them refusals", c.Edges, c.States, c.Refusals), err
+}
+
+// compareGraph compares contents, since compression may change with Go's version.
+func (s *session) compareGraph(builders []*graph.Builder) error {
+	fresh, err := graph.Union(builders...)
+	if err != nil {
+		return err
+	}
+	name := filepath.Join(s.Root, graph.File)
+	if s.Update {
+		var data bytes.Buffer
+		if err := fresh.Write(&data); err != nil {
+			return err
+		}
+		return os.WriteFile(name, data.Bytes(), 0o644)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	committed, err := graph.Read(file)
+	if err != nil || !reflect.DeepEqual(fresh, committed) {
+		return errors.Join(err, errors.New(graph.File+" is not the specification's graph: run `make graph`"))
+	}
+	return nil
+}
+
+func (s *session) designs(ctx context.Context) (string, error) {
+	runner, err := s.tlc()
+	if err != nil {
+		return "", err
+	}
+	s.report.Designs, err = each(ctx, s, tlc.Designs(), func(d tlc.Design) (tlc.Refutation, error) {
+		r, err := d.Refute(ctx, runner)
+		if err != nil {
+			return r, err
+		}
+		s.say("%s breaks %s in %d steps", d.Name, d.Invariant, len(r.Steps))
+		return r, s.keepScript(r)
+	})
+	err = errors.Join(err, s.work(ctx, func() error { return tlc.RefusingEverythingFails(ctx, runner) }))
+	return fmt.Sprintf("%d of %d counterexamples found", len(s.report.Designs), len(tlc.Designs())), err
+}
+
+// keepScript runs a counterexample on core and the model. Which of the shortest
+// TLC finds is up to TLC, so a committed script is not compared with it.
+func (s *session) keepScript(r tlc.Refutation) error {
+	steps := r.Script()
+	if err := script.Run(steps); err != nil || !s.Update {
+		return err
+	}
+	return writeScript(filepath.Join(s.Root, "conformance", "testdata", "designs", r.Name+".txt"), steps)
+}
+
+func writeScript(name string, steps []script.Step) error {
+	text, err := script.Format(steps)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(name, []byte(text), 0o644)
+}
+
+func (s *session) simulation(ctx context.Context) (string, error) {
+	runner, err := s.tlc()
+	if err != nil {
+		return "", err
+	}
+	s.report.Simulations, err = each(ctx, s, seeds(s.Seed, s.effort(3)), func(seed uint64) (tlc.Search, error) {
+		return tlc.Simulate(ctx, runner, seed, 60, seed != s.Seed)
+	})
+	var transitions int
+	for _, search := range s.report.Simulations {
+		transitions += search.Examined
+	}
+	return fmt.Sprintf("%d simulations, %d transitions", len(s.report.Simulations), transitions), err
+}
+
+func seeds(first uint64, n int) (all []uint64) {
+	for i := range uint64(n) {
+		all = append(all, first+i)
+	}
+	return all
+}

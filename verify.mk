@@ -1,0 +1,15 @@
+BUDGET ?= 90m
+
+.PHONY: verify mutants nightly graph
+
+verify: ## check code against specification, and write build/verify/report.html (needs Docker or Java)
+	go run ./cmd/verify
+
+mutants: ## try every code mutant
+	go run ./cmd/verify -links mutants -mutants . -out build/mutants
+
+nightly: ## verify harder with a fresh seed, then fuzz, for about BUDGET (90m)
+	go run ./cmd/verify -nightly $(BUDGET) -seed 0 -out build/nightly
+
+graph: ## rewrite the committed graph and scripts after a change to the specification
+	go run ./cmd/verify -links graph,designs -update -out build/graph
