@@ -26,6 +26,8 @@ type Options struct {
 	Root, Out string
 	// Links names the links to run. Empty: all.
 	Links []string
+	// NoTLC leaves out the links that need TLC. The report lists them as not run.
+	NoTLC bool
 	Seed  uint64
 	// Budget, if not zero, makes it the nightly run: wider bounds, longer random
 	// runs, every mutant, and fuzz targets for what is left of the time.
@@ -34,8 +36,6 @@ type Options struct {
 	Mutants string
 	// Update rewrites the committed graph and scripts, where they are otherwise compared.
 	Update bool
-	// Postgres is the URL of a database for the histories across processes.
-	Postgres string
 	// Export is a file from `interlock ledger export`, for TLC to validate too.
 	Export   string
 	Progress io.Writer
@@ -43,19 +43,24 @@ type Options struct {
 
 type link struct {
 	name, claim string
+	needsTLC    bool
 	check       func(*session, context.Context) (summary string, err error)
 }
 
 // The longest come first, so that the processors finish together.
 var links = []link{
-	{"differential", "Core and the model agree on random runs.", (*session).differential},
-	{"invariants", "The specification keeps its invariants within the bounds.", (*session).invariants},
-	{"graph", "Core and the model take every step that TLC took.", (*session).graph},
-	{"designs", "Each invariant fails under a wrong design.", (*session).designs},
-	{"simulation", "The invariants hold on random walks through everything together.", (*session).simulation},
-	{"traces", "Random runs and real ledgers are behaviours of the specification.", (*session).traces},
-	{"linearizability", "The running gate acts as the model would, one step at a time.", (*session).linearizability},
-	{"mutants", "A wrong line in core or the runtime fails a test.", (*session).mutants},
+	{"differential", "Core and the model agree on random runs.", false, (*session).differential},
+	{"invariants", "The specification keeps its invariants within the bounds.", true, (*session).invariants},
+	{"graph", "Core and the model take every step that TLC took.", true, (*session).graph},
+	{"designs", "Each invariant fails under a wrong design.", true, (*session).designs},
+	{"simulation", "The invariants hold on random walks through everything together.", true, (*session).simulation},
+	{"traces", "Random runs and real ledgers are behaviours of the specification.", true, (*session).traces},
+	{"linearizability", "The running gate acts as the model would, one step at a time.", false, (*session).linearizability},
+	{"mutants", "A wrong line in core or the runtime fails a test.", false, (*session).mutants},
+}
+
+func (o Options) selects(l link) bool {
+	return (len(o.Links) == 0 || slices.Contains(o.Links, l.name)) && (!o.NoTLC || !l.needsTLC)
 }
 
 // Links returns the names of the links.
@@ -85,6 +90,9 @@ func Verify(ctx context.Context, o Options) error {
 			return fmt.Errorf("there is no link %q; the links are %s", name, strings.Join(Links(), ", "))
 		}
 	}
+	if !slices.ContainsFunc(links, o.selects) {
+		return errors.New("the options leave no link to run")
+	}
 	s := &session{Options: o, start: time.Now(), slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))}
 	var err error
 	if s.scratch, err = os.MkdirTemp("", "verify"); err != nil {
@@ -102,13 +110,13 @@ func Verify(ctx context.Context, o Options) error {
 	var running sync.WaitGroup
 	for i, l := range links {
 		s.report.Links[i] = report.Link{Name: l.name, Claim: l.claim, Status: report.NotRun}
-		if len(o.Links) == 0 || slices.Contains(o.Links, l.name) {
+		if o.selects(l) {
 			running.Go(func() { s.report.Links[i] = s.run(ctx, l) })
 		}
 	}
 	running.Wait()
 	if o.Budget > 0 && len(o.Links) == 0 {
-		s.report.Links = append(s.report.Links, s.run(ctx, link{"fuzz", "No fuzz target finds a failing input.", (*session).fuzz}))
+		s.report.Links = append(s.report.Links, s.run(ctx, link{"fuzz", "No fuzz target finds a failing input.", false, (*session).fuzz}))
 	}
 	return s.conclude()
 }
@@ -144,7 +152,7 @@ func (s *session) conclude() error {
 	if err := s.report.Write(s.Root, s.Out); err != nil {
 		return errors.Join(append(faults, err)...)
 	}
-	s.say("the report is %s", filepath.Join(s.Out, "report.html"))
+	s.say("%s; the report is %s", s.report.Verdict, filepath.Join(s.Out, "report.html"))
 	return errors.Join(faults...)
 }
 

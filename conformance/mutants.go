@@ -14,7 +14,10 @@ import (
 	"github.com/interlock-gate/interlock/conformance/internal/mutant"
 )
 
-const sampleOfCore = 100
+const (
+	sampleOfCore    = 100
+	sampleOfRuntime = 12
+)
 
 // The killers of core's mutants are tests that `go test ./...` runs, the quickest first.
 var coreKillers = []mutant.Killer{
@@ -24,8 +27,13 @@ var coreKillers = []mutant.Killer{
 	{Name: "graph replay", Package: "conformance/internal/graph", Slow: true},
 }
 
+var runtimeKillers = []mutant.Killer{
+	{Name: "scenes", Package: "conformance/internal/tour"},
+	{Name: "linearizability", Package: "conformance/internal/linear", Args: []string{"-test.run=TheGateIsLinearizable"}},
+}
+
 // choose returns the mutants that were asked for, or else a seeded sample.
-func choose[T any](s *session, all []T, sample int, name func(T) string) ([]T, error) {
+func (s *session) choose(all []mutant.Mutant, sample int) ([]mutant.Mutant, error) {
 	all = slices.Clone(all)
 	if s.Mutants == "" && s.Budget == 0 {
 		rand.New(rand.NewPCG(s.Seed, 0)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
@@ -35,7 +43,7 @@ func choose[T any](s *session, all []T, sample int, name func(T) string) ([]T, e
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(all, func(m T) bool { return !pattern.MatchString(name(m)) }), nil
+	return slices.DeleteFunc(all, func(m mutant.Mutant) bool { return !pattern.MatchString(m.Name) }), nil
 }
 
 func (s *session) mutants(ctx context.Context) (string, error) {
@@ -57,8 +65,8 @@ func (s *session) mutants(ctx context.Context) (string, error) {
 	if len(s.report.Mutants) == 0 {
 		faults = append(faults, errors.New("no mutant was tried"))
 	}
-	return fmt.Sprintf("%d of core's %d and %d of the runtime's tried: %d killed, %d equivalent",
-		len(ofCore), s.report.CoreMutants, len(ofRuntime), killed, equivalent), errors.Join(faults...)
+	return fmt.Sprintf("%d of core's %d and %d of the runtime's %d tried: %d killed, %d equivalent",
+		len(ofCore), s.report.CoreMutants, len(ofRuntime), s.report.RuntimeMutants, killed, equivalent), errors.Join(faults...)
 }
 
 func (s *session) coreMutants(ctx context.Context) ([]mutant.Result, error) {
@@ -75,13 +83,26 @@ func (s *session) coreMutants(ctx context.Context) ([]mutant.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := choose(s, schema.Mutants, sampleOfCore, func(m mutant.Mutant) string { return m.Name })
+	return s.try(ctx, "core", schema, sampleOfCore, coreKillers, reasons)
+}
+
+func (s *session) runtimeMutants(ctx context.Context) ([]mutant.Result, error) {
+	schema, err := mutant.Runtime(s.Root)
+	if err != nil {
+		return nil, err
+	}
+	s.report.RuntimeMutants = len(schema.Mutants)
+	return s.try(ctx, "runtime", schema, sampleOfRuntime, runtimeKillers, nil)
+}
+
+func (s *session) try(ctx context.Context, part string, schema *mutant.Schema, sample int, killers []mutant.Killer, reasons map[string]string) ([]mutant.Result, error) {
+	chosen, err := s.choose(schema.Mutants, sample)
 	if err != nil || len(chosen) == 0 {
 		return nil, err
 	}
 	var bench *mutant.Bench
 	if err := s.work(ctx, func() (err error) {
-		if bench, err = mutant.NewBench(ctx, s.Root, filepath.Join(s.scratch, "core"), schema.Files, coreKillers); err != nil {
+		if bench, err = mutant.NewBench(ctx, s.Root, filepath.Join(s.scratch, part), schema.Files, killers); err != nil {
 			return err
 		}
 		return bench.Calibrate(ctx)
@@ -95,7 +116,7 @@ func (s *session) coreMutants(ctx context.Context) ([]mutant.Result, error) {
 			s.say("%v", fault)
 		}
 		if n := tried.Add(1); n%100 == 0 {
-			s.say("mutants: %d of %d", n, len(chosen))
+			s.say("mutants of %s: %d of %d", part, n, len(chosen))
 		}
 		return r, err
 	})

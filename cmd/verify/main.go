@@ -18,15 +18,16 @@ import (
 )
 
 func main() {
+	conformance.ServeIfWorker()
 	o := conformance.Options{Progress: os.Stdout}
 	flags := flag.NewFlagSet("verify", flag.ExitOnError)
 	links := flags.String("links", "", "run only these, separated by commas: "+strings.Join(conformance.Links(), ", "))
+	flags.BoolVar(&o.NoTLC, "no-tlc", false, "run only the links that need nothing but Go")
 	flags.StringVar(&o.Out, "out", "build/verify", "the `folder` for the report")
 	flags.Uint64Var(&o.Seed, "seed", 1, "the seed of everything random; 0 picks a fresh one")
 	flags.DurationVar(&o.Budget, "nightly", 0, "check harder, for about this long")
 	flags.StringVar(&o.Mutants, "mutants", "", "try the code mutants whose names match this `regexp`, not a sample")
 	flags.BoolVar(&o.Update, "update", false, "rewrite the committed graph and the wrong designs' scripts")
-	flags.StringVar(&o.Postgres, "postgres", "", "run the histories across processes on the database at this `URL`")
 	flags.StringVar(&o.Export, "export", "", "have TLC also validate this `file` from interlock ledger export")
 	_ = flags.Parse(os.Args[1:]) // it exits on an error
 	if flags.NArg() > 0 {

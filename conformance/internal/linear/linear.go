@@ -36,7 +36,12 @@ type Race struct {
 
 // Counts says what the histories held.
 type Counts struct {
-	Histories, Operations, Writes, Aborts, Kills int
+	Processes  int `json:"worker_processes"`
+	Histories  int `json:"histories"`
+	Operations int `json:"operations"`
+	Writes     int `json:"writes_sent"`
+	Aborts     int `json:"aborts"`
+	Kills      int `json:"workers_killed"`
 }
 
 // Violation is a history that no order of its operations explains.
@@ -79,6 +84,7 @@ func (r Race) Run(ctx context.Context) (counts Counts, err error) {
 			}
 		}
 	}()
+	counts.Processes = r.Processes
 	var tickets atomic.Int64
 	for n := range r.Histories {
 		for i := range links {

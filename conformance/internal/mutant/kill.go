@@ -1,6 +1,8 @@
 package mutant
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +28,8 @@ type Killer struct {
 type Result struct {
 	Mutant   `json:",embed"`
 	KilledBy string `json:"killed_by,omitzero"`
+	// Hung says that the killer failed by running out of time.
+	Hung bool `json:"hung,omitzero"`
 	// Equivalent says why no test can tell the mutant from the original.
 	Equivalent string `json:"equivalent,omitzero"`
 }
@@ -41,13 +45,12 @@ func (r Result) Fault() error {
 	return nil
 }
 
-// A test that hangs under a mutant panics after this long, and so fails.
-const hang = "-test.timeout=3m"
-
 // Bench holds the killers, built over changed source.
 type Bench struct {
 	root, dir string
 	killers   []Killer
+	// hang is, for each killer, how long it may take under a mutant before it fails.
+	hang map[string]time.Duration
 }
 
 // NewBench builds the killers in dir, with the files in place of the module's own.
@@ -58,7 +61,7 @@ func NewBench(ctx context.Context, root, dir string, files map[string]string, ki
 	var overlay struct{ Replace map[string]string }
 	overlay.Replace = map[string]string{}
 	for name, text := range files {
-		overlay.Replace[name] = filepath.Join(dir, filepath.Base(name))
+		overlay.Replace[name] = filepath.Join(dir, fmt.Sprint(len(overlay.Replace), "-", filepath.Base(name)))
 		if err := os.WriteFile(overlay.Replace[name], []byte(text), 0o600); err != nil {
 			return nil, err
 		}
@@ -67,7 +70,7 @@ func NewBench(ctx context.Context, root, dir string, files map[string]string, ki
 	if err := os.WriteFile(filepath.Join(dir, "overlay.json"), data, 0o600); err != nil {
 		return nil, err
 	}
-	b := &Bench{root, dir, killers}
+	b := &Bench{root, dir, killers, map[string]time.Duration{}}
 	for _, k := range killers {
 		build := exec.CommandContext(ctx, "go", "test", "-c", "-vet=off", "-overlay", filepath.Join(dir, "overlay.json"), "-o", b.binary(k), "./"+k.Package)
 		build.Dir = root
@@ -84,8 +87,8 @@ func (b *Bench) binary(k Killer) string {
 
 // fails reports whether a test failed or panicked. Any other end is an error.
 func (b *Bench) fails(ctx context.Context, k Killer, id int) (bool, []byte, error) {
-	cmd := exec.CommandContext(ctx, b.binary(k), append([]string{"-test.failfast", hang}, k.Args...)...)
-	cmd.Dir, cmd.Env = filepath.Join(b.root, k.Package), append(os.Environ(), selector+"="+strconv.Itoa(id), "GOGC=400")
+	cmd := exec.CommandContext(ctx, b.binary(k), append([]string{"-test.failfast", fmt.Sprint("-test.timeout=", cmp.Or(b.hang[k.Name], 10*time.Minute))}, k.Args...)...)
+	cmd.Dir, cmd.Env = filepath.Join(b.root, k.Package), append(os.Environ(), selector+"="+strconv.Itoa(id), "GOGC=400", "TMPDIR="+b.dir)
 	cmd.WaitDelay = time.Second
 	out, err := cmd.CombinedOutput()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() && ctx.Err() == nil {
@@ -94,12 +97,15 @@ func (b *Bench) fails(ctx context.Context, k Killer, id int) (bool, []byte, erro
 	return false, out, err
 }
 
-// Calibrate fails unless every killer passes with no mutant selected.
+// Calibrate fails unless every killer passes with no mutant selected. It leaves
+// each so much more time than it took that a busy machine does not pass for a hang.
 func (b *Bench) Calibrate(ctx context.Context) error {
 	for _, k := range b.killers {
+		start := time.Now()
 		if failed, out, err := b.fails(ctx, k, 0); err != nil || failed {
 			return errors.Join(err, fmt.Errorf("%s fails with no mutant:\n%s", k.Name, out))
 		}
+		b.hang[k.Name] = 10*time.Second + 30*time.Since(start)
 	}
 	return nil
 }
@@ -111,9 +117,9 @@ func (b *Bench) Try(ctx context.Context, m Mutant, equivalent string) (Result, e
 		if k.Slow && equivalent != "" {
 			continue
 		}
-		failed, _, err := b.fails(ctx, k, m.id)
+		failed, out, err := b.fails(ctx, k, m.id)
 		if failed {
-			r.KilledBy = k.Name
+			r.KilledBy, r.Hung = k.Name, bytes.Contains(out, []byte("panic: test timed out"))
 		}
 		if failed || err != nil {
 			return r, err

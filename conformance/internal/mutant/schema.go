@@ -1,7 +1,7 @@
 // Package mutant checks the checks: it breaks the code on purpose, one small
 // change at a time, and expects a test to fail.
 //
-// All mutants of core are compiled into one binary, each behind a test of a
+// All mutants of a schema are compiled into one binary, each behind a test of a
 // variable, so that trying one costs a process and not a build.
 package mutant
 
@@ -23,7 +23,7 @@ import (
 type Mutant struct {
 	// Name says where and what, without line numbers, so that it outlasts edits.
 	Name     string `json:"name"`
-	Function string `json:"function"`
+	Function string `json:"function,omitzero"`
 	id       int
 }
 
@@ -34,7 +34,10 @@ type Schema struct {
 	Files map[string]string
 }
 
-const selector = "INTERLOCK_MUTANT"
+const (
+	selector    = "INTERLOCK_MUTANT"
+	supportFile = "mutant_support.go"
+)
 
 const support = `package %s
 
@@ -73,7 +76,7 @@ func Generate(dir string) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{Files: map[string]string{filepath.Join(dir, "mutant_support.go"): fmt.Sprintf(support, pkg.Name())}}
+	s := &Schema{Files: map[string]string{filepath.Join(dir, supportFile): fmt.Sprintf(support, pkg.Name())}}
 	for i, file := range files {
 		r := rewriter{Schema: s, info: info, source: string(sources[i]), base: file.FileStart, seen: map[string]int{}}
 		for _, decl := range file.Decls {

@@ -18,6 +18,7 @@ import (
 	"github.com/interlock-gate/interlock/conformance/internal/behaviour"
 	"github.com/interlock-gate/interlock/conformance/internal/differential"
 	"github.com/interlock-gate/interlock/conformance/internal/graph"
+	"github.com/interlock-gate/interlock/conformance/internal/linear"
 	"github.com/interlock-gate/interlock/conformance/internal/mutant"
 	"github.com/interlock-gate/interlock/conformance/internal/tlc"
 )
@@ -50,14 +51,16 @@ type Report struct {
 	Invariants []Invariant `json:"invariants"`
 	NotProved  []string    `json:"not_proved"`
 
-	Searches     []tlc.Search        `json:"searches"`
-	Simulations  []tlc.Search        `json:"simulations"`
-	Designs      []tlc.Refutation    `json:"designs"`
-	Graph        graph.Counts        `json:"graph"`
-	Traces       []behaviour.Verdict `json:"traces"`
-	Differential *differential.Tally `json:"differential"`
-	CoreMutants  int                 `json:"core_mutants"`
-	Mutants      []mutant.Result     `json:"mutants"`
+	Searches       []tlc.Search        `json:"searches"`
+	Simulations    []tlc.Search        `json:"simulations"`
+	Designs        []tlc.Refutation    `json:"designs"`
+	Graph          graph.Counts        `json:"graph"`
+	Traces         []behaviour.Verdict `json:"traces"`
+	Differential   *differential.Tally `json:"differential"`
+	Histories      []linear.Counts     `json:"histories"`
+	CoreMutants    int                 `json:"core_mutants"`
+	RuntimeMutants int                 `json:"runtime_mutants"`
+	Mutants        []mutant.Result     `json:"mutants"`
 	// Picture names porcupine's drawing of the racy gate, which lies beside the report.
 	Picture string `json:"picture,omitzero"`
 }

@@ -67,10 +67,22 @@ func Format(steps []Step) (string, error) {
 	return strings.Join(blocks, "\n"), nil
 }
 
-// Run plays a script on core and on the model.
+// Run plays a script on core and on the model, and then again with core
+// restored from a snapshot before every command.
 func Run(steps []Step) error {
+	if err := play(steps, func(*pair.Pair) {}); err != nil {
+		return err
+	}
+	if err := play(steps, (*pair.Pair).Restore); err != nil {
+		return fmt.Errorf("with snapshots: %w", err)
+	}
+	return nil
+}
+
+func play(steps []Step, between func(*pair.Pair)) error {
 	p := pair.New()
 	for i, step := range steps {
+		between(p)
 		err := p.Audit(step.Command)
 		if err == nil {
 			var events []core.Event
@@ -81,6 +93,10 @@ func Run(steps []Step) error {
 		if err != nil {
 			return fmt.Errorf("command %d (%s): %w", i+1, step.Command.Op, err)
 		}
+	}
+	between(p)
+	if _, err := p.View(); err != nil {
+		return fmt.Errorf("at the end: %w", err)
 	}
 	return p.Drain()
 }
