@@ -1,9 +1,12 @@
 BUDGET ?= 90m
 
-.PHONY: verify mutants nightly graph
+.PHONY: verify verify-go mutants nightly graph
 
 verify: ## check code against specification, and write build/verify/report.html (needs Docker or Java)
 	go run ./cmd/verify
+
+verify-go: ## run only the links of verify that need no TLC
+	go run ./cmd/verify -no-tlc
 
 mutants: ## try every code mutant
 	go run ./cmd/verify -links mutants -mutants . -out build/mutants

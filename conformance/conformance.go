@@ -59,6 +59,9 @@ var links = []link{
 	{"mutants", "A wrong line in core or the runtime fails a test.", false, (*session).mutants},
 }
 
+// fuzzing runs last, and only at night or when it is named.
+var fuzzing = link{"fuzz", "No fuzz target finds a failing input.", false, (*session).fuzz}
+
 func (o Options) selects(l link) bool {
 	return (len(o.Links) == 0 || slices.Contains(o.Links, l.name)) && (!o.NoTLC || !l.needsTLC)
 }
@@ -68,7 +71,7 @@ func Links() (names []string) {
 	for _, l := range links {
 		names = append(names, l.name)
 	}
-	return names
+	return append(names, fuzzing.name)
 }
 
 // A session is one run. Links run side by side, and each fills its own part of the report.
@@ -90,7 +93,8 @@ func Verify(ctx context.Context, o Options) error {
 			return fmt.Errorf("there is no link %q; the links are %s", name, strings.Join(Links(), ", "))
 		}
 	}
-	if !slices.ContainsFunc(links, o.selects) {
+	fuzzes := o.Budget > 0 && len(o.Links) == 0 || slices.Contains(o.Links, fuzzing.name)
+	if !fuzzes && !slices.ContainsFunc(links, o.selects) {
 		return errors.New("the options leave no link to run")
 	}
 	s := &session{Options: o, start: time.Now(), slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))}
@@ -115,8 +119,8 @@ func Verify(ctx context.Context, o Options) error {
 		}
 	}
 	running.Wait()
-	if o.Budget > 0 && len(o.Links) == 0 {
-		s.report.Links = append(s.report.Links, s.run(ctx, link{"fuzz", "No fuzz target finds a failing input.", false, (*session).fuzz}))
+	if fuzzes {
+		s.report.Links = append(s.report.Links, s.run(ctx, fuzzing))
 	}
 	return s.conclude()
 }

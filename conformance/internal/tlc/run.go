@@ -28,7 +28,7 @@ var (
 	version   = regexp.MustCompile(`TLC2 Version .*`)
 	violation = regexp.MustCompile(`(?m)^Error: (?:(?:Invariant|Action property) (\w+) is violated|Temporal properties were violated)`)
 	totals    = regexp.MustCompile(`(?m)^(\d+) states generated, (\d+) distinct states found`)
-	simulated = regexp.MustCompile(`(?m)^The number of states generated: (\d+)`)
+	simulated = regexp.MustCompile(`(?m)^Progress: (\d+) states checked.*\nFinished in `)
 )
 
 // Run runs a job, and hands each string that the specification prints to take.
