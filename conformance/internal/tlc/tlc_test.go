@@ -21,6 +21,7 @@ func TestEveryInvariantIsDefinedAndHasAWrongDesign(t *testing.T) {
 
 func TestOnlyAVerdictCounts(t *testing.T) {
 	const done = "No error has been found.\n9 states generated, 4 distinct states found, 0 states left on queue.\n"
+	const walked = "Progress: 100 states checked.\nFinished in 06s at (2026-01-01 00:00:00)\n"
 	for log, want := range map[string]string{
 		done: "",
 		"Error: Invariant SameRun is violated.\n":            "SameRun",
@@ -28,8 +29,10 @@ func TestOnlyAVerdictCounts(t *testing.T) {
 		"Error: Temporal properties were violated.\n":        "temporal",
 		"":                                  "no verdict",
 		"Progress(3): 5 states generated\n": "no verdict",
-		"Error: Parsing or semantic analysis failed.\n" + done:        "no verdict",
-		"Error: out of memory\nThe number of states generated: 100\n": "no verdict",
+		"Error: Parsing or semantic analysis failed.\n" + done: "no verdict",
+		"Error: out of memory\n" + walked:                      "no verdict",
+		walked:                                                 "",
+		"Progress: 100 states checked.\n":                      "no verdict",
 	} {
 		o, err := read(strings.NewReader(log), nil)
 		if err != nil {
