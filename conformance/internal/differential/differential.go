@@ -139,18 +139,12 @@ func (r *trial) finish() {
 // depends on the commands before them; this drops the commands themselves.
 func shrink(seed uint64, failed *trial, newPair func() *pair.Pair) *Failure {
 	wanted := flag.Lookup("rapid.shrinktime").Value.String() != "0s"
-	for i := len(failed.cmds) - 1; wanted && i >= 0; i = min(i, len(failed.cmds)) - 1 {
-		shorter := &trial{Pair: newPair()}
-		for j, cmd := range slices.Delete(slices.Clone(failed.cmds), i, i+1) {
-			if shorter.err == nil {
-				shorter.step(cmd, j == len(failed.cmds)-2)
+	for before := 0; wanted && len(failed.cmds) != before; { // a drop can make an earlier one possible
+		before = len(failed.cmds)
+		for i := before - 1; i >= 0; i = min(i, len(failed.cmds)) - 1 {
+			if shorter := replay(slices.Delete(slices.Clone(failed.cmds), i, i+1), newPair); shorter.err != nil {
+				failed = shorter
 			}
-		}
-		if shorter.err == nil {
-			shorter.finish()
-		}
-		if shorter.err != nil {
-			failed = shorter
 		}
 	}
 	f, model := &Failure{Seed: seed, Cause: failed.err}, spec.New()
@@ -158,6 +152,17 @@ func shrink(seed uint64, failed *trial, newPair func() *pair.Pair) *Failure {
 		f.Script = append(f.Script, script.Step{Command: cmd, Events: script.Describe(model.Step(cmd))})
 	}
 	return f
+}
+
+func replay(cmds []core.Command, newPair func() *pair.Pair) *trial {
+	r := &trial{Pair: newPair()}
+	for i, cmd := range cmds {
+		if r.step(cmd, i == len(cmds)-1); r.err != nil {
+			return r
+		}
+	}
+	r.finish()
+	return r
 }
 
 // quiet is the rapid.TB of a run that reports for itself.
