@@ -87,7 +87,7 @@ type Ledger struct {
 	watcher  func(Step)
 	swept    core.Time
 	closed   bool
-	appended atomic.Int64
+	appended atomic.Int64 // counts the commits that wrote something
 
 	syncMu  sync.Mutex
 	synced  int64

@@ -21,6 +21,7 @@ type Tx struct {
 	now    core.Time
 	steps  []Step
 	events int64
+	kept   bool // Put was called
 	lines  bytes.Buffer
 	err    error
 }
@@ -63,6 +64,7 @@ func (tx *Tx) Detail(call core.CallID) (detail Detail) {
 
 // Put keeps data beside the ledger, encrypted and never exported, until it expires.
 func (tx *Tx) Put(name uint64, expires core.Time, data []byte) {
+	tx.kept = true
 	tx.put(int64(name), int64(expires), data)
 }
 
@@ -167,8 +169,8 @@ func (l *Ledger) commit(batch []*job) error {
 		return l.fail(fmt.Errorf("cannot write the ledger: %w", err))
 	}
 	l.replica.dirty = false
-	if len(tx.steps) > 0 {
-		l.appended.Store(l.replica.Tree.Size)
+	if len(tx.steps) > 0 || tx.kept {
+		l.appended.Add(1)
 	}
 	for _, step := range tx.steps {
 		l.tell(step)

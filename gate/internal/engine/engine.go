@@ -30,6 +30,8 @@ const poll = 20 * time.Millisecond
 type Engine struct {
 	Ledger *trace.Ledger
 	Log    *slog.Logger
+	// Observe, if set before the first call, hears of each call and of its end.
+	Observe func(Request) (ended func(Report))
 
 	policy atomic.Pointer[policy.Policy]
 	mac    handle.MAC

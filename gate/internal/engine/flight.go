@@ -33,6 +33,24 @@ type Request struct {
 	Confirm func(request core.CallID, basis value.Raw)
 	// Impatient has the call answered at once, in place of waiting for a confirmation.
 	Impatient bool
+	// Trace is the caller's W3C traceparent, if any.
+	Trace string
+}
+
+// Invocation returns a client's id for a request as the ledger keeps it.
+func Invocation(id value.Raw) string {
+	parsed, _ := value.Parse(id)
+	switch v := parsed.(type) {
+	case string:
+		parsed = handle.Label(v)
+	case value.Exact:
+		if label := handle.Label(string(v)); label != string(v) {
+			parsed = label
+		}
+	case []any, map[string]any:
+		parsed = nil
+	}
+	return string(value.Append(nil, parsed))
 }
 
 // news is a committed event and its time.
@@ -112,9 +130,13 @@ func (f *flight) leave() {
 }
 
 // Call takes a request through the gate, and returns exactly one result.
-func (e *Engine) Call(ctx context.Context, req Request) Result {
+func (e *Engine) Call(ctx context.Context, req Request) (result Result) {
 	req.Origin.Policy = e.Policy().Name
 	req.Origin.Tool = core.ToolID(handle.Label(string(req.Origin.Tool)))
+	if e.Observe != nil {
+		ended := e.Observe(req)
+		defer func() { ended(result.Report) }()
+	}
 	f := e.newFlight(req)
 	f.prepare(ctx)
 	if !e.enter() {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -75,7 +76,7 @@ func (f *flight) result(e *core.Event) Result {
 		r.Notice = f.notice(r.Report, e)
 	}
 	if r.Answer = f.response.Answer; f.response.Lost {
-		r.Answer, r.Shadow, r.Code, r.Reason = nil, false, "unavailable", core.ReasonUpstream
+		r.Answer, r.Shadow, r.Code, r.Reason = nil, false, "unavailable", cmp.Or(f.response.Reason, core.ReasonUpstream)
 		r.Refusal = "unavailable: " + f.response.Answer.Text()
 		if e.Target == core.TargetUnknown && f.effect {
 			r.Refusal += " It is unknown whether the write took effect. Do not assume either way; tell the user."

@@ -56,6 +56,8 @@ type Response struct {
 	Known core.Reply
 	// Lost says that Answer is the transport's own account of a failure.
 	Lost bool
+	// Reason, with Lost, is what the caller is told in place of "upstream".
+	Reason core.Reason
 }
 
 // Lost is the response to a call whose connection failed. known says whether

@@ -137,6 +137,9 @@ func (t *Tool) TakesEvidence() (takes, always bool) {
 // GivesEvidence reports whether results can carry handles.
 func (t *Tool) GivesEvidence() bool { return len(t.reads) > 0 }
 
+// MayConfirm reports whether a call can need a confirmation.
+func (t *Tool) MayConfirm() bool { return t.confirm != nil }
+
 // Supplied lists the arguments that the gate sets itself.
 func (t *Tool) Supplied() (names []string) {
 	for _, n := range t.needs {

@@ -1,0 +1,43 @@
+package proxy
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/interlock-gate/interlock/gate/internal/rpc"
+)
+
+// parting is how long calls may finish once the client has closed its end.
+const parting = 2 * time.Second
+
+// ServeStream serves one client that speaks in lines, until it leaves or ctx ends.
+func (h *Hub) ServeStream(ctx context.Context, who Identity, in io.Reader, out io.Writer) error {
+	client := rpc.NewQueue()
+	s := h.Open(who, client)
+	h.Engine.CompensateThrough(s.Target())
+	read, written := make(chan error, 1), make(chan error, 1)
+	go func() { written <- client.WriteLines(out) }()
+	go func() {
+		read <- rpc.ReadLines(in, func(f rpc.Frame) {
+			messages, batch := f.Messages()
+			s.Handle(messages, batch, Delivery{Stream: client})
+		})
+	}()
+	var err error
+	grace := time.Duration(0)
+	select {
+	case err = <-read:
+		grace = parting
+	case <-ctx.Done():
+	case <-written: // nobody is reading any longer
+		close(written)
+	}
+	h.Engine.CompensateThrough(nil)
+	s.Close(grace)
+	select {
+	case <-written:
+	case <-time.After(parting):
+	}
+	return err
+}

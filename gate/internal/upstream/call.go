@@ -1,0 +1,234 @@
+package upstream
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/interlock-gate/interlock/gate/internal/policy"
+	"github.com/interlock-gate/interlock/gate/internal/rpc"
+	"github.com/interlock-gate/interlock/gate/internal/value"
+)
+
+// Loss says how a request came to have no usable answer.
+type Loss int
+
+// The losses.
+const (
+	Unsent   Loss = iota + 1 // none of the request left the gate
+	Broken                   // the server may have it, and may still act
+	TooLarge                 // the server answered, past the limit
+)
+
+// Reply is a request's end. With a Loss, the message is an error that explains it.
+type Reply struct {
+	rpc.Message
+	Loss Loss
+}
+
+// Client is the party for whom a request is made.
+type Client interface {
+	// Relay passes on a message that belongs to the request, and reports whether it could.
+	Relay(m rpc.Message) bool
+}
+
+// Call is a request to a server.
+type Call struct {
+	Method string
+	// For is nil for the gate's own requests.
+	For Client
+	// Header is added to the request where the transport is HTTP.
+	Header http.Header
+	// Deliver gets at most one Reply, and must not block.
+	Deliver func(Reply)
+
+	server   *Server
+	serial   int64
+	id       string
+	token    value.Raw // the client's progress token
+	tokenKey string
+	link     link // guarded, with ticket, by server.mu
+	ticket   ticket
+}
+
+// Send starts a request under an id of its own. It does not block.
+func (s *Server) Send(m rpc.Message, c *Call) *Call {
+	s.mu.Lock()
+	s.session.remember(m)
+	l := s.link
+	m = s.register(m, c)
+	s.mu.Unlock()
+	if l != nil {
+		c.transmit(l, m)
+		return c
+	}
+	go func() {
+		down := s.Await(s.life)
+		s.mu.Lock()
+		l, hello := s.link, s.session.hello
+		s.mu.Unlock()
+		switch {
+		case l == nil:
+			c.finish(Reply{rpc.Error(rpc.Null, rpc.CodeInternal, down), Unsent})
+		case m.Method == rpc.Initialize && hello.Object != nil: // the restart has sent it
+			c.finish(Reply{Message: hello})
+		default:
+			c.transmit(l, m)
+		}
+	}()
+	return c
+}
+
+func (s *Server) register(m rpc.Message, c *Call) rpc.Message {
+	s.serial++
+	c.Method, c.server, c.serial, c.id = m.Method, s, s.serial, strconv.FormatInt(s.serial, 10)
+	s.calls[c.id] = c
+	if c.token = m.Meta().Get("progressToken"); c.token != nil {
+		if c.tokenKey = rpc.Key(c.token); s.tokens[c.tokenKey] != nil { // two clients share the connection
+			c.tokenKey = `"interlock-` + c.id + `"`
+			m = m.WithMeta("progressToken", value.Raw(c.tokenKey))
+		}
+		s.tokens[c.tokenKey] = c
+	}
+	return m.WithID(value.Raw(c.id))
+}
+
+func (c *Call) transmit(l link, m rpc.Message) {
+	s := c.server
+	s.mu.Lock()
+	if s.calls[c.id] == c {
+		c.link, c.ticket = l, l.send(m, c)
+	}
+	taken := c.ticket != nil
+	s.mu.Unlock()
+	if !taken {
+		c.lose(Unsent, "it is not reading its input")
+	}
+}
+
+// take closes the call, and reports whether it was open.
+func (c *Call) take() bool {
+	s := c.server
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	open := s.calls[c.id] == c
+	if delete(s.calls, c.id); s.tokens[c.tokenKey] == c {
+		delete(s.tokens, c.tokenKey)
+	}
+	return open
+}
+
+func (c *Call) open() bool { return c.server.Called(value.Raw(c.id)) == c }
+
+func (c *Call) finish(r Reply) {
+	if c.take() {
+		c.Deliver(r)
+	}
+}
+
+func (c *Call) lose(how Loss, why string) {
+	what := "gave no answer"
+	if how == Unsent {
+		what = "was not sent the request"
+	}
+	c.finish(Reply{rpc.Error(rpc.Null, rpc.CodeInternal, fmt.Sprintf("The server %s %s: %s.", policy.Word(c.server.Spec.Name), what, why)), how})
+}
+
+func (c *Call) route() (link, ticket) {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	return c.link, c.ticket
+}
+
+// sever ends the call if it was on a link that has died.
+func (c *Call) sever(dead link, why string) {
+	switch l, t := c.route(); {
+	case l != dead || t == nil:
+	case t.withdraw():
+		c.lose(Unsent, why)
+	default:
+		c.lose(Broken, why)
+	}
+}
+
+func (s *Server) answered(l link, p rpc.Parsed) {
+	c := s.Called(p.ID())
+	if c != nil {
+		if on, _ := c.route(); on != l {
+			c = nil
+		}
+	}
+	switch {
+	case c == nil:
+		s.Log.Debug("the server answered a request that is not open")
+	case p.Err == rpc.ErrTooLarge: //nolint:errorlint // it is never wrapped
+		c.lose(TooLarge, p.Err.Error())
+	case p.Err != nil:
+		c.lose(Broken, "what it wrote is not valid JSON")
+	default:
+		if c.Method == rpc.Initialize && p.Result() != nil {
+			s.mu.Lock()
+			s.session.hello = p.Message
+			s.mu.Unlock()
+		}
+		c.finish(Reply{Message: p.Message})
+	}
+}
+
+// Signal asks the server to stop, and goes on listening. A request that has not
+// left yet is held back.
+func (c *Call) Signal() {
+	const why = "the call was cancelled"
+	s := c.server
+	s.mu.Lock()
+	l, t, open := c.link, c.ticket, s.calls[c.id] == c
+	if open && t == nil {
+		delete(s.calls, c.id) // under the lock, so that transmit cannot follow
+		delete(s.tokens, c.tokenKey)
+	}
+	s.mu.Unlock()
+	switch {
+	case !open:
+	case t == nil:
+		c.Deliver(Reply{rpc.Error(rpc.Null, rpc.CodeInternal, "The call was never sent."), Unsent})
+	case t.withdraw():
+		c.lose(Unsent, why)
+	case !t.hangUp(true):
+		l.send(rpc.New(rpc.Cancelled, value.Object{}.With("requestId", value.Raw(c.id)).With("reason", value.Quote(why))), nil)
+	}
+}
+
+// Forget gives up on an answer.
+func (c *Call) Forget() {
+	if _, t := c.route(); c.take() && t != nil {
+		t.withdraw()
+		t.hangUp(false)
+	}
+}
+
+// Pending is a request whose caller waits for it.
+type Pending struct {
+	call    *Call
+	replies chan Reply
+}
+
+// Begin is Send for a caller that will wait.
+func (s *Server) Begin(m rpc.Message, client Client) Pending {
+	replies := make(chan Reply, 1)
+	return Pending{s.Send(m, &Call{For: client, Deliver: func(r Reply) { replies <- r }}), replies}
+}
+
+// Wait returns the answer. If ctx ends first, the server is told to stop.
+func (p Pending) Wait(ctx context.Context) Reply {
+	select {
+	case r := <-p.replies:
+		return r
+	case <-ctx.Done():
+	}
+	if p.call.Method != rpc.Initialize { // which the protocol does not let a client cancel
+		p.call.Signal()
+		p.call.Forget()
+	}
+	return Reply{rpc.Error(rpc.Null, rpc.CodeInternal, fmt.Sprintf("The server %s did not answer in time.", policy.Word(p.call.server.Spec.Name))), Broken}
+}

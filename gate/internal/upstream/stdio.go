@@ -1,0 +1,111 @@
+package upstream
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/interlock-gate/interlock/gate/internal/policy"
+	"github.com/interlock-gate/interlock/gate/internal/rpc"
+)
+
+// grace is how long a server has to exit: after its input closes, and again
+// after it is asked to terminate.
+const grace = time.Second
+
+// process is a link to a child process.
+type process struct {
+	queue *rpc.Queue
+	stop  func()
+	ended chan struct{}
+	why   string
+}
+
+func spawn(s *Server, spec policy.Server) (link, error) {
+	cmd := exec.Command(spec.Command[0], spec.Command[1:]...)
+	// The gate's own settings, such as its database's URL, are not the server's.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "INTERLOCK_") })
+	for name, v := range spec.Env {
+		cmd.Env = append(cmd.Env, name+"="+v)
+	}
+	// Pipes of our own, since Wait would close exec's before all is read.
+	childIn, input, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childIn.Close()
+	output, childOut, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, input.Close())
+	}
+	defer childOut.Close()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = childIn, childOut, s.Stderr, grace
+	family, err := startFamily(cmd)
+	if err != nil {
+		return nil, errors.Join(err, input.Close(), output.Close())
+	}
+
+	stopping, exited := make(chan struct{}), make(chan struct{})
+	p := &process{queue: rpc.NewQueue(), ended: make(chan struct{}), stop: sync.OnceFunc(func() { close(stopping) })}
+	var pipes sync.WaitGroup
+	pipes.Go(func() {
+		defer p.stop()
+		defer input.Close()
+		_ = p.queue.WriteLines(input) // the exit status says more than a broken pipe
+	})
+	pipes.Go(func() {
+		defer p.stop()
+		_ = rpc.ReadLines(output, func(f rpc.Frame) { s.receive(p, f, nil) })
+	})
+	go func() {
+		_ = cmd.Wait()
+		close(exited)
+		p.stop()
+	}()
+	go func() {
+		<-stopping
+		p.queue.Close()
+		for _, next := range []func(){family.terminate, family.kill} {
+			select {
+			case <-exited:
+			case <-time.After(grace):
+			}
+			next()
+		}
+		<-exited
+		// Something that left the family may still hold the pipes.
+		timer := time.AfterFunc(grace, func() { _ = errors.Join(input.Close(), output.Close()) })
+		pipes.Wait()
+		timer.Stop()
+		output.Close()
+		p.why = "its process ended (" + cmd.ProcessState.String() + ")"
+		close(p.ended)
+	}()
+	return p, nil
+}
+
+func (p *process) send(m rpc.Message, _ *Call) ticket {
+	if item := p.queue.Send(m); item != nil {
+		return queued{p.queue, item}
+	}
+	return nil
+}
+
+func (p *process) wait() (string, bool) {
+	<-p.ended
+	return p.why, true
+}
+
+func (p *process) close() { p.stop() }
+
+type queued struct {
+	queue *rpc.Queue
+	item  *rpc.Item
+}
+
+func (q queued) withdraw() bool { return q.queue.Withdraw(q.item) }
+func (queued) hangUp(bool) bool { return false }
