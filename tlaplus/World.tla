@@ -225,9 +225,12 @@ OutsiderWrites ==
   /\ Unseen("OutsiderWrites", 0) /\ UNCHANGED real
 
 \* With "patience", the clock runs on past MaxTime while a deadline lies ahead.
+ClockRuns ==
+  \/ gate.now < MaxTime
+  \/ On("patience") /\ \E c \in Range(gate.calls) : Live(c) /\ gate.now < c.deadline
+
 TimePasses ==
-  /\ \/ gate.now < MaxTime
-     \/ On("patience") /\ \E c \in Range(gate.calls) : Live(c) /\ gate.now < c.deadline
+  /\ ClockRuns
   /\ Do("TimePasses", [op |-> "tick", time |-> gate.now + 1], real, env) /\ UNCHANGED store
 
 -----------------------------------------------------------------------------
@@ -337,5 +340,6 @@ Next ==
 Spec == Init /\ [][Next]_vars
 
 \* Nobody has to do anything, except that time passes and some replica notices.
-FairSpec == Spec /\ WF_gate(TimePasses)
+\* This is WF_gate(TimePasses), written out: TLC is very slow at ENABLED TimePasses.
+FairSpec == Spec /\ ([]<>~ClockRuns \/ []<><<gate'.now > gate.now>>_gate)
 =============================================================================
