@@ -49,7 +49,10 @@ func (s *session) linearizability(ctx context.Context) (string, error) {
 	}
 	summary := fmt.Sprintf("%d histories of %d operations, with %d writes and %d aborts; %d across processes, with %d killed",
 		sum.Histories, sum.Operations, sum.Writes, sum.Aborts, across, sum.Kills)
-	return summary, errors.Join(err, s.work(ctx, func() error { return s.catchRacyGate(ctx) }))
+	if racy := s.work(ctx, func() error { return s.catchRacyGate(ctx) }); racy != nil {
+		return summary, errors.Join(err, racy)
+	}
+	return summary + "; the racy gate is caught", err
 }
 
 func (s *session) catchRacyGate(ctx context.Context) error {

@@ -42,14 +42,14 @@ func (m *mockEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case m.broken:
 		http.Error(w, "broken", http.StatusInternalServerError)
 	case "GET /version":
-		io.WriteString(w, `{"ApiVersion":"1.43"}`)
+		_, _ = io.WriteString(w, `{"ApiVersion":"1.43"}`)
 	case "GET /_ping", "POST /images/create", "POST /containers/box/start", "DELETE /containers/box":
 	case "POST /containers/create":
 		var config struct{ Cmd []string }
 		if json.NewDecoder(r.Body).Decode(&config) == nil {
 			m.command = config.Cmd
 		}
-		io.WriteString(w, `{"Id":"box"}`)
+		_, _ = io.WriteString(w, `{"Id":"box"}`)
 	case "PUT /containers/box/archive":
 		archive := tar.NewReader(r.Body)
 		for header, err := archive.Next(); err == nil; header, err = archive.Next() {
@@ -58,7 +58,7 @@ func (m *mockEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	case "GET /containers/box/logs":
 		const line = "No error has been found.\n"
-		w.Write(append(binary.BigEndian.AppendUint32([]byte{1, 0, 0, 0}, uint32(len(line))), line...))
+		_, _ = w.Write(append(binary.BigEndian.AppendUint32([]byte{1, 0, 0, 0}, uint32(len(line))), line...))
 	default:
 		http.NotFound(w, r)
 	}
@@ -145,7 +145,7 @@ func TestTheJarIsDownloadedOnceAndChecked(t *testing.T) {
 	var downloads atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		downloads.Add(1)
-		io.WriteString(w, "a jar")
+		_, _ = io.WriteString(w, "a jar")
 	}))
 	defer server.Close()
 	t.Setenv("TLA2TOOLS_JAR", "")

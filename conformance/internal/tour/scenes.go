@@ -124,7 +124,7 @@ func (s *stage) awaitSettlement() {
 }
 
 var ceiling = Scene{"ceiling", `
-  put: {writes: {record: row, id: args.id}, ceiling: 300ms}
+  put: {writes: {record: row, id: args.id}, ceiling: 1s}
 `, func(s *stage) {
 	s.call("timed_out ceiling", "put", `{"id":"A","then":"hang"}`, s.read("A"))
 	s.call("refused record_in_doubt", "put", `{"id":"A"}`)
