@@ -71,7 +71,9 @@ func (s *session) invariants(ctx context.Context) (string, error) {
 				if err != nil {
 					return tlc.Search{}, err
 				}
-				return c.Wider().Check(ctx, runner, nil)
+				search, err := c.Wider().Check(ctx, runner, nil)
+				s.say("%s: %d states, %d transitions", search.Name, search.States, search.Examined)
+				return search, err
 			})
 		}
 	}

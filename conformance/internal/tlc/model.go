@@ -70,6 +70,7 @@ func (c Config) with(settings ...string) Config {
 // Wider allows one more call.
 func (c Config) Wider() Config {
 	calls, _ := strconv.Atoi(c.get("MaxCalls"))
+	c.Name += ", wider"
 	return c.with(fmt.Sprint("MaxCalls = ", calls+1))
 }
 
