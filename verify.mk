@@ -6,7 +6,7 @@ verify: ## check code against specification, and write build/verify/report.html 
 	go run ./cmd/verify
 
 verify-go: ## run only the links of verify that need no TLC
-	go run ./cmd/verify -no-tlc
+	go run ./cmd/verify -no-tlc -out build/verify-go
 
 mutants: ## try every code mutant
 	go run ./cmd/verify -links mutants -mutants . -out build/mutants

@@ -14,8 +14,10 @@ import (
 	"github.com/interlock-gate/interlock/conformance/internal/mutant"
 )
 
+// The sample has so many mutants of each function of core, so that the code of
+// every invariant is in it. The runtime counts as one function.
 const (
-	sampleOfCore    = 100
+	sampleOfCore    = 1
 	sampleOfRuntime = 12
 )
 
@@ -37,7 +39,11 @@ func (s *session) choose(all []mutant.Mutant, sample int) ([]mutant.Mutant, erro
 	all = slices.Clone(all)
 	if s.Mutants == "" && s.Budget == 0 {
 		rand.New(rand.NewPCG(s.Seed, 0)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-		return all[:min(sample, len(all))], nil
+		taken := map[string]int{}
+		return slices.DeleteFunc(all, func(m mutant.Mutant) bool {
+			taken[m.Function]++
+			return taken[m.Function] > sample
+		}), nil
 	}
 	pattern, err := regexp.Compile(s.Mutants)
 	if err != nil {
