@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/operator"
@@ -32,16 +31,16 @@ type Call struct {
 	Args, Destination, Records json.RawMessage
 }
 
-func (o Operator) act(cmd core.Command, note string) ([]Call, error) {
-	cmd.By = o.name
-	return convert(operator.Act(o.gate.engine.Ledger, cmd, note))
+func (o Operator) act(ctx context.Context, op core.Op, order operator.Order) ([]Call, error) {
+	cmd, err := order.Command(op, o.name)
+	if err != nil {
+		return nil, err
+	}
+	return convert(operator.Do(ctx, o.gate.engine.Ledger, o.gate.engine.Listen, cmd, order.Note))
 }
 
-func (o Operator) on(call string, cmd core.Command, note string) error {
-	if err := cmd.Call.UnmarshalText([]byte(call)); err != nil {
-		return fmt.Errorf("%q: %w", call, err)
-	}
-	_, err := o.act(cmd, note)
+func (o Operator) do(op core.Op, order operator.Order) error {
+	_, err := o.act(context.Background(), op, order)
 	return err
 }
 
@@ -58,76 +57,56 @@ func convert(calls []operator.Call, err error) (out []Call, _ error) {
 	return out, err
 }
 
-func roleAct(op core.Op, principal, role string) core.Command {
-	return core.Command{Op: op, Origin: core.Origin{Principal: name(principal)}, Role: core.Role(name(role))}
-}
-
-func toolAct(op core.Op, tool string) core.Command {
-	return core.Command{Op: op, Origin: core.Origin{Tool: core.ToolID(name(tool))}}
-}
-
 // Grant gives a principal a role, under every policy.
 func (o Operator) Grant(principal, role string) error {
-	_, err := o.act(roleAct(core.OpGrant, principal, role), "")
-	return err
+	return o.do(core.OpGrant, operator.Order{Principal: principal, Role: role})
 }
 
 // Revoke takes a role away and returns the calls that this stopped. With
 // letFinish, those that were already sent run on.
 func (o Operator) Revoke(principal, role string, letFinish bool) ([]Call, error) {
-	cmd := roleAct(core.OpRevoke, principal, role)
-	cmd.LetFinish = letFinish
-	return o.act(cmd, "")
+	return o.act(context.Background(), core.OpRevoke, operator.Order{Principal: principal, Role: role, LetFinish: letFinish})
 }
 
 // Disable takes a tool from everyone and returns the calls that this stopped.
 func (o Operator) Disable(tool string) ([]Call, error) {
-	return o.act(toolAct(core.OpDisable, tool), "")
+	return o.act(context.Background(), core.OpDisable, operator.Order{Tool: tool})
 }
 
 // Enable undoes Disable.
-func (o Operator) Enable(tool string) error {
-	_, err := o.act(toolAct(core.OpEnable, tool), "")
-	return err
-}
+func (o Operator) Enable(tool string) error { return o.do(core.OpEnable, operator.Order{Tool: tool}) }
 
 // Halt refuses every call until Resume, and returns the calls that it stopped.
-func (o Operator) Halt() ([]Call, error) { return o.act(core.Command{Op: core.OpHalt}, "") }
-
-// Resume undoes Halt.
-func (o Operator) Resume() error {
-	_, err := o.act(core.Command{Op: core.OpResume}, "")
-	return err
+func (o Operator) Halt() ([]Call, error) {
+	return o.act(context.Background(), core.OpHalt, operator.Order{})
 }
 
+// Resume undoes Halt.
+func (o Operator) Resume() error { return o.do(core.OpResume, operator.Order{}) }
+
 // Cancel aborts one call. Its target stays unknown until it answers.
-func (o Operator) Cancel(call string) error { return o.on(call, core.Command{Op: core.OpCancel}, "") }
+func (o Operator) Cancel(call string) error { return o.do(core.OpCancel, operator.Order{Call: call}) }
 
 // Confirm confirms a request, as the person that its run acts for.
-func (o Operator) Confirm(call string) error { return o.on(call, core.Command{Op: core.OpConfirm}, "") }
+func (o Operator) Confirm(call string) error { return o.do(core.OpConfirm, operator.Order{Call: call}) }
 
 // Approve approves a request, as a holder of the role that it names.
-func (o Operator) Approve(call string) error { return o.on(call, core.Command{Op: core.OpApprove}, "") }
+func (o Operator) Approve(call string) error { return o.do(core.OpApprove, operator.Order{Call: call}) }
 
 // Reject refuses a request.
-func (o Operator) Reject(call string) error { return o.on(call, core.Command{Op: core.OpReject}, "") }
+func (o Operator) Reject(call string) error { return o.do(core.OpReject, operator.Order{Call: call}) }
 
 // Settle says what an unknown call's target did: "executed" or "stopped". The
 // note says how that is known.
 func (o Operator) Settle(call, target, note string) error {
-	return o.on(call, core.Command{Op: core.OpSettle, Target: core.Target(name(target))}, note)
+	return o.do(core.OpSettle, operator.Order{Call: call, Target: target, Note: note})
 }
 
 // Compensate has an executed call's compensation sent, and waits for it. It
 // returns nil if the target acknowledged it. force sends it although a record
 // has been written again since.
 func (o Operator) Compensate(ctx context.Context, call string, force bool) error {
-	cmd := core.Command{Op: core.OpCompensate, By: o.name, Force: force, Wait: core.Span(operator.ClaimWait.Milliseconds())}
-	if err := cmd.Call.UnmarshalText([]byte(call)); err != nil {
-		return fmt.Errorf("%q: %w", call, err)
-	}
-	_, err := operator.Compensate(ctx, o.gate.engine.Ledger, o.gate.engine.Listen, cmd)
-	_, err = convert(nil, err)
+	_, err := o.act(ctx, core.OpCompensate, operator.Order{Call: call, Force: force})
 	return err
 }
 

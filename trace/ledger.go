@@ -3,6 +3,7 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -33,6 +34,20 @@ func (at Location) dir() (string, error) {
 	return filepath.Join(home, ".local", "state", "interlock"), err
 }
 
+// Missing returns an error if the location is a folder that holds no ledger.
+func (at Location) Missing() error {
+	dir, err := at.dir()
+	if err != nil || at.Postgres != "" {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(dir, storeFile)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no ledger in %s", dir)
+	}
+	return nil
+}
+
+const storeFile = "ledger.db"
+
 // source is an open store with its keys. keyErr says why the keys are missing.
 type source struct {
 	store  *store.Store
@@ -46,11 +61,10 @@ func (at Location) open(create bool) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := filepath.Join(dir, "ledger.db")
 	if create {
 		err = os.MkdirAll(dir, 0o700)
-	} else if _, statErr := os.Stat(file); at.Postgres == "" && statErr != nil {
-		err = fmt.Errorf("there is none in %s", dir)
+	} else {
+		err = at.Missing()
 	}
 	if err != nil {
 		return nil, err
@@ -59,7 +73,7 @@ func (at Location) open(create bool) (*source, error) {
 	if at.Postgres != "" {
 		s.store, err = store.OpenPostgres(at.Postgres)
 	} else {
-		s.store, err = store.OpenSQLite(file)
+		s.store, err = store.OpenSQLite(filepath.Join(dir, storeFile))
 	}
 	if err != nil {
 		return nil, err

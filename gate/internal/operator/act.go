@@ -88,22 +88,19 @@ func explain(cmd core.Command, reason core.Reason, c core.Call) string {
 	case core.ReasonDefinitionChanged:
 		return "the compensating tool's definition is not the pinned one"
 	}
-	if cmd.Op == core.OpSettle {
-		return "the target is either executed or stopped"
-	}
 	return fmt.Sprintf("the arguments for the compensation of %s cannot be made from what is kept of it", cmd.Call)
 }
 
-// ClaimWait is how long a compensation waits for a gate, unless told otherwise.
-const ClaimWait = 10 * time.Second
+// claimWait is how long a compensation waits for a gate.
+const claimWait = 10 * time.Second
 
 // Listen subscribes to a ledger's committed steps.
 type Listen func(listener func(trace.Step)) (stop func())
 
-// Compensate requests a compensation, and waits until a gate has sent it and it
+// compensate requests a compensation, and waits until a gate has sent it and it
 // has a result. It returns the compensating call, and *Denied unless the target
 // acknowledged it.
-func Compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command) (Call, error) {
+func compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command, note string) (Call, error) {
 	results := make(chan core.Event, 1)
 	requested := false
 	defer listen(func(step trace.Step) {
@@ -118,7 +115,7 @@ func Compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd co
 			}
 		}
 	})()
-	if _, err := Act(ledger, cmd, ""); err != nil {
+	if _, err := Act(ledger, cmd, note); err != nil {
 		return Call{}, err
 	}
 	for {

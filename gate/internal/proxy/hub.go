@@ -29,11 +29,11 @@ type Hub struct {
 	work    sync.WaitGroup
 }
 
-// NewHub checks that the servers can be tried.
-func NewHub(e *engine.Engine, command []string, stderr io.Writer) (*Hub, error) {
+// NewHub returns a hub with no session.
+func NewHub(e *engine.Engine, command []string, stderr io.Writer) *Hub {
 	h := &Hub{Engine: e, Command: command, Stderr: stderr}
 	h.closing, h.close = context.WithCancel(context.Background())
-	return h, h.Check(e.Policy())
+	return h
 }
 
 // Servers returns the servers that a policy and a command line name.
@@ -44,9 +44,9 @@ func Servers(p *policy.Policy, command []string) []policy.Server {
 	return p.Servers
 }
 
-// Check reports the servers that could not be tried under a policy.
-func (h *Hub) Check(p *policy.Policy) (err error) {
-	for _, spec := range Servers(p, h.Command) {
+// Check reports the servers that could not even be tried.
+func Check(servers []policy.Server) (err error) {
+	for _, spec := range servers {
 		if _, fault := upstream.Resolve(spec); fault != nil {
 			err = errors.Join(err, fmt.Errorf("cannot use the server %s: %w", policy.Word(spec.Name), fault))
 		}

@@ -146,26 +146,3 @@ func respond(reply upstream.Reply, own bool) engine.Response {
 	}
 	return engine.Response{Answer: a}
 }
-
-// Definitions lists the tools of all the session's servers, under the names that
-// agents see. It fails on a server that cannot be listed, and on a clash.
-func (s *Session) Definitions(ctx context.Context) (all []value.Object, err error) {
-	owners := map[string]*upstream.Server{}
-	for _, u := range s.ready(ctx) {
-		tools, fault := u.Tools(ctx, true)
-		err = errors.Join(err, fault)
-		for _, definition := range tools {
-			name := u.Spec.Prefix + definition.String("name")
-			if first := owners[name]; first != nil && first != u {
-				err = errors.Join(err, &Clash{clash(name, first, u)})
-			}
-			owners[name], all = u, append(all, definition.With("name", value.Quote(name)))
-		}
-	}
-	return all, err
-}
-
-// Clash is a name that two servers have.
-type Clash struct{ text string }
-
-func (c *Clash) Error() string { return c.text }

@@ -1,0 +1,10 @@
+// Command interlock is a gate between AI agents and their tools.
+package main
+
+import (
+	"os"
+
+	"github.com/interlock-gate/interlock/gate/cli"
+)
+
+func main() { os.Exit(cli.Main()) }
