@@ -9,7 +9,7 @@ import (
 )
 
 // dispatch sends what it can at once, and returns the wait for the answer.
-func (s *Session) dispatch(r *request) (wait func() rpc.Message) {
+func (s *Session) dispatch(r *request) func() rpc.Message {
 	switch {
 	case r.Method == rpc.CallTool:
 		return func() rpc.Message { return s.callTool(r) }
@@ -22,14 +22,15 @@ func (s *Session) dispatch(r *request) (wait func() rpc.Message) {
 		s.initialize = r.Message
 		s.mu.Unlock()
 	}
-	wait = s.relay(r, servers)
+	wait := s.relay(r, servers)
 	if only(servers) == nil {
 		return func() rpc.Message { return complete(r, wait()) }
 	}
 	return wait
 }
 
-func (s *Session) relay(r *request, servers []*upstream.Server) (wait func() rpc.Message) {
+func (s *Session) relay(r *request, servers []*upstream.Server) func() rpc.Message {
+	var wait func() rpc.Message
 	switch {
 	case r.Method == rpc.Initialize || r.Method == rpc.Discover:
 		return s.introduce(r, servers)

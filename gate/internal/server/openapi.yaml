@@ -1,1 +1,273 @@
 openapi: 3.0.3
+info:
+  title: Interlock
+  version: "1"
+  description: >-
+    The API of `interlock serve`. A harness that runs its own tools uses an agent's token,
+    and an operator an operator's. MCP clients use /mcp, which is not described here.
+security: [{bearer: []}]
+paths:
+  /v1/runs:
+    post:
+      operationId: openRun
+      tags: [harness]
+      summary: Get a new run's name. Any other name will do as well; a run is its principal's own.
+      responses:
+        "201":
+          description: The name.
+          content:
+            application/json:
+              schema: {type: object, required: [run], properties: {run: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/runs/{run}:
+    parameters: [{$ref: "#/components/parameters/Run"}]
+    delete:
+      operationId: closeRun
+      tags: [harness]
+      summary: Abort the run's calls and drop its handles.
+      responses:
+        "204": {description: It is closed.}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/runs/{run}/calls:
+    parameters: [{$ref: "#/components/parameters/Run"}]
+    post:
+      operationId: admitCall
+      tags: [harness]
+      summary: Ask to make a call. It may wait for a person, and a malformed body is a recorded refusal.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [tool]
+              additionalProperties: false
+              properties:
+                tool: {type: string}
+                arguments: {type: object, description: "As the model wrote them, evidence included."}
+                id: {description: "Your id for the call, a string or a number, for the ledger."}
+      responses:
+        "200": {$ref: "#/components/responses/Step"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/tasks/{task}:
+    parameters: [{name: task, in: path, required: true, schema: {type: string}}]
+    post:
+      operationId: reportTask
+      tags: [harness]
+      summary: Report how a task ended, even after an abort, and get the next step.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                result: {nullable: true, description: What the tool returned. A string is its text.}
+                error: {type: string, description: In place of result.}
+                stopped: {type: boolean, description: The error proves that nothing happened.}
+                in_doubt: {type: boolean, description: "After this error, the target may still act."}
+      responses:
+        "200": {$ref: "#/components/responses/Step"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: watchTask
+      tags: [harness]
+      summary: Learn of an abort. An end, or 404, means stop; an empty step means go on.
+      parameters:
+        - {name: wait, in: query, description: Seconds to wait for an end., schema: {type: number, minimum: 0, maximum: 300}}
+      responses:
+        "200": {$ref: "#/components/responses/Step"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/acts/{act}:
+    post:
+      operationId: act
+      tags: [operator]
+      summary: Act, as the command of the same name does. A denied act is 409.
+      parameters:
+        - name: act
+          in: path
+          required: true
+          schema: {type: string, enum: [grant, revoke, disable, enable, halt, resume, confirm, approve, reject, cancel, settle, compensate]}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                principal: {type: string, description: For grant and revoke.}
+                role: {type: string, description: For grant and revoke.}
+                let_finish: {type: boolean, description: For revoke.}
+                tool: {type: string, description: For disable and enable.}
+                call: {type: string, description: For the acts on a call.}
+                target: {type: string, enum: [executed, stopped], description: For settle.}
+                force: {type: boolean, description: For compensate.}
+                note: {type: string, description: Why. Settle needs one.}
+      responses:
+        "200": {$ref: "#/components/responses/Calls"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/calls:
+    get:
+      operationId: listCalls
+      tags: [operator]
+      summary: List the calls that still matter.
+      parameters:
+        - name: state
+          in: query
+          description: Left out, all but compensable.
+          schema: {type: array, items: {type: string, enum: [running, unknown, pending, compensable]}}
+      responses:
+        "200": {$ref: "#/components/responses/Calls"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/timeline:
+    get:
+      operationId: timeline
+      tags: [operator]
+      summary: The ledger's latest 2,000 calls, with the reads that each rested on.
+      parameters: [{name: run, in: query, description: A run as the ledger names it., schema: {type: string}}]
+      responses:
+        "200": {$ref: "#/components/responses/Calls"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/status:
+    get:
+      operationId: status
+      tags: [operator]
+      summary: The halt switch, roles, disabled tools and the policy in force.
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/reload:
+    post:
+      operationId: reload
+      tags: [operator]
+      summary: Read the policy file again. A faulty one is 409, and the old one stays.
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/ledger:
+    get:
+      operationId: exportLedger
+      tags: [operator]
+      summary: The ledger, as `interlock ledger export` prints it.
+      responses:
+        "200":
+          description: One event a line.
+          content: {application/x-ndjson: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /healthz:
+    get:
+      operationId: health
+      security: []
+      summary: Whether the ledger answers and the gate is not shutting down.
+      responses:
+        "200":
+          description: It is well.
+          content: {application/json: {schema: {type: object, properties: {status: {type: string}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+  parameters:
+    Run: {name: run, in: path, required: true, schema: {type: string}}
+  responses:
+    Problem:
+      description: What went wrong.
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {type: string}, reason: {type: string}}}
+    Step:
+      description: A task to run and report, or the call's end.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              task: {$ref: "#/components/schemas/Task"}
+              end: {$ref: "#/components/schemas/End"}
+    Calls:
+      description: Calls.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [calls]
+            properties: {calls: {type: array, items: {$ref: "#/components/schemas/Call"}}}
+    Status:
+      description: The gate's state.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [you, halted, disabled, roles]
+            properties:
+              you: {type: string}
+              halted: {type: boolean}
+              disabled: {type: array, items: {type: string}}
+              roles:
+                type: array
+                items:
+                  type: object
+                  properties: {principal: {type: string}, role: {type: string}, held: {type: boolean}, policy: {type: string}}
+              policy: {type: string}
+              digest: {type: string}
+              shadow: {type: boolean}
+              workflow: {type: object}
+  schemas:
+    Outcome: {type: string, enum: [refused, executed, failed, aborted, timed_out]}
+    Target: {type: string, enum: [not_sent, executed, stopped, unknown]}
+    Task:
+      type: object
+      required: [id, call, tool, arguments]
+      properties:
+        id: {type: string}
+        call: {type: string}
+        tool: {type: string}
+        arguments: {type: object, description: Run the tool on these and no others.}
+        recheck: {type: boolean, description: A read that the gate wants before the call itself.}
+    Evidence:
+      type: array
+      items:
+        type: object
+        required: [record, id, version]
+        properties: {record: {type: string}, id: {type: string}, version: {type: string}, handle: {type: string}}
+    End:
+      type: object
+      required: [outcome, target, text]
+      properties:
+        call: {type: string}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        target: {$ref: "#/components/schemas/Target"}
+        code: {type: string}
+        reason: {type: string}
+        shadow: {type: boolean}
+        evidence: {$ref: "#/components/schemas/Evidence"}
+        matched: {$ref: "#/components/schemas/Evidence"}
+        missing: {type: array, items: {type: object}}
+        text: {type: string, description: "For the model: the refusal, or the handles to add to the result."}
+    Call:
+      type: object
+      required: [call, run, principal, tool, state]
+      properties:
+        call: {type: string}
+        policy: {type: string}
+        run: {type: string}
+        principal: {type: string}
+        person: {type: string}
+        tool: {type: string}
+        args: {}
+        state: {type: string}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        target: {$ref: "#/components/schemas/Target"}
+        reason: {type: string}
+        writes: {type: array, items: {type: object}}
+        blocking: {type: boolean}
+        contradicted: {type: boolean}
+        compensable: {type: boolean}
+        compensation: {type: string}
+        needs_confirmation: {type: boolean}
+        needs_approval_by: {type: string}
+        destination: {}
+        records: {type: object}
+        expires: {type: integer, description: Milliseconds since 1970.}
