@@ -45,7 +45,7 @@ var changes = []change{
 	{answer, "any error proves a stop", "holds(t.stoppedIf, false)", "$old || $on"},
 	{answer, "a recheck that failed found the record absent", "Kept{}, reading.Empty", "$old || $on"},
 	{"gate/tool.go", "a tool that gave up has finished", "response.Known = core.ReplyDoubt", "if !$on { $old }"},
-	{"gate/operator.go", "let-finish is ignored", "cmd.LetFinish = letFinish", "$old && !$on"},
+	{"gate/operator.go", "let-finish is ignored", "LetFinish: letFinish", "$old && !$on"},
 	{"gate/operator.go", "every compensation is forced", "Force: force", "$old || $on"},
 	{"gate/internal/engine/engine.go", "a principal's runs are one", `"/" + name)`, `"/" + $or("", name))`},
 	{"gate/internal/engine/answer.go", "a late answer is dropped", "f.record() == nil", "$on || $old"},
