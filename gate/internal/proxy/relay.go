@@ -8,11 +8,19 @@ import (
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
 
+// sessionMethods belong to a session, so on a shared connection one client's
+// would change what the others get.
+var sessionMethods = []string{rpc.Initialize, "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe"}
+
 // dispatch sends what it can at once, and returns the wait for the answer.
 func (s *Session) dispatch(r *request) func() rpc.Message {
 	switch {
 	case r.Method == rpc.CallTool:
 		return func() rpc.Message { return s.callTool(r) }
+	case s.shared && slices.Contains(sessionMethods, r.Method):
+		return func() rpc.Message {
+			return rpc.Error(rpc.Null, rpc.CodeNoMethod, "the revision "+rpc.Stateless+" has no "+r.Method)
+		}
 	case s.shared:
 		return func() rpc.Message { return complete(r, s.relay(r, s.ready(r.ctx))()) }
 	}

@@ -91,7 +91,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, who proxy.Identity
 		}
 		return
 	}
-	s.respond(w, r, stream, nil, func(answer []byte) int { return statusOf(answer, stateless) })
+	s.respond(w, r, stream, stateless)
 }
 
 func (s *Server) useSession(w http.ResponseWriter, who proxy.Identity, sessionID string, fresh bool, id value.Raw) (*session, bool) {
@@ -195,7 +195,7 @@ func (s *Server) named(w http.ResponseWriter, r *http.Request, who proxy.Identit
 func (s *Server) get(w http.ResponseWriter, r *http.Request, who proxy.Identity) {
 	if session, ok := s.named(w, r, who); ok {
 		defer s.sessions.release(session)
-		s.respond(w, r, session.unrelated, s.sessions.listen(session), nil)
+		s.broadcast(w, r, session.unrelated, s.sessions.listen(session))
 	}
 }
 

@@ -167,13 +167,23 @@ func (s *Server) answered(l link, p rpc.Parsed) {
 	case p.Err != nil:
 		c.lose(Broken, "what it wrote is not valid JSON")
 	default:
-		if c.Method == rpc.Initialize && p.Result() != nil {
-			s.mu.Lock()
-			s.session.hello = p.Message
-			s.mu.Unlock()
-		}
-		c.finish(Reply{Message: p.Message})
+		c.accept(p.Message)
 	}
+}
+
+// accept ends the call with the server's own answer. A first handshake that the
+// server turns down opens no session, and is not repeated.
+func (c *Call) accept(m rpc.Message) {
+	if s := c.server; c.Method == rpc.Initialize {
+		s.mu.Lock()
+		if m.Result() != nil {
+			s.session.hello = m
+		} else if s.session.hello.Object == nil {
+			s.session = session{}
+		}
+		s.mu.Unlock()
+	}
+	c.finish(Reply{Message: m})
 }
 
 // Signal asks the server to stop, and goes on listening. A request that has not

@@ -194,7 +194,7 @@ func (r *remote) rejected(response *http.Response, c *Call) {
 	}
 	switch {
 	case addressed:
-		c.finish(Reply{Message: m})
+		c.accept(m)
 	case response.StatusCode/100 != 4 || response.StatusCode == http.StatusRequestTimeout:
 		c.lose(Broken, status)
 	default:

@@ -1,0 +1,112 @@
+package trace_test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/mod/sumdb/tlog"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/interlock-gate/interlock/trace"
+)
+
+func sample(t testing.TB, events int) (lines []string, key string, at trace.Location, l *trace.Ledger) {
+	at = trace.Location{Dir: t.TempDir()}
+	l = open(t, at)
+	for n := range events {
+		check(t, grant(l, fmt.Sprint("é", n)))
+	}
+	text, key := export(t, at)
+	return strings.Split(strings.TrimSpace(string(text)), "\n"), key, at, l
+}
+
+func verify(lines []string, key string, kept []byte) error {
+	_, err := trace.Verify(strings.NewReader(strings.Join(lines, "\n")), key, kept, nil)
+	return err
+}
+
+func TestAnyChangeToAnExportIsFound(t *testing.T) {
+	lines, key, _, _ := sample(t, 6)
+	check(t, verify(lines, key, nil))
+	for i, line := range lines {
+		changes := map[string][]string{"removed": slices.Delete(slices.Clone(lines), i, i+1)}
+		if i+1 < len(lines) {
+			changes["repeated"] = slices.Insert(slices.Clone(lines), i, line)
+			changes["swapped"] = slices.Replace(slices.Clone(lines), i, i+2, lines[i+1], line)
+			for at := range line {
+				changes[fmt.Sprint("edited at ", at)] = slices.Replace(slices.Clone(lines), i, i+1, line[:at]+string(line[at]^1)+line[at+1:])
+			}
+		}
+		for how, changed := range changes {
+			if verify(changed, key, nil) == nil {
+				t.Errorf("line %d was %s, and the export verifies", i+1, how)
+			}
+		}
+	}
+	_, otherKey, _, _ := sample(t, 1)
+	fails(t, verify(lines, otherKey, nil), "this key did not sign it")
+	fails(t, verify(nil, key, nil), "no checkpoint signs")
+}
+
+func TestAKeptCheckpointShowsACutTail(t *testing.T) {
+	early, key, at, l := sample(t, 3)
+	check(t, grant(l, "later"))
+	text, _ := export(t, at)
+	late := strings.Split(strings.TrimSpace(string(text)), "\n")
+	check(t, verify(late, key, []byte(early[3])))
+	fails(t, verify(early, key, []byte(late[4])), "the tail was cut")
+}
+
+func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
+	lines, key, _, _ := sample(t, 3)
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.Join(lines, "\r\n"))
+	check(t, err)
+	for _, saved := range []string{"\ufeff" + strings.Join(lines, "\r\n\r\n") + "\r\n", wide} {
+		check(t, verify([]string{saved}, key, nil))
+	}
+}
+
+// The ledger keeps only the tree's peaks. An auditor may use tlog's whole tree.
+func TestTheRootIsThatOfTlog(t *testing.T) {
+	for _, size := range []int{1, 2, 7, 8, 13} {
+		lines, _, _, _ := sample(t, size)
+		var stored []tlog.Hash
+		reader := tlog.HashReaderFunc(func(indexes []int64) (hashes []tlog.Hash, _ error) {
+			for _, i := range indexes {
+				hashes = append(hashes, stored[i])
+			}
+			return hashes, nil
+		})
+		for n, line := range lines[:size] {
+			hashes, err := tlog.StoredHashes(int64(n), []byte(line), reader)
+			check(t, err)
+			stored = append(stored, hashes...)
+		}
+		root, err := tlog.TreeHash(int64(size), reader)
+		if check(t, err); !strings.Contains(lines[size], base64.StdEncoding.EncodeToString(root[:])) {
+			t.Errorf("at %d events, %s lacks the root %v", size, lines[size], root)
+		}
+	}
+}
+
+// Whatever verifies holds a prefix of the events that were signed.
+func FuzzVerify(f *testing.F) {
+	lines, key, _, _ := sample(f, 4)
+	f.Add([]byte(strings.Join(lines, "\n")))
+	f.Add([]byte(lines[4]))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var notes []string
+		_ = trace.Read(bytes.NewReader(text), func(trace.Step) error { return nil })
+		_, err := trace.Verify(bytes.NewReader(text), key, nil, func(step trace.Step) error {
+			notes = append(notes, step.Detail.Note)
+			return nil
+		})
+		if want := []string{"for é0", "for é1", "for é2", "for é3"}; err == nil && !slices.Equal(notes, want) {
+			t.Errorf("verified %q", notes)
+		}
+	})
+}
