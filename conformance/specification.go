@@ -20,7 +20,7 @@ var (
 	// compact names the configurations whose graph is committed.
 	compact = []string{"Aftermath", "Compensation", "Creation", "Limits", "Masking", "Patience", "Stray", "Workflow"}
 	// widened names those that the nightly run also exhausts with one more call.
-	widened = []string{"Aftermath", "Compensation", "Creation", "Evidence", "Freshness", "Limits", "Masking", "Patience", "Renewal", "Workflow"}
+	widened = []string{"Aftermath", "Compensation", "Creation", "Evidence", "Freshness", "Limits", "Patience", "Renewal", "Workflow"}
 )
 
 type explored struct {

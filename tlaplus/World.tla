@@ -90,7 +90,8 @@ Sent(c, e) ==
 After(calls, out, parts) ==
   [id \in DOMAIN calls |->
      LET mine == {e \in Dispatches(out) : e.call = id}
-         c == IF "send" \in parts /\ mine # {} THEN Sent(calls[id], CHOOSE e \in mine : TRUE) ELSE calls[id]
+         c == IF mine = {} THEN calls[id]
+              ELSE [Sent(calls[id], CHOOSE e \in mine : TRUE) EXCEPT !.at = IF "send" \in parts THEN @ ELSE "gate"]
      IN IF "append" \in parts THEN Appended(c, id, out) ELSE c]
 
 \* Steps the gate. `calls` is `real` as the action leaves it, with a new call at

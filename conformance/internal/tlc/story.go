@@ -75,7 +75,7 @@ func (m moment) tell(c truth) string {
 	case "AgentCalls":
 		return wish(cmd) + "."
 	case "GateCrashes":
-		return wish(cmd) + ". The gate crashes between sending it and appending to the ledger."
+		return wish(cmd) + ". The gate crashes with only one of appending and sending done."
 	case "TargetReads":
 		if c.Saw.Version == 0 {
 			return "The target finds nothing for " + id + "."
