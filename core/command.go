@@ -103,7 +103,7 @@ type Edge struct {
 
 // Facts are a call's arguments as its policy reads them.
 type Facts struct {
-	Terms Terms `json:",embed"` //nolint:staticcheck // it does not know the option yet
+	Terms Terms `json:",embed"`
 
 	Shadow       bool `json:"shadow,omitzero"`
 	Receipts     bool `json:"receipts,omitzero"`
@@ -134,7 +134,7 @@ type Facts struct {
 
 // Need is a record that a call rests on.
 type Need struct {
-	Record    Record `json:",embed"` //nolint:staticcheck // it does not know the option yet
+	Record    Record `json:",embed"`
 	Write     bool   `json:"write,omitzero"`
 	Recheck   bool   `json:"recheck,omitzero"`
 	MayCreate bool   `json:"may_create,omitzero"`

@@ -71,8 +71,8 @@ type Version struct {
 
 // Sighting is what one read learned about one record.
 type Sighting struct {
-	Record  Record  `json:",embed"` //nolint:staticcheck // it does not know the option yet
-	Version Version `json:",embed"` //nolint:staticcheck // it does not know the option yet
+	Record  Record  `json:",embed"`
+	Version Version `json:",embed"`
 }
 
 // Handle names a sighting: the call that made it and its place, from 1, in
@@ -85,7 +85,7 @@ type Handle struct {
 // Evidence is a handle with what it attests.
 type Evidence struct {
 	Handle   Handle   `json:"read"`
-	Sighting Sighting `json:",embed"` //nolint:staticcheck // it does not know the option yet
+	Sighting Sighting `json:",embed"`
 }
 
 // Origin says who asks for what.

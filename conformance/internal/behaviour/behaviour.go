@@ -31,9 +31,9 @@ type Trace struct {
 
 // Verdict is how far TLC followed a trace.
 type Verdict struct {
-	Trace    `json:",embed"` //nolint:staticcheck // it does not know the option yet
-	Followed int             `json:"steps_followed"`
-	Accepted bool            `json:"accepted"`
+	Trace    `json:",embed"`
+	Followed int  `json:"steps_followed"`
+	Accepted bool `json:"accepted"`
 }
 
 // conclusion is what the module Trace prints.

@@ -26,8 +26,8 @@ type Killer struct {
 
 // Result is a mutant's fate.
 type Result struct {
-	Mutant   `json:",embed"` //nolint:staticcheck // it does not know the option yet
-	KilledBy string          `json:"killed_by,omitzero"`
+	Mutant   `json:",embed"`
+	KilledBy string `json:"killed_by,omitzero"`
 	// Hung says that the killer failed by running out of time.
 	Hung bool `json:"hung,omitzero"`
 	// Equivalent says why no test can tell the mutant from the original.

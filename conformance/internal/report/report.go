@@ -45,11 +45,11 @@ type Link struct {
 // Report is everything that a run found.
 type Report struct {
 	// Verdict is "passed" only if every link ran and passed.
-	Verdict    string          `json:"verdict"`
-	Provenance `json:",embed"` //nolint:staticcheck // it does not know the option yet
-	Links      []Link          `json:"links"`
-	Invariants []Invariant     `json:"invariants"`
-	NotProved  []string        `json:"not_proved"`
+	Verdict    string `json:"verdict"`
+	Provenance `json:",embed"`
+	Links      []Link      `json:"links"`
+	Invariants []Invariant `json:"invariants"`
+	NotProved  []string    `json:"not_proved"`
 
 	Searches       []tlc.Search        `json:"searches"`
 	Simulations    []tlc.Search        `json:"simulations"`

@@ -66,12 +66,12 @@ func Designs() []Design {
 
 // Refutation is a design with TLC's counterexample.
 type Refutation struct {
-	Design `json:",embed"` //nolint:staticcheck // it does not know the option yet
-	TLA    string          `json:"tla,omitzero"`
-	Bounds string          `json:"bounds"`
-	States int             `json:"states"`
-	Steps  []string        `json:"steps"`
-	Story  Story           `json:"-"`
+	Design `json:",embed"`
+	TLA    string   `json:"tla,omitzero"`
+	Bounds string   `json:"bounds"`
+	States int      `json:"states"`
+	Steps  []string `json:"steps"`
+	Story  Story    `json:"-"`
 }
 
 // Refute fails unless TLC finds a counterexample to the design's invariant.

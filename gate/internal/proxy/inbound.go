@@ -94,7 +94,7 @@ func (s *Session) take(p rpc.Parsed, d Delivery, answer func(rpc.Message)) (answ
 		answer(rpc.Message{})
 		return false
 	}
-	if p.IsResponse() { // an answer gets no answer, but the server that asked must not wait for ever
+	if p.IsResponse() && !p.MayCall() { // an answer gets no answer, but the server that asked must not wait for ever
 		s.oneWay(rpc.Error(p.ID(), rpc.CodeInternal, "the client's answer was not passed on: "+r.flaw))
 		answer(rpc.Message{})
 		return false
