@@ -15,7 +15,7 @@ func Export(export io.Reader, publicKey string, kept []byte, replay bool) (int64
 	if !replay {
 		return trace.Verify(export, publicKey, kept, nil)
 	}
-	model := spec.New()
+	model := spec.NewReplay()
 	return trace.Verify(export, publicKey, kept, func(step trace.Step) error { return step.Check(model.Step(step.Command)) })
 }
 

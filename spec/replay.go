@@ -1,0 +1,201 @@
+package spec
+
+import (
+	"slices"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+// Replay is the model for a long ledger. The model searches its whole state at
+// every step, so Replay keeps on a shelf whatever a step cannot touch. It holds
+// no rule: before each step it takes down what the command or an open call
+// names, and afterwards it puts that back.
+type Replay struct {
+	model Model
+
+	handles map[core.Handle]core.HandleState
+	valid   index[core.Record, core.Version, core.Handle]
+	held    index[core.RunID, core.Record, core.Handle]
+
+	calls   map[core.CallID]core.Call
+	watched index[core.Record, struct{}, core.CallID] // a write would mark these as rewritten
+	runs    map[core.RunID]core.View
+
+	untilSweep int // steps
+}
+
+// index finds names by two keys. It may still list a name that has left the shelf.
+type index[A, B, N comparable] map[A]map[B]map[N]bool
+
+func (x index[A, B, N]) add(a A, b B, name N) {
+	if x[a] == nil {
+		x[a] = map[B]map[N]bool{}
+	}
+	if x[a][b] == nil {
+		x[a][b] = map[N]bool{}
+	}
+	x[a][b][name] = true
+}
+
+// take passes on the names under a, and under each b that is wanted, and forgets them.
+func (x index[A, B, N]) take(a A, wanted func(B) bool, visit func(N)) {
+	for b, names := range x[a] {
+		if wanted(b) {
+			for name := range names {
+				visit(name)
+			}
+			delete(x[a], b)
+		}
+	}
+}
+
+// NewReplay returns the state of an empty ledger.
+func NewReplay() *Replay {
+	r := &Replay{runs: map[core.RunID]core.View{}}
+	r.sweep()
+	return r
+}
+
+// Step gives the events that Model.Step would.
+func (r *Replay) Step(cmd core.Command) []core.Event {
+	r.takeDown(cmd)
+	events := r.model.Step(cmd)
+	r.putBack()
+	if r.untilSweep--; r.untilSweep == 0 {
+		r.sweep()
+	}
+	return events
+}
+
+func (r *Replay) takeDown(cmd core.Command) {
+	r.takeCall(cmd.Call)
+	r.takeCall(cmd.Of)
+	r.takeRun(cmd.Origin.Run)
+	run, found := cmd.Origin.Run, slices.Clip(cmd.Found)
+	var written []core.Record
+	for _, c := range slices.Clone(r.model.s.Calls) {
+		r.takeCall(c.Compensates)
+		r.takeRun(c.Origin.Run)
+		if c.ID == cmd.Call {
+			run, found = c.Origin.Run, append(found, sightings(c.Spent)...)
+		}
+		if c.ID == cmd.Call || c.ID == cmd.Of || c.Terms.Fingerprint == cmd.Facts.Terms.Fingerprint {
+			written = append(written, c.Writes...)
+		}
+	}
+	for _, name := range cmd.Facts.Offered {
+		r.takeHandle(name)
+	}
+	for _, need := range cmd.Facts.Needs {
+		if need.Write {
+			written = append(written, need.Record)
+		}
+		if cmd.Facts.Receipts {
+			for name := range r.held[run][need.Record] {
+				r.takeHandle(name)
+			}
+			delete(r.held[run], need.Record)
+		}
+	}
+	for _, record := range written {
+		r.valid.take(record, always, r.takeHandle)
+		r.watched.take(record, always, r.takeCall)
+	}
+	for _, x := range found {
+		r.valid.take(x.Record, func(v core.Version) bool { return disagrees(core.Sighting{Record: x.Record, Version: v}, found) }, r.takeHandle)
+	}
+	if cmd.Op == core.OpClose {
+		r.held.take(cmd.Origin.Run, always, r.takeHandle)
+	}
+}
+
+func (r *Replay) takeHandle(name core.Handle) {
+	if h, shelved := r.handles[name]; shelved {
+		delete(r.handles, name)
+		r.model.s.Handles = append(r.model.s.Handles, h)
+	}
+}
+
+func (r *Replay) takeCall(id core.CallID) {
+	if c, shelved := r.calls[id]; shelved {
+		delete(r.calls, id)
+		r.model.put(c)
+	}
+}
+
+func (r *Replay) takeRun(run core.RunID) {
+	if v, shelved := r.runs[run]; shelved {
+		delete(r.runs, run)
+		s := &r.model.s
+		s.Walks, s.Streaks, s.Charges = append(s.Walks, v.Walks...), append(s.Streaks, v.Streaks...), append(s.Charges, v.Charges...)
+	}
+}
+
+func (r *Replay) putBack() {
+	s := &r.model.s
+	for _, h := range s.Handles {
+		r.shelveHandle(h)
+	}
+	remove(&s.Calls, func(c core.Call) bool {
+		dormant := !live(c) && !inDoubt(c) && c.Undo != core.UndoRequested && (!repeated(c) || c.Target == core.TargetExecuted)
+		if dormant {
+			r.shelveCall(c)
+		}
+		return dormant
+	})
+	ofRun := func(run core.RunID, add func(*core.View)) {
+		v := r.runs[run]
+		add(&v)
+		r.runs[run] = v
+	}
+	for _, w := range s.Walks {
+		ofRun(w.Run, func(v *core.View) { v.Walks = append(v.Walks, w) })
+	}
+	for _, k := range s.Streaks {
+		ofRun(k.Run, func(v *core.View) { v.Streaks = append(v.Streaks, k) })
+	}
+	remove(&s.Charges, func(x core.Charge) bool {
+		if x.Run != "" {
+			ofRun(x.Run, func(v *core.View) { v.Charges = append(v.Charges, x) })
+		}
+		return x.Run != ""
+	})
+	s.Handles, s.Walks, s.Streaks = s.Handles[:0], s.Walks[:0], s.Streaks[:0]
+}
+
+func (r *Replay) shelveHandle(h core.HandleState) {
+	name, x := h.Evidence.Handle, h.Evidence.Sighting
+	r.handles[name] = h
+	r.held.add(h.Run, x.Record, name)
+	if h.Status == core.StatusValid {
+		r.valid.add(x.Record, x.Version, name)
+	}
+}
+
+func (r *Replay) shelveCall(c core.Call) {
+	r.calls[c.ID] = c
+	for _, record := range c.Writes {
+		if c.Terms.Compensable && !c.Rewritten {
+			r.watched.add(record, struct{}{}, c.ID)
+		}
+	}
+}
+
+// sweep builds the shelf anew, without what the model would have forgotten.
+func (r *Replay) sweep() {
+	now, handles, calls := r.model.s.Now, r.handles, r.calls
+	r.handles, r.calls = map[core.Handle]core.HandleState{}, map[core.CallID]core.Call{}
+	r.valid, r.held = index[core.Record, core.Version, core.Handle]{}, index[core.RunID, core.Record, core.Handle]{}
+	r.watched = index[core.Record, struct{}, core.CallID]{}
+	for _, h := range handles {
+		if now < h.Forget {
+			r.shelveHandle(h)
+		}
+	}
+	for _, c := range calls {
+		if now < c.Deadline {
+			r.shelveCall(c)
+		}
+	}
+	r.untilSweep = 4*(len(r.handles)+len(r.calls)) + 16
+}
