@@ -58,6 +58,12 @@ func Word[T ~string](name T) string {
 // Unlike Explain it quotes no data, so it may go in the ledger.
 func (c *Call) FailedRule() string { return c.failedRule }
 
+// Particulars says what in this call gave rise to a reason, if anything did. It may quote data.
+func (c *Call) Particulars(reason core.Reason) string { return c.remarks[reason] }
+
+// UsedTime reports whether an expression has asked for the time since Facts began.
+func (c *Call) UsedTime() bool { return c.scope.usedTime }
+
 // Remark gives Explain a reason's particulars.
 func (c *Call) Remark(reason core.Reason, text string) { c.remark(reason, "%s", text) }
 

@@ -25,6 +25,8 @@ type Setting struct {
 	Rechecked map[core.Record]Kept
 	// First is what Save returned for the call in doubt that this one repeats.
 	First []byte
+	// Now, if not zero, is the time that expressions see, in place of the command's.
+	Now core.Time
 }
 
 // Facts fills in cmd.Facts. The command has its Time, Call and Origin.
@@ -38,7 +40,7 @@ func (c *Call) Facts(cmd *core.Command, in Setting) {
 		Shadow: p.Shadow, Receipts: p.Receipts, Unlisted: !c.listed, Irreversible: t.Irreversible,
 		Fault: c.fault, Offered: c.offered, Forged: c.forged,
 	}
-	c.scope = scope{call: c, args: c.args, now: cmd.Time, records: in.Records, slots: c.scope.slots[:0]}
+	c.scope = scope{call: c, args: c.args, now: cmp.Or(in.Now, cmd.Time), records: in.Records, slots: c.scope.slots[:0]}
 	c.Bound, c.remarks, c.failedRule = c.Bound[:0], nil, ""
 	if c.fault != "" {
 		c.remark(c.fault, "%s.", c.flaw)
@@ -97,6 +99,10 @@ func (c *Call) checkFields(f *core.Facts) {
 func (c *Call) bind(cmd *core.Command, n *need, in Setting) slot {
 	f := &cmd.Facts
 	at := slot{from: len(c.Bound), to: len(c.Bound)}
+	if c.scope.blocked(n.when) {
+		f.Unmet = true
+		return slot{unresolved: true}
+	}
 	applies, err := n.when.holds(&c.scope, true)
 	if err != nil {
 		c.unevaluable(f, n.when, err)
@@ -124,6 +130,9 @@ func (c *Call) bind(cmd *core.Command, n *need, in Setting) slot {
 		c.remark(f.Fault, "%s.", errTooMany)
 		return slot{unresolved: true}
 	}
+	if n.some {
+		ids = c.thoseRead(cmd, n, ids, in.State)
+	}
 	for _, id := range ids {
 		record, ok := c.Policy.record(n.kind, id)
 		if !ok {
@@ -145,6 +154,20 @@ func (c *Call) bind(cmd *core.Command, n *need, in Setting) slot {
 	}
 	at.to = len(c.Bound)
 	return at
+}
+
+// thoseRead narrows a need's ids to those with evidence. If none has any it
+// leaves them all, so that core refuses and the agent is told what it could read.
+func (c *Call) thoseRead(cmd *core.Command, n *need, ids []any, state *core.State) []any {
+	read := slices.DeleteFunc(slices.Clone(ids), func(id any) bool {
+		record, ok := c.Policy.record(n.kind, id)
+		_, cited := c.pick(cmd, n, record, state)
+		return ok && !cited
+	})
+	if len(read) == 0 {
+		return ids
+	}
+	return read
 }
 
 // record makes a record of an id, unless that is blank, or no string or whole number.

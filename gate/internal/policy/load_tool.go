@@ -121,7 +121,7 @@ func (l *toolLoader) needs(f fields) {
 			form := l.fields(node, strings.TrimSuffix(key, "s"))
 			n := &need{
 				at: placeOf(cmp.Or(form["record"], node)), kind: core.RecordKind(l.text(form["record"])), write: key == "writes",
-				ifMatch: l.text(form["if_match"]), mayCreate: l.flag(form["may_create"], false),
+				ifMatch: l.text(form["if_match"]), mayCreate: l.flag(form["may_create"], false), some: l.flag(form["some"], false),
 			}
 			switch n.name = cmp.Or(l.text(form["as"]), string(n.kind)); {
 			case n.kind == "":
@@ -140,15 +140,23 @@ func (l *toolLoader) needs(f fields) {
 		}
 	}
 	for i, n := range pending {
-		n.when, n.id = l.condition(forms[i]["when"], entryVars), l.recorded(forms[i]["id"], l.records)
+		vars := l.records
+		if n.write { // whether a call is a write must be known without evidence
+			vars = entryVars
+		}
+		n.when, n.id = l.condition(forms[i]["when"], vars), l.recorded(forms[i]["id"], l.records)
 		n.recheck = l.invoke(forms[i]["recheck"], append(slices.Clone(l.records), "id"))
 	}
 	for len(pending) > 0 {
 		i := slices.IndexFunc(pending, func(n *need) bool {
-			return !slices.ContainsFunc(pending, func(other *need) bool { return n.id.uses(other.name) })
+			return !slices.ContainsFunc(pending, func(other *need) bool { return n.id.uses(other.name) || n.when.uses(other.name) })
 		})
 		if i < 0 {
-			l.fault(pending[0].id.at, "this id depends on a record that cannot be found before it")
+			if n := pending[0]; slices.ContainsFunc(pending, func(other *need) bool { return n.when.uses(other.name) }) {
+				l.fault(n.when.at, "this condition depends on a record that cannot be found before it")
+			} else {
+				l.fault(n.id.at, "this id depends on a record that cannot be found before it")
+			}
 			return
 		}
 		l.t.needs = append(l.t.needs, pending[i])

@@ -96,6 +96,7 @@ type need struct {
 	recheck   *Invoke
 	ifMatch   string
 	mayCreate bool
+	some      bool // of its ids, those with evidence are enough
 }
 
 // Invoke is a call that the gate makes itself.

@@ -50,6 +50,7 @@ type scope struct {
 	call     *Call
 	args     map[string]any
 	now      core.Time
+	usedTime bool
 	slots    []slot
 	records  Records
 	saved    map[string]any // the records of an earlier call, in place of slots
@@ -69,6 +70,7 @@ func (s *scope) ResolveName(name string) (any, bool) {
 	case "args":
 		return s.args, true
 	case "now":
+		s.usedTime = true
 		return time.UnixMilli(int64(s.now)).UTC(), true
 	case "result":
 		return orNull(s.parsedResult()), true

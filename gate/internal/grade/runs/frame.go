@@ -1,0 +1,217 @@
+package runs
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+)
+
+// MaxItem is the size of the largest run, message or log line.
+const MaxItem = 64 << 20
+
+var (
+	errTooLarge = errors.New("a run or message may be at most 64 MiB")
+	errBroken   = errors.New("the JSON that starts here is cut short or malformed")
+)
+
+type frameKind int
+
+const (
+	frameObject frameKind = iota
+	frameEdge             // the start or end of an array
+	frameText             // a line that does not start as JSON
+	frameBroken
+)
+
+type frame struct {
+	kind frameKind
+	at   Position
+	data []byte // valid until the next frame
+	err  error
+}
+
+// A framer cuts a file into objects, whether they stand in arrays, on lines of
+// their own or over many. It only finds their ends. A JSON decoder cannot do
+// this job, because it cannot go on after a fault.
+type framer struct {
+	source io.Reader
+	err    error
+	memory []byte
+	rest   []byte // the unread part of memory
+	at     Position
+	indent int   // of the present line
+	arrays []int // the line of each open array
+}
+
+func newFramer(source io.Reader) *framer {
+	return &framer{source: source, memory: make([]byte, 64<<10), at: Position{1, 1}}
+}
+
+// fill reads on, and reports whether rest grew.
+func (f *framer) fill() bool {
+	if f.err != nil || len(f.rest) > MaxItem {
+		return false
+	}
+	if len(f.rest) > len(f.memory)/2 && len(f.memory) <= MaxItem {
+		f.memory = make([]byte, min(4*len(f.memory), MaxItem+1))
+	}
+	kept := copy(f.memory, f.rest)
+	n, err := io.ReadFull(f.source, f.memory[kept:])
+	if f.rest, f.err = f.memory[:kept+n], err; errors.Is(err, io.ErrUnexpectedEOF) {
+		f.err = io.EOF
+	}
+	return n > 0
+}
+
+func (f *framer) take(n int) []byte {
+	data := f.rest[:n]
+	if last := bytes.LastIndexByte(data, '\n'); last >= 0 {
+		f.at = Position{f.at.Line + bytes.Count(data, []byte{'\n'}), n - last}
+	} else {
+		f.at.Column += n
+	}
+	f.rest = f.rest[n:]
+	return data
+}
+
+// skipSpace reports whether anything follows.
+func (f *framer) skipSpace() bool {
+	fresh := f.at.Column == 1
+	for {
+		line := f.at.Line
+		f.take(len(f.rest) - len(bytes.TrimLeft(f.rest, " \t\r\n")))
+		fresh = fresh || f.at.Line > line
+		if len(f.rest) < 16 && f.fill() {
+			continue
+		}
+		if mark := []byte("\ufeff"); bytes.HasPrefix(f.rest, mark) { // where files were joined
+			f.rest = f.rest[len(mark):]
+			continue
+		}
+		if fresh {
+			f.indent = f.at.Column - 1
+		}
+		return len(f.rest) > 0
+	}
+}
+
+func (f *framer) next() (frame, bool) {
+	for f.skipSpace() {
+		at := f.at
+		switch c := f.rest[0]; {
+		case c == ',':
+			f.take(1)
+		case c == '{':
+			return f.object(), true
+		case c == '[' && f.opensArray():
+			f.take(1)
+			f.arrays = append(f.arrays, at.Line)
+			return frame{kind: frameEdge, at: at}, true
+		case c == ']' && len(f.arrays) > 0:
+			f.take(1)
+			f.arrays = f.arrays[:len(f.arrays)-1]
+			return frame{kind: frameEdge, at: at}, true
+		case len(f.arrays) > 0:
+			f.take(f.until(",]\n"))
+			return frame{kind: frameBroken, at: at, err: errors.New("a run or a message must be a JSON object")}, true
+		default:
+			return frame{kind: frameText, at: at, data: f.take(f.until("\n"))}, true
+		}
+	}
+	if len(f.arrays) > 0 {
+		f.arrays = nil
+		return frame{kind: frameBroken, at: f.at, err: errors.New("the file ends inside an array")}, true
+	}
+	return frame{}, false
+}
+
+// opensArray tells an array from a log line such as "[12:00:01] ...".
+func (f *framer) opensArray() bool {
+	const deepest = 8
+	for {
+		if after := bytes.TrimLeft(f.rest[1:], " \t\r\n"); len(after) > 0 {
+			return len(f.arrays) < deepest && (after[0] == '{' || after[0] == '[' || after[0] == ']')
+		} else if !f.fill() {
+			return true
+		}
+	}
+}
+
+// until returns the distance, at least 1, to the next of the given bytes.
+func (f *framer) until(stops string) int {
+	for {
+		if i := bytes.IndexAny(f.rest[1:], stops); i >= 0 {
+			return i + 1
+		} else if !f.fill() {
+			return len(f.rest)
+		}
+	}
+}
+
+func (f *framer) object() frame {
+	at := f.at
+	n := objectEnd(f.rest)
+	for n == 0 && f.fill() {
+		n = objectEnd(f.rest)
+	}
+	if n > 0 {
+		return frame{kind: frameObject, at: at, data: f.take(n)}
+	}
+	broken := frame{kind: frameBroken, at: at, err: errBroken}
+	if n == 0 && len(f.rest) > MaxItem {
+		broken.err = errTooLarge
+	}
+	f.arrays = slices.DeleteFunc(f.arrays, func(line int) bool { return line == at.Line })
+	f.resume(f.indent)
+	return broken
+}
+
+// resume skips to the next line that can start a sibling of a broken object.
+func (f *framer) resume(indent int) {
+	for {
+		line := f.at.Line
+		f.take(f.until("\n"))
+		if !f.skipSpace() {
+			f.arrays = nil
+			return
+		}
+		if f.at.Line > line && f.indent <= indent && f.rest[0] != '}' && f.rest[0] != '"' {
+			return
+		}
+	}
+}
+
+// objectEnd returns the length of the object that data starts with: 0 if data
+// is too short to tell, and -1 if it cannot be JSON.
+func objectEnd(data []byte) int {
+	depth, last := 0, byte(',')
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case ' ', '\t', '\r', '\n':
+			continue
+		case '"':
+			start := i
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+			if bytes.IndexByte(data[start:min(i, len(data))], '\n') >= 0 {
+				return -1
+			} else if i >= len(data) {
+				return 0
+			}
+		case '{', '[':
+			if depth++; last != ',' && last != ':' && last != '[' {
+				return -1
+			}
+		case '}', ']':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+		last = data[i]
+	}
+	return 0
+}
