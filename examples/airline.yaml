@@ -18,14 +18,17 @@ tools:
     reads: {record: user, id: args.user_id}
   get_reservation_details:
     failed_if: *declined
-    reads: &shown {record: reservation, id: result.reservation_id}
-  # A flight is a number on a date.
+    reads:
+      - &shown {record: reservation, id: result.reservation_id}
+      # A flight is a number on a date, whatever its seats and prices: it has one version.
+      # One on a reservation can be booked again without a search.
+      - {record: flight, each: result.flights, id: item.flight_number + " " + item.date, version: 1}
   search_direct_flight:
     failed_if: *declined
-    reads: {record: flight, each: result, id: item.flight_number + " " + args.date}
+    reads: {record: flight, each: result, id: item.flight_number + " " + args.date, version: 1}
   search_onestop_flight:
     failed_if: *declined
-    reads: {record: flight, each: result.flatten(), id: item.flight_number + " " + item.date}
+    reads: {record: flight, each: result.flatten(), id: item.flight_number + " " + item.date, version: 1}
 
   book_reservation:
     failed_if: *declined
@@ -42,7 +45,7 @@ tools:
       - rule: args.passengers.all(p, p.first_name != "" && p.last_name != "" && p.dob != "")
         else: Every passenger needs a first name, a last name and a date of birth.
       - &bookable
-        rule: flight.all(f, f.status == "available")
+        rule: flight.all(f, f.?status.orValue("available") == "available")
         else: Only an available flight can be booked.
       - rule: args.payment_methods.all(p, p.payment_id in user.payment_methods)
         else: Every payment method must be on the user's profile.
@@ -63,6 +66,8 @@ tools:
       stopped_if: *declined
       writes: {record: reservation, id: args.reservation_id}
       reads: *shown
+    # The tool charges for the new cabin, but its answer still shows the old one.
+    reads: {<<: *shown, amend: {cabin: args.cabin, changed: true}}
     fields: [reservation_id, cabin, flights, payment_id]
     needs:
       # A method that has paid for this trip is known to be the user's.
@@ -146,5 +151,6 @@ tools:
         else: A regular member in economy without insurance gets no certificate.
       - rule: >-
           trips.exists(t, (user.membership != "regular" || t.insurance == "yes" || t.cabin == "business")
-            && (args.amount == 100 * size(t.passengers) || args.amount == 50 * size(t.passengers)))
-        else: A certificate is $100 a passenger for a cancelled flight, or $50 a passenger for a delayed one.
+            && (args.amount == 100 * size(t.passengers)
+              || args.amount == 50 * size(t.passengers) && (has(t.changed) || t.?status.orValue("") == "cancelled")))
+        else: A certificate is $100 a passenger for a cancelled flight, or $50 for a delayed one once the trip is changed or cancelled.

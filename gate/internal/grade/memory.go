@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/gate/internal/grade/runs"
 	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
@@ -30,10 +31,11 @@ type question struct {
 }
 
 type passage struct {
-	text   string
-	prompt bool
+	text    string
+	encoded runs.Text // text that is still JSON
+	prompt  bool
 	// args is what the call sent: a result that echoes an id is not its source.
-	args string
+	args value.Raw
 }
 
 // mostText is how much of a run's latest text is searched for ids.
@@ -55,7 +57,7 @@ func (m *memory) saw(p passage) {
 	}
 }
 
-func (p passage) size() int { return len(p.text) + len(p.args) + 64 }
+func (p passage) size() int { return len(p.text) + len(p.encoded) + len(p.args) + 64 }
 
 func (m *memory) found(step *Step, evidence []core.Evidence) {
 	if m.reads == nil {
@@ -110,11 +112,19 @@ func (m *memory) source(record core.Record) Source {
 	holdsAll := func(text string) bool {
 		return !slices.ContainsFunc(words, func(word string) bool { return !mentions(text, word) })
 	}
+	shows := func(passages []passage) bool {
+		for _, p := range slices.Backward(passages) {
+			if (holdsAll(p.text) || holdsAll(p.encoded.String())) && !holdsAll(string(p.args)) {
+				return true
+			}
+		}
+		return false
+	}
 	_, read := m.reads[record]
 	switch {
-	case slices.ContainsFunc(m.prompts, func(p passage) bool { return holdsAll(p.text) }):
+	case shows(m.prompts):
 		return FromPrompt
-	case read || slices.ContainsFunc(m.results, func(p passage) bool { return holdsAll(p.text) && !holdsAll(p.args) }):
+	case read || shows(m.results):
 		return FromResult
 	case m.prompted && !m.cut:
 		return Invented

@@ -194,7 +194,7 @@ func (p *replay) answer(f *flight, c *runs.Call) {
 	if !f.effect && f.call.Tool.GivesEvidence() && (reading.Empty || reading.Reply != core.ReplyExecuted) {
 		r.foundNothing(f.step, c.Args, reading.Found)
 	}
-	r.saw(passage{text: text + string(c.Answer.Structured()), args: string(c.Args)})
+	r.saw(passage{text: text, encoded: runs.Text(c.Answer.Structured()), args: c.Args})
 	switch reading.Reply {
 	case core.ReplyExecuted:
 		p.finish(f, Executed)

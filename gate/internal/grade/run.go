@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/gate/internal/grade/runs"
 	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
@@ -65,15 +66,15 @@ func abridge(text string) string {
 	return fmt.Sprintf("%s… [%d bytes]", strings.ToValidUTF8(text[:most], ""), len(text))
 }
 
-func (r *Run) said(role, text string) {
+func (r *Run) said(role string, text runs.Text) {
 	if role == "user" && r.identity == "" && r.calls == 0 {
-		r.identity = strings.Join(strings.Fields(text), " ")
+		r.identity = text.String()
 	}
 	if role != "assistant" {
-		r.saw(passage{text: text, prompt: role != "tool"})
+		r.saw(passage{encoded: text, prompt: role != "tool"})
 	}
 	if r.timeline {
-		r.Steps = append(r.Steps, &Step{Role: role, Text: abridge(text)})
+		r.Steps = append(r.Steps, &Step{Role: role, Text: abridge(text.String())})
 	}
 }
 

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -162,6 +163,18 @@ func (c *Call) sight(r *read, body any, out *Reading) bool {
 			out.trouble(r.version)
 			return true
 		}
+	}
+	if r.amend != nil { // after the digest, which stays that of what the target sent
+		amendments, _ := r.amend.value(&c.scope)
+		fields, given := amendments.(map[string]any)
+		object, isObject := body.(map[string]any)
+		if !given || !isObject {
+			out.trouble(r.amend)
+			return true
+		}
+		object = maps.Clone(object)
+		maps.Copy(object, fields)
+		kept.Body = object
 	}
 	out.Found, out.Kept = append(out.Found, core.Sighting{Record: record, Version: version}), append(out.Kept, kept)
 	return true

@@ -109,7 +109,7 @@ func (l *toolLoader) read(f fields) *read {
 	return &read{
 		kind: core.RecordKind(l.text(f["record"])), when: l.condition(f["when"], entryVars),
 		each: l.expr(f["each"], answerVars), emptyIf: l.condition(f["empty_if"], answerVars),
-		id: l.recorded(f["id"], vars), version: l.recorded(f["version"], vars),
+		id: l.recorded(f["id"], vars), version: l.recorded(f["version"], vars), amend: l.expr(f["amend"], vars),
 	}
 }
 

@@ -84,7 +84,7 @@ type Tool struct {
 
 type read struct {
 	kind                             core.RecordKind
-	when, each, id, version, emptyIf *expr
+	when, each, id, version, emptyIf, amend *expr
 }
 
 type need struct {

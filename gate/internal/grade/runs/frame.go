@@ -3,6 +3,7 @@ package runs
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 )
@@ -28,12 +29,13 @@ type frame struct {
 	kind frameKind
 	at   Position
 	data []byte // valid until the next frame
+	item item
 	err  error
 }
 
 // A framer cuts a file into objects, whether they stand in arrays, on lines of
-// their own or over many. It only finds their ends. A JSON decoder cannot do
-// this job, because it cannot go on after a fault.
+// their own or over many. It finds their ends itself, because a JSON decoder
+// cannot go on after a fault.
 type framer struct {
 	source io.Reader
 	err    error
@@ -42,10 +44,13 @@ type framer struct {
 	at     Position
 	indent int   // of the present line
 	arrays []int // the line of each open array
+	parser splitter
+	// lined says that the last object filled its line, so the next is tried that way first.
+	lined bool
 }
 
 func newFramer(source io.Reader) *framer {
-	return &framer{source: source, memory: make([]byte, 64<<10), at: Position{1, 1}}
+	return &framer{source: source, memory: make([]byte, 512<<10), at: Position{1, 1}}
 }
 
 // fill reads on, and reports whether rest grew.
@@ -151,12 +156,25 @@ func (f *framer) until(stops string) int {
 
 func (f *framer) object() frame {
 	at := f.at
+	if f.lined {
+		if end := bytes.IndexByte(f.rest, '\n'); end > 0 {
+			if it, err := f.parser.split(bytes.Clone(f.rest[:end])); err == nil {
+				return frame{kind: frameObject, at: at, data: f.take(end), item: it}
+			}
+		}
+	}
 	n := objectEnd(f.rest)
 	for n == 0 && f.fill() {
 		n = objectEnd(f.rest)
 	}
 	if n > 0 {
-		return frame{kind: frameObject, at: at, data: f.take(n)}
+		data := f.take(n)
+		f.lined = at.Column == 1 && f.at.Line == at.Line && len(f.arrays) == 0
+		it, err := f.parser.split(bytes.Clone(data))
+		if err != nil {
+			return frame{kind: frameBroken, at: at, err: fmt.Errorf("not valid JSON: %w", err)}
+		}
+		return frame{kind: frameObject, at: at, data: data, item: it}
 	}
 	broken := frame{kind: frameBroken, at: at, err: errBroken}
 	if n == 0 && len(f.rest) > MaxItem {

@@ -1,9 +1,9 @@
 package runs
 
 import (
+	"bytes"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/interlock-gate/interlock/core"
@@ -80,7 +80,7 @@ func findTime(text string) core.Time {
 }
 
 // statedTime finds the time that a system prompt gives a model.
-func statedTime(prompt string) core.Time {
-	_, after, _ := strings.Cut(prompt, "urrent time")
-	return findTime(after[:min(len(after), 48)])
+func statedTime(prompt value.Raw) core.Time {
+	_, after, _ := bytes.Cut(prompt, []byte("urrent time"))
+	return findTime(string(after[:min(len(after), 48)]))
 }

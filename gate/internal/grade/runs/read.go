@@ -64,17 +64,13 @@ func (r *reader) take(ctx context.Context, f frame) bool {
 	case frameText:
 		r.text(f)
 	case frameObject:
-		o, err := value.ParseObject(bytes.Clone(f.data))
-		switch {
-		case err != nil:
-			r.problem(f.at, fmt.Errorf("not valid JSON: %w", err))
-		case o.Get("kind") != nil && (o.Get("seq") != nil || o.String("kind") == "checkpoint"):
+		o := f.item.Object
+		if o.Get("kind") != nil && (o.Get("seq") != nil || o.String("kind") == "checkpoint") {
 			r.ledger(ctx, f)
 			return false
-		default:
-			if err := r.object(o, f); err != nil {
-				r.problem(f.at, err)
-			}
+		}
+		if err := r.object(o, f); err != nil {
+			r.problem(f.at, err)
 		}
 	}
 	return true
@@ -92,7 +88,7 @@ func (r *reader) object(o value.Object, f frame) error {
 	r.reportStray()
 	switch {
 	case isRun(o):
-		return r.run(o, f.at)
+		return r.run(f.item, f.at)
 	case inner.Get("role") == nil && r.whole && r.loose == nil, !isMessage(inner):
 		return errUnknown
 	}
@@ -131,11 +127,11 @@ func unwrap(o value.Object) value.Object {
 }
 
 // run reads a run object. One that is unreadable anywhere is not graded at all.
-func (r *reader) run(o value.Object, at Position) error {
+func (r *reader) run(it item, at Position) error {
 	r.endLoose()
 	r.endLog()
 	r.whole, r.heard = true, true
-	t, err := wholeTranscript(o, at)
+	t, err := wholeTranscript(it, at)
 	if err == nil {
 		t.flush(r.sink)
 		r.sink.Reset()

@@ -68,10 +68,16 @@ type Event struct {
 	Kind Kind
 	Run  *Run
 	// Time is zero where the recording has no clock.
-	Time       core.Time
-	Role, Text string
-	Call       *Call
+	Time core.Time
+	Role string
+	Text Text
+	Call *Call
 }
+
+// Text is a message's content as JSON. Most is never looked at, so it is decoded on demand.
+type Text []byte
+
+func (t Text) String() string { return textOf(value.Raw(t)) }
 
 // Call is a tool call. The reader looks ahead, so that Gate is known by the
 // time the call is announced.

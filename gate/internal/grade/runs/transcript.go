@@ -45,18 +45,21 @@ func newTranscript(run *Run) *transcript {
 	return t
 }
 
-func wholeTranscript(o value.Object, at Position) (*transcript, error) {
+func wholeTranscript(it item, at Position) (*transcript, error) {
+	o := it.Object
 	t := newTranscript(runOf(o, at))
 	t.time = timeOf(o)
-	t.say("system", textOf(o.Get("system"))+o.String("instructions"))
-	t.say("user", o.String("input"))
-	key := listKeys[slices.IndexFunc(listKeys, func(key string) bool { return o.Get(key).Kind() == '[' })]
-	items := value.Items(o.Get(key))
-	if key != "output" {
-		items = append(items, value.Items(o.Get("output"))...)
+	t.say("system", first(o, "system", "instructions"))
+	if input := o.Get("input"); input.Kind() == '"' {
+		t.say("user", input)
 	}
-	for i, item := range items {
-		m := value.Members(item)
+	key := listKeys[slices.IndexFunc(listKeys, func(key string) bool { return o.Get(key).Kind() == '[' })]
+	items := it.lists[key]
+	if key != "output" {
+		items = append(items, it.lists["output"]...)
+	}
+	t.events = slices.Grow(t.events, len(items)+8)
+	for i, m := range items {
 		t.time = cmp.Or(timeOf(m), t.time)
 		if err := t.message(unwrap(m)); err != nil {
 			return nil, fmt.Errorf("message %d of this run: %w", i+1, err)
@@ -83,7 +86,7 @@ func (t *transcript) message(m value.Object) error {
 
 func (t *transcript) content(role string, content value.Raw) error {
 	if content.Kind() != '[' {
-		t.say(role, textOf(content))
+		t.say(role, content)
 		return nil
 	}
 	for _, item := range value.Items(content) {
@@ -99,7 +102,10 @@ func (t *transcript) content(role string, content value.Raw) error {
 			if block.Get("toolUse") != nil || block.Get("toolCallId") != nil {
 				return errors.New("its tool calls are not in OpenAI's or Anthropic's form")
 			}
-			t.say(role, block.String("text")+value.String(item))
+			if item.Kind() == '"' {
+				t.say(role, item)
+			}
+			t.say(role, block.Get("text"))
 		}
 		if err != nil {
 			return err
@@ -150,15 +156,15 @@ func (t *transcript) item(m value.Object) error {
 	return nil
 }
 
-func (t *transcript) say(role, text string) {
-	if text == "" {
+func (t *transcript) say(role string, text value.Raw) {
+	if text == nil || text.Kind() == 'n' || string(text) == `""` {
 		return
 	}
 	if t.time == 0 && (role == "system" || role == "developer") {
 		t.time = statedTime(text)
 	}
 	t.over = t.over || role == "user"
-	t.add(Event{Kind: Said, Run: t.run, Time: t.time, Role: role, Text: text})
+	t.add(Event{Kind: Said, Run: t.run, Time: t.time, Role: role, Text: Text(text)})
 }
 
 func (t *transcript) call(id, tool string, args value.Raw) error {
@@ -190,7 +196,7 @@ func (t *transcript) result(id, tool string, content value.Raw, isError bool) er
 	t.over = true
 	calls := t.open[id]
 	if len(calls) == 0 {
-		t.say("tool", textOf(content))
+		t.say("tool", content)
 		return nil
 	}
 	i := max(slices.IndexFunc(calls, func(c *Call) bool { return string(c.Tool) == tool }), 0)
