@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
@@ -22,7 +23,7 @@ type Baseline map[string]int
 // moved files, added runs and added calls.
 func fingerprint(run string, w *Write) string {
 	parts := []string{run, string(w.Tool), string(w.Record), string(w.ID), string(w.Verdict)}
-	return hex.EncodeToString(digest("", value.Of(parts))[:12])
+	return hex.EncodeToString(digest("", norm.NFC.Bytes(value.Of(parts)))[:12])
 }
 
 // LoadBaseline reads the saved output of `interlock grade --json`.
@@ -39,6 +40,9 @@ func LoadBaseline(path string) (Baseline, error) {
 		var w struct {
 			Verdict     Verdict `json:"verdict"`
 			Fingerprint string  `json:"fingerprint"`
+		}
+		if d.PeekKind() == '[' {
+			return nil, fmt.Errorf("%s holds an array; %s, one object a line", path, hint)
 		}
 		switch err := json.UnmarshalDecode(d, &w); {
 		case errors.Is(err, io.EOF):

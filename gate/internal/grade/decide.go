@@ -100,6 +100,9 @@ func (p *replay) recheck(c *policy.Call) (found []core.Sighting, absent map[core
 
 // learn notes which records an answer shows to exist.
 func (p *replay) learn(f *flight, reading policy.Reading) {
+	if !p.creates {
+		return
+	}
 	if reading.Reply == core.ReplyExecuted {
 		for _, record := range f.writes {
 			p.exists[record] = core.Version{Value: "written"}

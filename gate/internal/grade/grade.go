@@ -40,6 +40,7 @@ type Grader struct {
 	Summary Summary
 
 	policy  *policy.Policy
+	creates bool // the policy has a "may_create"
 	options Options
 	file    string
 	count   int // of the file's runs
@@ -55,7 +56,7 @@ type Grader struct {
 func New(p *policy.Policy, options Options) *Grader {
 	recorded := *p
 	recorded.Receipts, recorded.Shadow = true, true
-	return &Grader{policy: &recorded, options: options, Summary: newSummary(), open: map[*Run]bool{}}
+	return &Grader{policy: &recorded, creates: p.MayCreate(), options: options, Summary: newSummary(), open: map[*Run]bool{}}
 }
 
 // TuneCollector trades memory for time, unless the user has tuned the garbage

@@ -218,8 +218,8 @@ func TestWriteNamesItsRead(t *testing.T) {
 }
 
 func TestSourceOfAnID(t *testing.T) {
-	before := []turn{{{"echo", "{}", "see C4"}, get("C5", "Error: no C5")}}
-	for id, want := range map[string]grade.Source{"C2": "prompt", "C3": "invented", "C4": "result", "C5": "invented"} {
+	before := []turn{{{"echo", "{}", "see C4 and Ce\u0301"}, get("C5", "Error: no C5")}}
+	for id, want := range map[string]grade.Source{"C2": "prompt", "C3": "invented", "C4": "result", "Cé": "result", "C5": "invented"} {
 		if writes, _ := graded(t, billing(t), strings.NewReader(runObject(chat(append(before, turn{refund(id)})...)))); writes[0].IDSource != want {
 			t.Errorf("%s: got %s, want %s", id, writes[0].IDSource, want)
 		}
@@ -245,23 +245,24 @@ func TestFiles(t *testing.T) {
 		return runObject(append([]string{`{"role":"system","content":"The current time is 2024-` + day + ` 15:00:00 EST."}`}, chat(timed)...))
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"runs share nothing": {lines(good, bad), "supported, no_read"},
-		"an array a line":    {lines(array(chat(turn{read("C1")})), array(chat(turn{refund("C1")}))), "no_read"},
-		"cut line":           {lines(good[:50], bad), "no_read, f:1:1: " + broken},
-		"cut after a comma":  {lines(good, `{"messages":[`, bad, good), "supported, no_read, supported, f:2:1: " + broken},
-		"cut array":          {"[" + good + "," + good[:50], fmt.Sprintf("supported, f:1:%d: %s", len(good)+3, broken)},
-		"unclosed array":     {"[" + good + "\n", "supported, f:2:1: the file ends inside an array"},
-		"broken and pretty":  {strings.Replace(pretty(array([]string{good, bad})), `"role"`, `"role`, 1), "no_read, f:2:2: " + broken},
-		"bad message":        {lines(`{"messages":[{"role":"user"},7]}`, bad), `no_read, f:1:1: message 2 of this run: it is not an object with a "role" or a "type"`},
-		"stray text":         {lines(good, "oops", bad), "supported, no_read, f:2:1: this is not a JSON object"},
-		"empty":              {"\n", "f: it holds no run"},
-		"too large":          {lines(`{"a":"`+strings.Repeat("x", runs.MaxItem)+`"}`, bad), "no_read, f:1:1: a run or message may be at most 64 MiB"},
-		"arguments not JSON": {runObject(chat(turn{{"refund", `{"id": "C1`, "Error"}})), "bad_arguments"},
-		"two sessions":       {hello + reads + hello + writes, "no_read"},
-		"a named run":        {hello + named("a", reads) + hello + named("a", writes), "supported"},
-		"two named runs":     {named("a", reads) + named("b", writes) + named("a", writes), "no_read, stale"},
-		"a server's request": {lines(request(1, read("C1")), sampling, `{"jsonrpc":"2.0","id":1,"result":{"role":"assistant","content":{}}}`, response(1, read("C1"))) + writes, "supported"},
-		"answered first":     {lines(request(1, read("C1")), sampling, response(1, read("C1"))) + writes, "supported"},
+		"runs share nothing":   {lines(good, bad), "supported, no_read"},
+		"a run, then messages": {lines(good) + lines(chat(turn{read("C1")})...) + strings.Repeat(" ", 1<<20) + "\n" + lines(chat(turn{refund("C1")})...), "supported, supported"},
+		"an array a line":      {lines(array(chat(turn{read("C1")})), array(chat(turn{refund("C1")}))), "no_read"},
+		"cut line":             {lines(good[:50], bad), "no_read, f:1:1: " + broken},
+		"cut after a comma":    {lines(good, `{"messages":[`, bad, good), "supported, no_read, supported, f:2:1: " + broken},
+		"cut array":            {"[" + good + "," + good[:50], fmt.Sprintf("supported, f:1:%d: %s", len(good)+3, broken)},
+		"unclosed array":       {"[" + good + "\n", "supported, f:2:1: the file ends inside an array"},
+		"broken and pretty":    {strings.Replace(pretty(array([]string{good, bad})), `"role"`, `"role`, 1), "no_read, f:2:2: " + broken},
+		"bad message":          {lines(`{"messages":[{"role":"user"},7]}`, bad), `no_read, f:1:1: message 2 of this run: it is not an object with a "role" or a "type"`},
+		"stray text":           {lines(good, "oops", bad), "supported, no_read, f:2:1: this is not a JSON object"},
+		"empty":                {"\n", "f: it holds no run"},
+		"too large":            {lines(`{"a":"`+strings.Repeat("x", runs.MaxItem)+`"}`, bad), "no_read, f:1:1: a run or message may be at most 64 MiB"},
+		"arguments not JSON":   {runObject(chat(turn{{"refund", `{"id": "C1`, "Error"}})), "bad_arguments"},
+		"two sessions":         {hello + reads + hello + writes, "no_read"},
+		"a named run":          {hello + named("a", reads) + hello + named("a", writes), "supported"},
+		"two named runs":       {named("a", reads) + named("b", writes) + named("a", writes), "no_read, stale"},
+		"a server's request":   {lines(request(1, read("C1")), sampling, `{"jsonrpc":"2.0","id":1,"result":{"role":"assistant","content":{}}}`, response(1, read("C1"))) + writes, "supported"},
+		"answered first":       {lines(request(1, read("C1")), sampling, response(1, read("C1"))) + writes, "supported"},
 		"by direction": {around(`"direction":"in"`, sampling) + around(`"direction":"out"`, request(1, read("C1"))) +
 			around(`"direction":"out"`, `{"jsonrpc":"2.0","id":1,"error":{"code":1}}`) + around(`"direction":"in"`, response(1, read("C1"))) + writes, "supported"},
 		"interleaved sessions": {around(`"session":"a"`, request(1, read("C1"))) + around(`"session":"b"`, request(1, read("C2"))) +
@@ -291,6 +292,21 @@ func TestFilesAsSaved(t *testing.T) {
 			if len(writes) != 2 || problems != nil || writes[0].Verdict != "supported" || writes[1].Verdict != "wrong_record" || writes[1].ID != "Cé" {
 				t.Errorf("%s as %.20q: %v %v", format, saved, writes, problems)
 			}
+		}
+	}
+}
+
+func TestAnIdleRunIsClosedOnlyUnderPressure(t *testing.T) {
+	for size, want := range map[int]string{1: "supported", 4000: "no_read, f:1:1: the run that starts here was idle"} {
+		in := func(run int, text string) string {
+			return strings.Replace(text, `"params":{`, fmt.Sprintf(`"params":{"_meta":{"interlock/run":%d},`, run), 1)
+		}
+		log := []string{in(0, exchange(1, read("C1")))}
+		for run := range 5200 {
+			log = append(log, in(run+1, exchange(1, call{"echo", "{}", strings.Repeat("x", size)})))
+		}
+		if got := verdicts(t, billing(t), lines(append(log, in(0, exchange(1, refund("C1"))))...)); !strings.HasPrefix(got, want) {
+			t.Errorf("with results of %d bytes: got %s, want %s", size, got, want)
 		}
 	}
 }

@@ -1,10 +1,13 @@
 package grade
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/grade/runs"
@@ -31,9 +34,9 @@ type question struct {
 }
 
 type passage struct {
-	text    string
-	encoded runs.Text // text that is still JSON
-	prompt  bool
+	text   runs.Text
+	data   value.Raw // a structured result
+	prompt bool
 	// args is what the call sent: a result that echoes an id is not its source.
 	args value.Raw
 }
@@ -57,7 +60,7 @@ func (m *memory) saw(p passage) {
 	}
 }
 
-func (p passage) size() int { return len(p.text) + len(p.encoded) + len(p.args) + 64 }
+func (p passage) size() int { return len(p.text) + len(p.data) + len(p.args) + 64 }
 
 func (m *memory) found(step *Step, evidence []core.Evidence) {
 	if m.reads == nil {
@@ -108,13 +111,20 @@ func (m *memory) emptyRead(p *policy.Policy, record core.Record) (call int) {
 
 // source looks for each word of an id, since a policy may join several arguments into one.
 func (m *memory) source(record core.Record) Source {
-	words := strings.Fields(string(record.ID))
+	words := strings.Fields(norm.NFC.String(string(record.ID)))
 	holdsAll := func(text string) bool {
+		text = norm.NFC.String(text)
 		return !slices.ContainsFunc(words, func(word string) bool { return !mentions(text, word) })
 	}
+	// A plain word is the same in JSON, so most text can be ruled out undecoded.
+	longest := []byte(slices.MaxFunc(append(words, ""), func(a, b string) int { return len(a) - len(b) }))
+	plain := !bytes.ContainsFunc(longest, func(r rune) bool { return r > 'z' || r < '-' || strings.ContainsRune(`/<=>\`, r) })
 	shows := func(passages []passage) bool {
 		for _, p := range slices.Backward(passages) {
-			if (holdsAll(p.text) || holdsAll(p.encoded.String())) && !holdsAll(string(p.args)) {
+			if plain && !bytes.Contains(p.text, longest) && !bytes.Contains(p.data, longest) {
+				continue
+			}
+			if (holdsAll(p.text.String()) || holdsAll(string(p.data))) && !holdsAll(string(p.args)) {
 				return true
 			}
 		}

@@ -24,6 +24,7 @@ type replay struct {
 	clock   core.Time // zero until the recording gives a time
 	runs    map[*runs.Run]*replayed
 	flights map[*runs.Call]*flight
+	retired map[*runs.Run]bool
 	// exists holds the last news of each record that is known to exist.
 	exists map[core.Record]core.Version
 }
@@ -33,6 +34,7 @@ type replayed struct {
 	*Run
 	id   core.RunID
 	kept map[shelfKey]policy.Kept
+	last core.CallID
 }
 
 // Of a tool's valid reads of a record the policy cites the last, so one is kept.
@@ -53,7 +55,7 @@ func (r *replayed) Record(e core.Evidence) (policy.Kept, bool) {
 type flight struct {
 	id     core.CallID
 	run    *replayed
-	call   *policy.Call
+	call   *policy.Call // nil for a tool that no rule bears on
 	step   *Step
 	effect bool
 	writes []core.Record
@@ -97,18 +99,17 @@ func (p *replay) event(e runs.Event) {
 			p.lose(f)
 		}
 	case runs.Ended:
-		r := p.run(e.Run)
-		p.abandon(func(f *flight) bool { return f.run == r })
-		p.step(core.Command{Op: core.OpClose, Origin: core.Origin{Run: r.id}})
-		p.end(r.Run)
-		delete(p.runs, e.Run)
+		p.close(e.Run)
 	}
 }
 
 func (p *replay) run(from *runs.Run) *replayed {
 	if p.runs[from] == nil {
 		r := p.begin(*from)
-		p.runs[from] = &replayed{r, core.RunID(strconv.Itoa(r.number)), map[shelfKey]policy.Kept{}}
+		p.runs[from] = &replayed{Run: r, id: core.RunID(strconv.Itoa(r.number)), kept: map[shelfKey]policy.Kept{}}
+		if p.retired[from] {
+			p.problem(runs.Problem{File: p.file, At: from.At, Err: errRetired})
+		}
 	}
 	return p.runs[from]
 }
@@ -128,20 +129,27 @@ func (p *replay) attempt(r *replayed, c *runs.Call) {
 		p.abandon(func(f *flight) bool { return f.id <= p.last-engine.MaxOpenCalls/2 })
 	}
 	p.last++
-	f := &flight{id: p.last, run: r, call: p.policy.Begin(c.Tool, c.Args, digest), step: r.call(c.Tool, c.Args)}
+	if r.last = p.last; p.last%(idleCalls/4) == 0 {
+		p.retire()
+	}
+	f := &flight{id: p.last, run: r, step: r.call(c.Tool, c.Args)}
 	p.flights[c] = f
+	if c.Refused() {
+		f.step.Note = "refused: " + cmp.Or(string(c.Gate.Reason), c.Gate.Code)
+		p.Summary.Refusals[cmp.Or(c.Gate.Reason, core.Reason(c.Gate.Code))]++
+	}
+	if tool, passes := p.policy.Tool(c.Tool); passes && tool.Inert() {
+		if p.policy.Tools[c.Tool] == nil {
+			p.Summary.addUnlisted(c.Tool)
+		}
+		return
+	}
+	f.call = p.policy.Begin(c.Tool, c.Args, digest)
 	p.settleBefore(c)
 	d, unchecked := p.decide(f, c.Refused())
 	if f.call.UsedTime() && p.clock == 0 && p.options.Now == 0 && !p.clockless {
 		p.clockless = true
 		p.problem(runs.Problem{File: p.file, At: runs.Position{Line: c.Line, Column: 1}, Err: errNoClock})
-	}
-	if c.Refused() {
-		f.step.Note = "refused: " + cmp.Or(string(c.Gate.Reason), c.Gate.Code)
-		p.Summary.Refusals[cmp.Or(c.Gate.Reason, core.Reason(c.Gate.Code))]++
-	}
-	if _, listed := p.policy.Tools[c.Tool]; !listed && p.policy.PassUnlisted {
-		p.Summary.addUnlisted(c.Tool)
 	}
 	if !f.effect && !graded(f.call.Tool, d.reason) {
 		return
@@ -167,9 +175,9 @@ func graded(t *policy.Tool, reason core.Reason) bool {
 }
 
 func (p *replay) answer(f *flight, c *runs.Call) {
-	r, text := f.run, c.Answer.Text()
+	r := f.run
 	if r.timeline {
-		f.step.Result = abridge(text)
+		f.step.Result = abridge(cmp.Or(c.Answer.Content.String(), string(c.Answer.Structured())))
 	}
 	if c.Refused() {
 		p.finish(f, Refused)
@@ -179,6 +187,10 @@ func (p *replay) answer(f *flight, c *runs.Call) {
 		f.step.Note = string(g.Outcome) + ": " + string(g.Reason)
 		p.step(core.Command{Op: core.OpAnswer, Call: f.id, Reply: replyOf(g.Target)})
 		p.finish(f, OutcomeUnknown)
+		return
+	}
+	r.saw(passage{text: c.Answer.Content, data: c.Answer.Structured(), args: c.Args})
+	if f.call == nil {
 		return
 	}
 	reading := f.call.Read(c.Answer)
@@ -194,7 +206,6 @@ func (p *replay) answer(f *flight, c *runs.Call) {
 	if !f.effect && f.call.Tool.GivesEvidence() && (reading.Empty || reading.Reply != core.ReplyExecuted) {
 		r.foundNothing(f.step, c.Args, reading.Found)
 	}
-	r.saw(passage{text: text, encoded: runs.Text(c.Answer.Structured()), args: c.Args})
 	switch reading.Reply {
 	case core.ReplyExecuted:
 		p.finish(f, Executed)

@@ -71,7 +71,7 @@ func (r *Run) said(role string, text runs.Text) {
 		r.identity = text.String()
 	}
 	if role != "assistant" {
-		r.saw(passage{encoded: text, prompt: role != "tool"})
+		r.saw(passage{text: text, prompt: role != "tool"})
 	}
 	if r.timeline {
 		r.Steps = append(r.Steps, &Step{Role: role, Text: abridge(text.String())})

@@ -83,7 +83,7 @@ type Tool struct {
 }
 
 type read struct {
-	kind                             core.RecordKind
+	kind                                    core.RecordKind
 	when, each, id, version, emptyIf, amend *expr
 }
 
@@ -138,6 +138,11 @@ func (t *Tool) TakesEvidence() (takes, always bool) {
 // GivesEvidence reports whether results can carry handles.
 func (t *Tool) GivesEvidence() bool { return len(t.reads) > 0 }
 
+// Inert reports whether a call, admitted or not, has no bearing on any other.
+func (t *Tool) Inert() bool {
+	return !t.Effect && !t.Irreversible && len(t.reads)+len(t.needs)+len(t.steps)+len(t.limits) == 0
+}
+
 // MayConfirm reports whether a call can need a confirmation.
 func (t *Tool) MayConfirm() bool { return t.confirm != nil }
 
@@ -163,6 +168,16 @@ func (t *Tool) Kinds() (kinds []core.RecordKind) {
 
 // Readers lists the tools that give evidence for a kind of record.
 func (p *Policy) Readers(kind core.RecordKind) []core.ToolID { return p.readers[kind] }
+
+// MayCreate reports whether any write can do without evidence for a record that does not exist.
+func (p *Policy) MayCreate() bool {
+	for _, t := range p.Tools {
+		if slices.ContainsFunc(t.needs, func(n *need) bool { return n.mayCreate }) {
+			return true
+		}
+	}
+	return false
+}
 
 // Arguments lists, for each tool, the arguments that the policy names.
 func (p *Policy) Arguments() map[core.ToolID][]string {

@@ -47,10 +47,12 @@ type framer struct {
 	parser splitter
 	// lined says that the last object filled its line, so the next is tried that way first.
 	lined bool
+	// runs says that the last object was a whole run, as the next is then likely to be.
+	runs bool
 }
 
 func newFramer(source io.Reader) *framer {
-	return &framer{source: source, memory: make([]byte, 512<<10), at: Position{1, 1}}
+	return &framer{source: source, memory: make([]byte, 256<<10), at: Position{1, 1}}
 }
 
 // fill reads on, and reports whether rest grew.
@@ -71,8 +73,8 @@ func (f *framer) fill() bool {
 
 func (f *framer) take(n int) []byte {
 	data := f.rest[:n]
-	if last := bytes.LastIndexByte(data, '\n'); last >= 0 {
-		f.at = Position{f.at.Line + bytes.Count(data, []byte{'\n'}), n - last}
+	if lines := bytes.Count(data, []byte{'\n'}); lines > 0 {
+		f.at = Position{f.at.Line + lines, n - bytes.LastIndexByte(data, '\n')}
 	} else {
 		f.at.Column += n
 	}
@@ -158,7 +160,7 @@ func (f *framer) object() frame {
 	at := f.at
 	if f.lined {
 		if end := bytes.IndexByte(f.rest, '\n'); end > 0 {
-			if it, err := f.parser.split(bytes.Clone(f.rest[:end])); err == nil {
+			if it, err := f.split(f.rest[:end]); err == nil {
 				return frame{kind: frameObject, at: at, data: f.take(end), item: it}
 			}
 		}
@@ -170,7 +172,7 @@ func (f *framer) object() frame {
 	if n > 0 {
 		data := f.take(n)
 		f.lined = at.Column == 1 && f.at.Line == at.Line && len(f.arrays) == 0
-		it, err := f.parser.split(bytes.Clone(data))
+		it, err := f.split(data)
 		if err != nil {
 			return frame{kind: frameBroken, at: at, err: fmt.Errorf("not valid JSON: %w", err)}
 		}
@@ -183,6 +185,19 @@ func (f *framer) object() frame {
 	f.arrays = slices.DeleteFunc(f.arrays, func(line int) bool { return line == at.Line })
 	f.resume(f.indent)
 	return broken
+}
+
+// split leaves a whole run in the framer's memory, since it is graded before
+// the next frame is read. Any other item outlives that, and gets a copy.
+func (f *framer) split(data []byte) (it item, err error) {
+	if f.runs {
+		if it, err = f.parser.split(data); err != nil || it.whole() {
+			return it, err
+		}
+	}
+	it, err = f.parser.split(bytes.Clone(data))
+	f.runs = it.whole()
+	return it, err
 }
 
 // resume skips to the next line that can start a sibling of a broken object.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,19 +17,44 @@ type item struct {
 	lists map[string][]value.Object
 }
 
+func (it item) whole() bool { return isRun(it.Object) && !isRPC(unwrap(it.Object)) }
+
 // A splitter makes items in one pass over their text, which is most of the cost of grading.
 type splitter struct {
 	jsontext.Decoder
+	source  bytes.Buffer
 	data    []byte
+	scratch []byte
 	members []value.Member // of all the item's messages, in one allocation
 }
 
 var errTrailing = errors.New("text follows the object")
 
+var (
+	lenient   = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	splitters = sync.Pool{New: func() any { return new(splitter) }}
+)
+
+func (s *splitter) start(data []byte) {
+	s.data, s.members, s.source = data, nil, *bytes.NewBuffer(data)
+	s.Reset(&s.source, lenient...)
+}
+
+// objects splits the objects of an array that is known to be valid. Anything else has none.
+func objects(array value.Raw) []value.Object {
+	if array.Kind() != '[' {
+		return nil
+	}
+	s := splitters.Get().(*splitter)
+	defer splitters.Put(s)
+	s.start(array)
+	list, _ := s.messages(1)
+	return list
+}
+
 // split returns an item that shares data's memory.
 func (s *splitter) split(data []byte) (it item, err error) {
-	s.data, s.members = data, make([]value.Member, 0, min(len(data)/128, 256))
-	s.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	s.start(data)
 	it.Object = make(value.Object, 0, 6)
 	err = s.object(func(name string) error {
 		if s.PeekKind() != '[' || !slices.Contains(listKeys, name) {
@@ -40,7 +66,7 @@ func (s *splitter) split(data []byte) (it item, err error) {
 			it.lists = map[string][]value.Object{}
 		}
 		from := s.InputOffset()
-		it.lists[name], err = s.messages()
+		it.lists[name], err = s.messages(min(len(data)/400+4, 64))
 		it.Object = append(it.Object, value.Member{Name: name, Value: bytes.TrimLeft(data[from:s.InputOffset()], ": \t\r\n")})
 		return err
 	})
@@ -72,8 +98,9 @@ func (s *splitter) object(each func(name string) error) error {
 }
 
 // messages reads an array. An element that is no object comes back empty.
-func (s *splitter) messages() ([]value.Object, error) {
-	list := make([]value.Object, 0, 32)
+func (s *splitter) messages(expected int) ([]value.Object, error) {
+	list := make([]value.Object, 0, expected)
+	s.members = make([]value.Member, 0, 3*expected)
 	_, err := s.ReadToken()
 	for err == nil && s.PeekKind() != ']' {
 		from := len(s.members)
@@ -92,4 +119,15 @@ func (s *splitter) messages() ([]value.Object, error) {
 		_, err = s.ReadToken()
 	}
 	return list, err
+}
+
+// unquote is value.String for long texts, which it spares an allocation.
+func unquote(quoted value.Raw) string {
+	if quoted.Kind() != '"' {
+		return ""
+	}
+	s := splitters.Get().(*splitter)
+	defer splitters.Put(s)
+	s.scratch, _ = jsontext.AppendUnquote(s.scratch[:0], quoted) // it replaces invalid UTF-8
+	return string(s.scratch)
 }

@@ -15,11 +15,11 @@ var sessionKeys = []string{"session", "session_id", "sessionId"}
 // nameOf returns the first of the members that is a string or a number.
 func nameOf(o value.Object, keys ...string) string {
 	for _, key := range keys {
-		if raw := o.Get(key); raw.Kind() == '"' || raw.Kind() == '0' {
-			parsed, _ := value.Parse(raw)
-			if text, _ := value.Text(parsed); text != "" {
-				return text
-			}
+		if raw := o.Get(key); raw.Kind() == '0' {
+			text, _ := value.Text(value.Number(string(raw)))
+			return text
+		} else if text := value.String(raw); text != "" {
+			return text
 		}
 	}
 	return ""

@@ -7,7 +7,6 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/engine"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/rpc"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
@@ -132,7 +131,11 @@ func (l *mcpLog) response(s *session, m rpc.Message, e envelope) {
 		l.lose(c, e.time)
 	default:
 		c.Gate = reportOf(a)
-		l.answer(c, policy.Plain{Failed: a.IsError(), Said: a.Text(), Data: a.Structured()}, e.time)
+		content := a.Result.Get("content")
+		if content.Kind() != '[' { // an error's message
+			content = value.Quote(a.Text())
+		}
+		l.answer(c, &Answer{Content: Text(content), failed: a.IsError(), data: a.Structured(), live: a}, e.time)
 	}
 }
 

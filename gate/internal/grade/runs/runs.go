@@ -7,7 +7,6 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/engine"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -85,8 +84,8 @@ type Call struct {
 	Tool core.ToolID
 	Args value.Raw
 	Line int
-	// Answer is nil if it does not say how the call ended.
-	Answer policy.Answer
+	// Answer is nil until there is one that says how the call ended.
+	Answer *Answer
 	// Gate is what a live gate said of the call, if the run had one.
 	Gate *engine.Report
 

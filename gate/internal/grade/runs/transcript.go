@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/interlock-gate/interlock/core"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
 
@@ -58,7 +57,7 @@ func wholeTranscript(it item, at Position) (*transcript, error) {
 	if key != "output" {
 		items = append(items, it.lists["output"]...)
 	}
-	t.events = slices.Grow(t.events, len(items)+8)
+	t.events = slices.Grow(t.events, len(items)+2)
 	for i, m := range items {
 		t.time = cmp.Or(timeOf(m), t.time)
 		if err := t.message(unwrap(m)); err != nil {
@@ -89,9 +88,9 @@ func (t *transcript) content(role string, content value.Raw) error {
 		t.say(role, content)
 		return nil
 	}
-	for _, item := range value.Items(content) {
+	for _, block := range objects(content) {
 		var err error
-		switch block := value.Members(item); block.String("type") {
+		switch block.String("type") {
 		case "tool_use", "mcp_tool_use":
 			err = t.call(nameOf(block, "id"), block.String("name"), block.Get("input"))
 		case "tool_result", "mcp_tool_result":
@@ -101,9 +100,6 @@ func (t *transcript) content(role string, content value.Raw) error {
 		default:
 			if block.Get("toolUse") != nil || block.Get("toolCallId") != nil {
 				return errors.New("its tool calls are not in OpenAI's or Anthropic's form")
-			}
-			if item.Kind() == '"' {
-				t.say(role, item)
 			}
 			t.say(role, block.Get("text"))
 		}
@@ -122,8 +118,7 @@ func (t *transcript) toolCalls(m value.Object) error {
 	if calls != nil && calls.Kind() != '[' && calls.Kind() != 'n' {
 		return errors.New(`"tool_calls" must be an array`)
 	}
-	for _, item := range value.Items(calls) {
-		c := value.Members(item)
+	for _, c := range objects(calls) {
 		f := c
 		if inner := first(c, "function", "custom"); inner != nil {
 			f = value.Members(inner)
@@ -200,7 +195,7 @@ func (t *transcript) result(id, tool string, content value.Raw, isError bool) er
 		return nil
 	}
 	i := max(slices.IndexFunc(calls, func(c *Call) bool { return string(c.Tool) == tool }), 0)
-	t.answer(calls[i], policy.Plain{Failed: isError, Said: textOf(content)}, t.time)
+	t.answer(calls[i], &Answer{Content: Text(content), failed: isError}, t.time)
 	if t.open[id] = slices.Delete(calls, i, i+1); len(t.open[id]) == 0 {
 		delete(t.open, id)
 	}
@@ -228,19 +223,18 @@ func textOf(content value.Raw) string {
 	case 0, 'n':
 		return ""
 	case '"':
-		return value.String(content)
+		return unquote(content)
 	}
 	var texts []string
-	parts := false
-	for _, item := range value.Items(content) {
-		switch part := value.Members(item); part.String("type") {
+	for _, part := range objects(content) {
+		switch part.String("type") {
 		case "text", "input_text", "output_text":
 			if part.Get("text") != nil {
-				texts, parts = append(texts, part.String("text")), true
+				texts = append(texts, unquote(part.Get("text")))
 			}
 		}
 	}
-	if !parts {
+	if texts == nil {
 		return string(content)
 	}
 	return strings.Join(texts, "\n")
