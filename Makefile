@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test race lint
+.PHONY: help build test race lint bench torture
 
 # gotestsum prints what go test does, and then each test that could not run, with the reason.
 TEST := go run gotest.tools/gotestsum@v1.13.0 --format standard-quiet $(TESTFLAGS) --
@@ -19,5 +19,13 @@ race: ## run the runtime's tests under the race detector
 lint: ## check the types and run golangci-lint, on the tests too
 	go vet ./...
 	golangci-lint run ./...
+	cd gate/bench && go vet . && golangci-lint run .
+
+bench: ## measure Interlock beside its peers, on an idle Linux machine
+	cd gate/bench && go run .
+
+torture: ## kill, starve and flood the gate at full size; SEED=n varies it
+	go test -v -count=1 -timeout 1h -run Torture ./gate/cli -full -seed $(or $(SEED),1)
+	go test -v -count=1 -timeout 1h -run Torture ./gate -full
 
 include verify.mk

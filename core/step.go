@@ -3,7 +3,7 @@ package core
 // Step applies one command and returns its events, of which there is at least
 // one. The state keeps the command's slices, so the caller must not change them.
 func (s *State) Step(cmd Command) []Event {
-	s.out = nil
+	s.out = make([]Event, 0, 2) // an attempt has two
 	s.advance(cmd.Time)
 	s.apply(&cmd)
 	return s.out

@@ -162,5 +162,6 @@ func (t functions) Send(out engine.Outbound, deliver func(engine.Response)) engi
 
 type signal context.CancelFunc
 
+func (signal) Withhold() {}
 func (s signal) Signal() { s() }
 func (s signal) Forget() { s() }

@@ -78,19 +78,24 @@ type world struct {
 func play(t *testing.T, r rules, test func(*world)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{T: t, dir: t.TempDir(), verdicts: make(chan error),
-			rows: map[string]row{"C1": {"C1", 1, "visa", "C2"}, "C2": {"C2", 1, "visa", "C1"}}}
+		w := newWorld(t, t.TempDir())
 		w.open(r)
-		defer func() {
-			w.ok(w.gate.Close())
-			close(w.verdicts)
-			reader := w.reader()
-			defer reader.Close()
-			_, err := audit.Stored(reader, reader.PublicKey(), nil, true)
-			w.ok(err)
-		}()
+		defer w.close()
 		test(w)
 	})
+}
+
+func newWorld(t *testing.T, dir string) *world {
+	return &world{T: t, dir: dir, verdicts: make(chan error), rows: map[string]row{"C1": {"C1", 1, "visa", "C2"}, "C2": {"C2", 1, "visa", "C1"}}}
+}
+
+func (w *world) close() {
+	w.ok(w.gate.Close())
+	close(w.verdicts)
+	reader := w.reader()
+	defer reader.Close()
+	_, err := audit.Stored(reader, reader.PublicKey(), nil, true)
+	w.ok(err)
 }
 
 func (w *world) ok(err error) {

@@ -93,6 +93,7 @@ type Ledger struct {
 	queueMu sync.Mutex
 	queue   []*job
 	leading bool
+	crowded atomic.Bool // the last batch held more than one job
 
 	mu       sync.Mutex // guards the store and what follows
 	replica  *replica   // nil after a failure, until it is loaded again

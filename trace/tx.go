@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/trace/internal/store"
@@ -127,11 +128,19 @@ func (l *Ledger) Update(write func(*Tx)) error {
 	if follows && !<-j.turn {
 		return j.err
 	}
+	if follows || l.crowded.Load() {
+		gather(func() int {
+			l.queueMu.Lock()
+			defer l.queueMu.Unlock()
+			return len(l.queue)
+		})
+	}
 
 	l.queueMu.Lock()
 	batch := l.queue
 	l.queue = nil
 	l.queueMu.Unlock()
+	l.crowded.Store(len(batch) > 1)
 	err := l.commit(batch)
 
 	l.queueMu.Lock()
@@ -144,6 +153,16 @@ func (l *Ledger) Update(write func(*Tx)) error {
 		other.turn <- false
 	}
 	return err
+}
+
+// gather lets the goroutines that are ready run, for as long as that makes a
+// batch grow. A commit costs as much as several calls, whatever its size.
+func gather(size func() int) {
+	const mostTurns = 4
+	for turn, before := 0, 0; turn < mostTurns && size() > before; turn++ {
+		before = size()
+		runtime.Gosched()
+	}
 }
 
 // Tick ends what is overdue, as any replica may.
@@ -188,7 +207,7 @@ func (l *Ledger) begin() (*Tx, error) {
 		}
 	}
 	wall, err := l.store.Begin()
-	if err == nil {
+	if err == nil && !l.store.Untouched() {
 		err = l.catchUp()
 	}
 	if err != nil {

@@ -10,15 +10,18 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/interlock-gate/interlock/gate/cli"
+	"github.com/interlock-gate/interlock/gate/internal/rpc"
+	"github.com/interlock-gate/interlock/gate/internal/value"
 )
 
 // The tests run real processes. The test binary stands on PATH under each of these names.
 func TestMain(m *testing.M) {
 	os.Setenv("GORACE", "atexit_sleep_ms=0")
 	testscript.Main(m, map[string]func(){
-		"interlock": func() { os.Exit(cli.Main()) },
-		"puppet":    puppet,
-		"sdkserver": sdkServerMain,
+		"interlock":  func() { os.Exit(cli.Main()) },
+		"puppet":     puppet,
+		"sdkserver":  sdkServerMain,
+		"journalist": journalist,
 	})
 }
 
@@ -37,6 +40,37 @@ func puppet() {
 	}()
 	_, _ = io.Copy(os.Stdout, conn)
 	os.Exit(3)
+}
+
+// journalist is a quick server that notes each write's number in a file before
+// it answers. It never answers "hang", and lists as many records as "many" asks for.
+func journalist() {
+	journal, err := os.OpenFile(os.Args[1], os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		os.Exit(1)
+	}
+	_ = rpc.ReadLines(os.Stdin, func(f rpc.Frame) {
+		m, _ := rpc.Parse(f.Data)
+		args, result := m.Params.Object("arguments"), hello
+		switch m.Params.String("name") {
+		case "hang":
+			return
+		case "get_charge":
+			result = textResult(`{"version":1,"id":` + string(args.Get("charge_id")) + `}`)
+		case "many":
+			var ids []string
+			for n := range 10_000 {
+				ids = append(ids, fmt.Sprint(string(args.Get("page")), "-", n))
+			}
+			result = textResult(string(value.Of(ids)))
+		case "refund":
+			fmt.Fprintln(journal, args.String("number"))
+			result = textResult("done")
+		}
+		if m.IsRequest() {
+			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":%s}`+"\n", string(m.ID()), result)
+		}
+	})
 }
 
 func TestScripts(t *testing.T) {

@@ -89,6 +89,7 @@ type world struct {
 	ledger []string
 	socket *net.UnixListener
 	env    []string
+	verify []string // flags for the last check of the ledger
 }
 
 func newWorld(t *testing.T, policy string) *world {
@@ -219,7 +220,7 @@ func (w *world) launch(cmd *exec.Cmd) {
 			}
 		}
 		if !w.Failed() {
-			w.run("ledger", "verify")
+			w.run(append([]string{"ledger", "verify"}, w.verify...)...)
 		}
 	})
 }
@@ -277,6 +278,9 @@ func (w *world) accept() *peer {
 	w.Cleanup(func() { conn.Close() })
 	return w.newPeer(conn, conn)
 }
+
+// stall stops reading, and leaves the connection open.
+func (p *peer) stall() { p.ok(p.out.(net.Conn).SetReadDeadline(time.Now())) }
 
 func (p *peer) send(format string, args ...any) {
 	p.Helper()

@@ -86,7 +86,7 @@ func Policy(server policy.Server, definitions []value.Object, pin bool) string {
 
 func (w *writer) tool(t *tool, pin bool) {
 	w.line("")
-	if description := t.Object.String("description"); description != "" {
+	if description := t.String("description"); description != "" {
 		sentence, _, _ := strings.Cut(description, ". ")
 		w.comment("  ", "%.110s", sentence)
 	}
@@ -147,7 +147,7 @@ func (w *writer) readerOf(kind string) (best *tool, how reading) {
 			if r.each == "" {
 				score += 2
 			}
-			if !strings.Contains(strings.ToLower(t.Object.String("description")), "deprecated") {
+			if !strings.Contains(strings.ToLower(t.String("description")), "deprecated") {
 				score++
 			}
 			if r.kind == kind && score > bestScore {

@@ -159,6 +159,7 @@ func (f *flight) fly(ctx context.Context) Result {
 	if f.exchange != nil && !f.recorded {
 		// Nothing is gained by letting a read, or an aborted write, run on.
 		patient := result.Outcome == core.OutcomeTimedOut && f.effect && f.route.Patient
+		f.exchange.Withhold()
 		if !patient && f.response.Answer == nil {
 			f.exchange.Signal()
 		}

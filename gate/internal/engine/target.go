@@ -42,6 +42,8 @@ type Outbound struct {
 
 // Exchange is a call that was sent.
 type Exchange interface {
+	// Withhold keeps back a call that has not left yet, and delivers that it stopped.
+	Withhold()
 	// Signal asks the target to stop. That proves nothing.
 	Signal()
 	// Forget gives up on an answer.

@@ -146,6 +146,7 @@ func (s *Session) start(r *request, d Delivery) {
 	}
 	wait := s.dispatch(r)
 	go func() {
+		growStack(0)
 		defer s.work.Done()
 		defer r.cancel(nil)
 		if d.Present != nil {
@@ -161,6 +162,15 @@ func (s *Session) start(r *request, d Delivery) {
 			r.answer(m.WithID(id))
 		}
 	}()
+}
+
+// growStack has a new goroutine's stack grow once, while it is empty. A call's way
+// down to SQLite would otherwise copy it several times.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [24 << 10]byte
+	return frame[i]
 }
 
 // refuse answers a request that is unfit to pass on. A tool call is recorded.

@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"io"
+	"runtime"
 	"time"
 
 	"github.com/interlock-gate/interlock/gate/internal/rpc"
@@ -22,6 +23,7 @@ func (h *Hub) ServeStream(ctx context.Context, who Identity, in io.Reader, out i
 		read <- rpc.ReadLines(in, func(f rpc.Frame) {
 			messages, batch := f.Messages()
 			s.Handle(messages, batch, Delivery{Stream: client})
+			runtime.Gosched() // the next read blocks this thread, and the request would wait for another
 		})
 	}()
 	var err error

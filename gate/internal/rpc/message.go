@@ -58,6 +58,8 @@ type Message struct {
 	Method string
 	// Params holds the members of "params", if that is an object.
 	Params value.Object
+	// result, if set, stands for "result", so that a large one is copied only by Raw.
+	result value.Object
 }
 
 // Parse reads one message, which shares data's memory. Line ends between its
@@ -76,7 +78,7 @@ func Parse(data []byte) (Message, error) {
 			rest[i], rest = ' ', rest[i:]
 		}
 	}
-	return Message{members, members.String("method"), members.Object("params")}, nil
+	return Message{Object: members, Method: members.String("method"), Params: members.Object("params")}, nil
 }
 
 // ID returns the id as it was sent, or nil.
@@ -99,8 +101,8 @@ func (m Message) Revision() string { return m.Meta().String(MetaVersion) }
 
 // Result returns a response's result, or nil if it is an error.
 func (m Message) Result() value.Object {
-	if m.Failure() != nil {
-		return nil
+	if m.result != nil || m.Failure() != nil {
+		return m.result
 	}
 	return m.Object.Object("result")
 }
@@ -133,8 +135,21 @@ func (m Message) WithMeta(name string, v value.Raw) Message {
 
 // WithResult returns the response with another result.
 func (m Message) WithResult(result value.Object) Message {
-	m.Object = m.With("result", result.Raw())
+	m.Object, m.result = m.With("result", value.Raw("{}")), result
 	return m
+}
+
+// Raw returns the message as JSON, with room for a line end.
+func (m Message) Raw() value.Raw {
+	if m.result == nil {
+		return m.Object.Raw()
+	}
+	rest := m.Without("result")
+	out := rest.Append(make([]byte, 0, rest.Size()+m.result.Size()+len(`,"result":`)))
+	if out = out[:len(out)-1]; len(rest) > 0 {
+		out = append(out, ',')
+	}
+	return append(m.result.Append(append(out, `"result":`...)), '}')
 }
 
 // Flaw says why a server might read the message otherwise than the gate does.

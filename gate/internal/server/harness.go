@@ -81,8 +81,10 @@ func (c *remoteCall) Send(out engine.Outbound, deliver func(engine.Response)) en
 	return t
 }
 
-// Signal stops a task that was never handed out. The caller learns of any other by watching it.
-func (t *task) Signal() {
+// Signal can do no more than Withhold: the caller learns of an abort by watching its task.
+func (t *task) Signal() { t.Withhold() }
+
+func (t *task) Withhold() {
 	if t.claimed.CompareAndSwap(false, true) {
 		t.Forget()
 		t.deliver(engine.Lost(core.ReplyStopped, "The call was never handed to the harness."))

@@ -109,9 +109,13 @@ func (c *Call) transmit(l link, m rpc.Message) {
 
 // take closes the call, and reports whether it was open.
 func (c *Call) take() bool {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	return c.close()
+}
+
+func (c *Call) close() bool {
 	s := c.server
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	open := s.calls[c.id] == c
 	if delete(s.calls, c.id); s.tokens[c.tokenKey] == c {
 		delete(s.tokens, c.tokenKey)
@@ -186,26 +190,23 @@ func (c *Call) accept(m rpc.Message) {
 	c.finish(Reply{Message: m})
 }
 
-// Signal asks the server to stop, and goes on listening. A request that has not
-// left yet is held back.
-func (c *Call) Signal() {
-	const why = "the call was cancelled"
+// Withhold keeps back a request that has not left yet.
+func (c *Call) Withhold() {
 	s := c.server
 	s.mu.Lock()
-	l, t, open := c.link, c.ticket, s.calls[c.id] == c
-	if open && t == nil {
-		delete(s.calls, c.id) // under the lock, so that transmit cannot follow
-		delete(s.tokens, c.tokenKey)
-	}
+	// Under the lock, so that transmit cannot come between.
+	held := s.calls[c.id] == c && (c.ticket == nil || c.ticket.withdraw()) && c.close()
 	s.mu.Unlock()
-	switch {
-	case !open:
-	case t == nil:
+	if held {
 		c.Deliver(Reply{rpc.Error(rpc.Null, rpc.CodeInternal, "The call was never sent."), Unsent})
-	case t.withdraw():
-		c.lose(Unsent, why)
-	case !t.hangUp(true):
-		l.send(rpc.New(rpc.Cancelled, value.Object{}.With("requestId", value.Raw(c.id)).With("reason", value.Quote(why))), nil)
+	}
+}
+
+// Signal asks the server to stop, and goes on listening.
+func (c *Call) Signal() {
+	c.Withhold()
+	if l, t := c.route(); c.open() && !t.hangUp(true) {
+		l.send(rpc.New(rpc.Cancelled, value.Object{}.With("requestId", value.Raw(c.id))), nil)
 	}
 }
 

@@ -138,13 +138,21 @@ func (o Object) Ambiguity(known ...string) error {
 	return nil
 }
 
-// Raw returns the object as JSON.
-func (o Object) Raw() Raw {
-	size := 3 // with room for a line end
+// Size is about the length of the object's JSON, and a line end.
+func (o Object) Size() int {
+	size := 3
 	for _, m := range o {
 		size += len(m.Name) + len(m.Value) + 4
 	}
-	out := append(make([]byte, 0, size), '{')
+	return size
+}
+
+// Raw returns the object as JSON.
+func (o Object) Raw() Raw { return o.Append(make([]byte, 0, o.Size())) }
+
+// Append appends the object as JSON.
+func (o Object) Append(out []byte) []byte {
+	out = append(out, '{')
 	for i, m := range o {
 		if i > 0 {
 			out = append(out, ',')
@@ -172,7 +180,11 @@ func Quote(text string) Raw { return Append(nil, text) }
 
 // List returns the items as a JSON array.
 func List(items ...Raw) Raw {
-	out := []byte{'['}
+	size := 3 // with room for a line end
+	for _, item := range items {
+		size += len(item) + 1
+	}
+	out := append(make([]byte, 0, size), '[')
 	for i, item := range items {
 		if i > 0 {
 			out = append(out, ',')

@@ -42,5 +42,6 @@ func (remote) lock(s *Store) (now time.Time, err error) {
 
 func (remote) retry(try func() error) error { return try() }
 func (remote) connected(*Store) error       { return nil }
+func (remote) version(*sql.Conn) uint32     { return 0 }
 func (remote) sync() error                  { return nil }
 func (remote) close()                       {}

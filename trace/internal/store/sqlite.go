@@ -80,6 +80,14 @@ func (e *embedded) lock(s *Store) (time.Time, error) {
 	return time.Now(), err
 }
 
+func (e *embedded) version(conn *sql.Conn) (version uint32) {
+	_ = conn.Raw(func(driver any) (err error) {
+		version, err = driver.(sqlite.FileControl).FileControlDataVersion("main")
+		return err
+	})
+	return version
+}
+
 // retry polls for a lock. SQLite's own handler backs off to 100 ms, at which
 // an operator's halt can starve behind a busy gate.
 func (e *embedded) retry(try func() error) error {

@@ -33,6 +33,8 @@ type dialect interface {
 	connected(s *Store) error
 	// retry repeats a statement that found the database locked and did nothing.
 	retry(try func() error) error
+	// version changes whenever the database does. Zero means that it is not known.
+	version(conn *sql.Conn) uint32
 	sync() error
 	close()
 }
@@ -43,6 +45,8 @@ type Store struct {
 	db       *sql.DB
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
+	// left is the database's version as this connection's last commit left it.
+	left uint32
 }
 
 func schema(key, bytes string) []string {
@@ -118,7 +122,7 @@ func (s *Store) Reset() {
 		stmt.Close()
 	}
 	s.conn.Close() // the pool keeps nothing idle, so this disconnects
-	s.conn = nil
+	s.conn, s.left = nil, 0
 }
 
 // Identify returns the ledger's public key. A new ledger takes the one that
@@ -164,7 +168,17 @@ func (s *Store) Identify(create func() (string, error)) (string, error) {
 func (s *Store) Begin() (time.Time, error) { return s.dialect.lock(s) }
 
 // Commit ends the transaction. Its data outlives this process, and after Sync the machine.
-func (s *Store) Commit() error { return s.exec("COMMIT") }
+func (s *Store) Commit() error {
+	err := s.exec("COMMIT")
+	if s.left = 0; err == nil {
+		s.left = s.dialect.version(s.conn)
+	}
+	return err
+}
+
+// Untouched reports, after Begin, that nobody else has written since this
+// connection's last commit. It is far cheaper than Since.
+func (s *Store) Untouched() bool { return s.left != 0 && s.left == s.dialect.version(s.conn) }
 
 // Sync makes every earlier commit durable.
 func (s *Store) Sync() error { return s.dialect.sync() }

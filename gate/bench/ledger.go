@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/interlock-gate/interlock/gate"
+)
+
+const clients = 64
+
+type charge struct {
+	ID      string `json:"id,omitempty"`
+	Version int    `json:"version,omitempty"`
+	Amount  int    `json:"amount,omitempty"`
+	Status  string `json:"status,omitempty"`
+}
+
+type order struct {
+	ChargeID string `json:"charge_id"`
+	Amount   int    `json:"amount"`
+	To       string `json:"to"`
+}
+
+func (b bench) open(state string) *gate.Gate {
+	return must(gate.Open(gate.Config{Policy: []byte(refundPolicy), StateDir: b.path(state)}))
+}
+
+// share has the clients do a number of jobs between them.
+func share(jobs int, do func(n int)) {
+	var next atomic.Int64
+	var all sync.WaitGroup
+	for range clients {
+		all.Go(func() {
+			for n := next.Add(1); n <= int64(jobs); n = next.Add(1) {
+				do(int(n))
+			}
+		})
+	}
+	all.Wait()
+}
+
+func (b bench) durableWrites() {
+	const ours, theirs = 20_000, 3000
+	g, journal := b.open("durable"), must(os.Create(b.path("journal")))
+	defer g.Close()
+	ping, run := gate.Wrap(g, "ping", func(context.Context, order) (string, error) { return "done", nil }), g.Run(gate.Caller{})
+	took := inTurn(timed(func() {
+		share(ours, func(n int) {
+			_, _, err := ping(context.Background(), run, order{Amount: n})
+			check(err)
+		})
+	}), timed(func() {
+		for range theirs {
+			appendAndSync(journal)
+		}
+	}))
+	rate, plain := ours/took[0].Seconds(), theirs/took[1].Seconds()
+	row("durable writes, 64 clients", fmt.Sprintf("%.0f/s", rate), fmt.Sprintf("one fsync a call: %.0f/s", plain), plain/rate, 0.1)
+}
+
+// fill writes a ledger of runs that each read and refund 16 charges. It is quick,
+// so no handle expires. With closed, the runs end.
+func (b bench) fill(state string, events int, closed bool) {
+	g := b.open(state)
+	defer g.Close()
+	read := gate.Wrap(g, "get_charge", func(_ context.Context, o order) (charge, error) { return charge{o.ChargeID, 1, 50, "settled"}, nil })
+	write := gate.Wrap(g, "refund", func(context.Context, order) (string, error) { return "refunded", nil })
+	const charges, eventsOfARun = 16, 16 * 6
+	share(events/eventsOfARun+1, func(n int) {
+		ctx, run := context.Background(), g.Run(gate.Caller{})
+		for i := range charges {
+			o := order{strconv.Itoa(n*charges + i), 20, "store_credit"}
+			_, seen, err := read(ctx, run, o)
+			check(err)
+			_, _, err = write(ctx, run, o, seen.Handles()...)
+			check(err)
+		}
+		if closed {
+			check(run.Close())
+		}
+	})
+}
+
+// run returns a command's time, and its peak memory as last seen while it ran.
+func (b bench) run(out io.Writer, args ...string) (took time.Duration, peak float64) {
+	cmd := exec.Command(b.interlock, args...)
+	cmd.Stdout, cmd.Stderr = out, os.Stderr
+	start, done := time.Now(), make(chan error)
+	check(cmd.Start())
+	go func() { done <- cmd.Wait() }()
+	for {
+		select {
+		case err := <-done:
+			check(err)
+			return time.Since(start), peak
+		case <-time.After(5 * time.Millisecond):
+			if now := memory(cmd.Process.Pid, "VmHWM"); now > peak {
+				peak = now
+			}
+		}
+	}
+}
+
+func (b bench) longLedgers() {
+	b.fill("10k", 10_000, true)
+	b.fill("100k", 100_000, true)
+	b.fill("1m", 1_000_000, true)
+	start := func(state string) func() time.Duration {
+		return func() time.Duration {
+			began := time.Now()
+			c := b.proxy(state)
+			defer c.close()
+			c.call("get_charge", `{"charge_id":"C1","size":0}`)
+			return time.Since(began)
+		}
+	}
+	took := inTurn(start("1m"), start("10k"))
+	compare("start to first answer, 1 million events", took[0], "10,000 events", took[1], 2)
+
+	verify := func(state string, flags ...string) func() (time.Duration, float64) {
+		export := must(os.Create(b.path(state + ".jsonl")))
+		defer export.Close()
+		b.run(export, "ledger", "export", "--state", b.path(state))
+		return func() (time.Duration, float64) {
+			return b.run(io.Discard, append([]string{"ledger", "verify", "--file", export.Name(), "--key", b.path(state + "/key.pub")}, flags...)...)
+		}
+	}
+	large, peak := verify("1m", "--signatures-only"), 0.0
+	took = inTurn(func() (took time.Duration) {
+		took, peak = large()
+		return took
+	}, timed(func() {
+		file := must(os.Open(b.path("1m.jsonl")))
+		defer file.Close()
+		must(io.Copy(sha256.New(), file))
+	}))
+	compare("`ledger verify --signatures-only`, 1 million events", took[0], "SHA-256 of the file", took[1], 10)
+	_, smallPeak := verify("100k", "--signatures-only")()
+	row("its peak memory", fmt.Sprintf("%.0f MiB", peak/(1<<20)), fmt.Sprintf("100,000 events: %.0f MiB", smallPeak/(1<<20)), peak/smallPeak, 1.5)
+
+	b.fill("open-40k", 40_000, false)
+	b.fill("open-400k", 400_000, false)
+	long, _ := verify("open-400k")()
+	brief, _ := verify("open-40k")()
+	compare("`ledger verify`, 400,000 events, no run closed", long, "40,000 events", brief, 12)
+}
