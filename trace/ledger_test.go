@@ -261,3 +261,26 @@ func TestAnotherFormatOrKeyIsRefused(t *testing.T) {
 		fails(t, reopen(), `it has format "2"`)
 	})
 }
+
+func TestAReaderDoesNotChaseAFasterWriter(t *testing.T) {
+	onBothStores(t, func(t *testing.T, at trace.Location) {
+		const before = 600 // commits, which is more than a page
+		l := open(t, at)
+		for range before {
+			check(t, grant(l, "early"))
+		}
+		r, err := trace.OpenReader(at)
+		check(t, err)
+		defer r.Close()
+		read := 0
+		check(t, r.Steps(func(trace.Step) error {
+			if read++; read > 3*before {
+				t.Fatal("it does not stop")
+			}
+			return grant(l, "late")
+		}))
+		if read < before {
+			t.Errorf("it read %d steps", read)
+		}
+	})
+}

@@ -39,14 +39,20 @@ type snapshot struct {
 const snapshotBlob = -1
 
 // follow passes on the lines of each commit after the cursor. Without keys it
-// cannot check their seals.
+// cannot check their seals. It does not chase the head, or writers that are
+// faster than this reader could keep an operator's halt from ever starting.
 func (s *source) follow(at *cursor, visit func(first int64, lines []byte) error) error {
-	for {
+	for goal := int64(0); ; {
 		commits, err := s.store.Since(at.Tree.Size)
 		if err != nil {
 			return err
 		}
 		more := len(commits) == store.Page
+		if more && goal == 0 {
+			if goal, err = s.store.Head(); err != nil {
+				return err
+			}
+		}
 		if at.Tree.Size > 0 {
 			if len(commits) == 0 || commits[0].Size != at.Tree.Size || !bytes.Equal(commits[0].Seal, at.Seal) {
 				return fmt.Errorf("event %d is gone: the ledger was cut or replaced", at.Tree.Size)
@@ -68,7 +74,7 @@ func (s *source) follow(at *cursor, visit func(first int64, lines []byte) error)
 			}
 			*at = next
 		}
-		if !more {
+		if !more || at.Tree.Size >= goal {
 			return nil
 		}
 	}

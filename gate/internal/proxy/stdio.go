@@ -31,6 +31,7 @@ func (h *Hub) ServeStream(ctx context.Context, who Identity, in io.Reader, out i
 	select {
 	case err = <-read:
 		grace = parting
+		s.awaitHandshake(ctx)
 	case <-ctx.Done():
 	case <-written: // nobody is reading any longer
 		close(written)
@@ -42,4 +43,20 @@ func (h *Hub) ServeStream(ctx context.Context, who Identity, in io.Reader, out i
 	case <-time.After(parting):
 	}
 	return err
+}
+
+// awaitHandshake keeps a slow start from using up the time that calls have to
+// finish, where the requests were piped in all at once.
+func (s *Session) awaitHandshake(ctx context.Context) {
+	s.mu.Lock()
+	r := s.requests[rpc.Key(s.initialize.ID())]
+	s.mu.Unlock()
+	if r == nil || r.Method != rpc.Initialize {
+		return
+	}
+	select {
+	case <-r.ctx.Done():
+	case <-ctx.Done():
+	case <-time.After(straggler):
+	}
 }

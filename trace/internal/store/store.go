@@ -197,6 +197,12 @@ func (s *Store) Since(size int64) (commits []Commit, err error) {
 	return commits, err
 }
 
+// Head returns the length of a ledger that is not empty.
+func (s *Store) Head() (size int64, err error) {
+	err = s.query(func(rows *sql.Rows) error { return rows.Scan(&size) }, "SELECT MAX(size) FROM interlock_commits")
+	return size, err
+}
+
 // Around returns the lines of the commit that holds an event, and its first event's number.
 func (s *Store) Around(seq int64) (first int64, lines []byte, err error) {
 	err = s.query(func(rows *sql.Rows) error { return rows.Scan(&first, &lines) },
