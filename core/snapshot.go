@@ -6,9 +6,10 @@ import (
 	"slices"
 )
 
-// View returns a copy of the whole state.
-func (s *State) View() View {
-	v := View{Now: s.now, Halted: s.halted, Disabled: keys(s.disabled), Requests: s.Requests()}
+// Authority returns the part of the view that operators and policies set: the
+// halt, disabled tools and roles.
+func (s *State) Authority() View {
+	v := View{Now: s.now, Halted: s.halted, Disabled: keys(s.disabled)}
 	for policy, grants := range s.seeds {
 		for i, g := range grants {
 			if slices.Index(grants, g) == i {
@@ -19,13 +20,27 @@ func (s *State) View() View {
 	for g, held := range s.overrides {
 		v.Overrides = append(v.Overrides, Override{g, held})
 	}
+	return v
+}
+
+// Calls returns the remembered calls for which match holds, in no particular order.
+func (s *State) Calls(match func(*Call) bool) (calls []Call) {
+	for _, c := range s.calls {
+		if match(&c.Call) {
+			calls = append(calls, c.view())
+		}
+	}
+	return calls
+}
+
+// View returns a copy of the whole state.
+func (s *State) View() View {
+	v := s.Authority()
+	v.Requests, v.Calls = s.Requests(), s.Calls(func(*Call) bool { return true })
 	for _, h := range s.handles {
 		state := h.HandleState
 		state.Status = h.status()
 		v.Handles = append(v.Handles, state)
-	}
-	for _, c := range s.calls {
-		v.Calls = append(v.Calls, c.view())
 	}
 	for _, charges := range s.charges {
 		v.Charges = append(v.Charges, charges...)

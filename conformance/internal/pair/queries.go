@@ -44,6 +44,9 @@ func (p *Pair) Audit(cmd core.Command) error {
 		Differ("Call", named, canonicalCall(got)),
 		Differ("Call is known", named.ID != 0, known),
 		Differ("Open", sent, Canonical(core.View{Calls: s.Open(func(c *core.Call) bool { return c.Sent })}).Calls),
+		Differ("Calls", sent, Canonical(core.View{Calls: s.Calls(func(c *core.Call) bool {
+			return slices.ContainsFunc(sent, func(x core.Call) bool { return x.ID == c.ID })
+		})}).Calls),
 		Differ("Due", len(core.Restore(v).Step(core.Command{Op: core.OpTick, Time: max(v.Now, cmd.Time)})) > 1, s.Due(max(v.Now, cmd.Time))),
 		p.auditCitable(v, cmd, named),
 	)

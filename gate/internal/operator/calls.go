@@ -86,21 +86,18 @@ type Which struct {
 	Compensable bool
 }
 
+func (w Which) selects(k *core.Call) bool {
+	unknown := k.Terms.Effect && (k.Target == core.TargetUnknown || k.Contradicted)
+	return w.Running && k.Live() || w.Unknown && unknown || w.Compensable && compensable(k)
+}
+
 // List returns calls that still matter, by id.
 func List(ledger *trace.Ledger, which Which) (calls []Call, err error) {
 	if err := ledger.Tick(); err != nil {
 		return nil, err
 	}
 	err = ledger.View(func(tx *trace.Tx) {
-		remembered := tx.State().Open((*core.Call).Live)
-		if which.Unknown || which.Compensable {
-			remembered = tx.State().View().Calls
-		}
-		for _, k := range remembered {
-			unknown := k.Terms.Effect && (k.Target == core.TargetUnknown || k.Contradicted)
-			if wanted := which.Running && k.Live() || which.Unknown && unknown || which.Compensable && compensable(&k); !wanted {
-				continue
-			}
+		for _, k := range tx.State().Calls(which.selects) {
 			c := newCall(k.ID, k.Origin)
 			c.Args, c.State, c.Outcome, c.Target, c.Writes = tx.Detail(k.ID).Args, k.Phase, k.Outcome, k.Target, k.Writes
 			c.Blocking, c.Contradicted, c.Compensable, c.Compensates = k.InDoubt() && !k.Lifted, k.Contradicted, compensable(&k), k.Compensates

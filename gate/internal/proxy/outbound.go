@@ -36,8 +36,10 @@ func (s *Session) receive(in upstream.Incoming) {
 	case in.Meta().Get(rpc.MetaSubscription) != nil: // of a subscription that has ended
 	case in.IsRequest():
 		s.pose(in)
-	case changeNotices[in.Method] != "":
+	case changeNotices[in.Method] != "" && s.shared:
 		s.announce(in.Message)
+	case changeNotices[in.Method] != "":
+		s.client.Send(in.Message)
 	case in.Method == rpc.Progress && in.Related == nil && s.shared:
 	default:
 		s.tell(in, in.Message)

@@ -87,7 +87,7 @@ type role struct {
 
 func (s *Server) status(w http.ResponseWriter, _ *http.Request, who auth.Holder) {
 	var view core.View
-	if err := s.Ledger.View(func(tx *trace.Tx) { view = tx.State().View() }); err != nil {
+	if err := s.Ledger.View(func(tx *trace.Tx) { view = tx.State().Authority() }); err != nil {
 		s.unavailable(w, err)
 		return
 	}
