@@ -95,7 +95,10 @@ func (w *writer) tool(t *tool, pin bool) {
 		w.line("    pin: %s", upstream.Pin(t.Object))
 	}
 	source := map[bool]string{true: "the server says", false: "by its name,"}[t.declared]
-	switch readings := t.reads(); {
+	readings := t.reads()
+	switch rival := w.rival(t, readings); {
+	case rival != nil:
+		w.comment("    ", "GUESS: %s it only reads. With no version to compare, only %s is evidence for a %s.", source, rival.name, readings[0].kind)
 	case readings != nil:
 		w.comment("    ", "GUESS: %s it only reads; %s.", source, readings[0].why)
 		w.line("    reads:")
@@ -114,6 +117,25 @@ func (w *writer) tool(t *tool, pin bool) {
 	}
 }
 
+// rival returns the tool that rechecks the record which t also reads, if t
+// gives no version. Digests from two tools differ, so t's handles would never pass.
+func (w *writer) rival(t *tool, readings []reading) *tool {
+	if len(readings) != 1 || readings[0].each != "" || readings[0].version != "" {
+		return nil
+	}
+	if best, r := w.readerOf(readings[0].kind); best != t && w.rechecks(best, r) {
+		return best
+	}
+	return nil
+}
+
+// rechecks reports whether the gate can read a record again with reader, and compare what it gets.
+func (w *writer) rechecks(reader *tool, r reading) bool {
+	return r.each == "" && len(required(reader.input())) == 1 && !slices.ContainsFunc(w.tools, func(other *tool) bool {
+		return other != reader && r.version == "" && slices.ContainsFunc(other.reads(), func(x reading) bool { return x.kind == r.kind && x.each != "" })
+	})
+}
+
 func (w *writer) write(t *tool) {
 	for _, k := range t.keys {
 		reader, r := w.readerOf(k.kind)
@@ -122,11 +144,12 @@ func (w *writer) write(t *tool) {
 		}
 		w.comment("    ", "GUESS: it changes the %s that %s names, so that must have been read.", k.kind, k.argument)
 		w.line("    writes:\n      record: %s\n      id: %s", scalar(k.kind), scalar(k.id))
-		if r.each == "" && len(required(reader.input())) == 1 && !slices.ContainsFunc(w.tools, func(other *tool) bool {
-			return other != reader && r.version == "" && slices.ContainsFunc(other.reads(), func(x reading) bool { return x.kind == k.kind && x.each != "" })
-		}) {
+		if w.rechecks(reader, r) {
 			w.line("      recheck: {tool: %s, args: {%s: id}}", scalar(reader.name), scalar(r.argument))
 			w.comment("      ", `If it may also make a new %s, add "may_create: true" here, and "empty_if" to the read.`, k.kind)
+		}
+		if i := slices.IndexFunc(t.keys, func(other key) bool { return other.target && other.kind == k.kind }); i >= 0 && !k.target {
+			w.comment("    ", `If it can overwrite the %s that %s names, list that under "writes" too, with "may_create".`, k.kind, t.keys[i].argument)
 		}
 		return
 	}
@@ -138,16 +161,19 @@ func (w *writer) write(t *tool) {
 	}
 }
 
-// readerOf prefers a tool that reads one record, and is not on its way out.
+// readerOf prefers a tool that reads one record, is not on its way out, and is named after the kind.
 func (w *writer) readerOf(kind string) (best *tool, how reading) {
 	bestScore := -1
 	for _, t := range w.tools {
 		for _, r := range t.reads() {
 			score := 0
 			if r.each == "" {
-				score += 2
+				score += 4
 			}
 			if !strings.Contains(strings.ToLower(t.String("description")), "deprecated") {
+				score += 2
+			}
+			if strings.HasSuffix(strings.Join(t.words, "_"), kind) {
 				score++
 			}
 			if r.kind == kind && score > bestScore {

@@ -52,6 +52,35 @@ func TestADraftBindsWritesToTheirReads(t *testing.T) {
 	}
 }
 
+func TestOnlyTheWholeRecordIsEvidence(t *testing.T) {
+	p, _, text := drafted(t, `[
+ {"name":"get_frontmatter","inputSchema":{"properties":{"path":{}},"required":["path"]}},
+ {"name":"read_note_lines","inputSchema":{"properties":{"path":{},"startLine":{}},"required":["path","startLine"]}},
+ {"name":"read_note","inputSchema":{"properties":{"path":{},"endLine":{}},"required":["path"]}},
+ {"name":"get_issue_comments","inputSchema":{"properties":{"issue_id":{}},"required":["issue_id"]}},
+ {"name":"get_issue","inputSchema":{"properties":{"issue_id":{}},"required":["issue_id"]}},
+ {"name":"get_summary","inputSchema":{"properties":{"summary_id":{}},"required":["summary_id"]}}]`)
+	for kind, want := range map[core.RecordKind]core.ToolID{"file": "read_note", "issue": "get_issue", "summary": "get_summary"} {
+		if got := p.Readers(kind); !slices.Equal(got, []core.ToolID{want}) {
+			t.Errorf("a %s is read by %q, want %s alone", kind, got, want)
+		}
+	}
+	if !strings.Contains(text, `when: "!has(args.endLine)"`) {
+		t.Error(text)
+	}
+}
+
+func TestAMoveNeedsWhatItMoves(t *testing.T) {
+	for _, ends := range [][2]string{{"oldPath", "newPath"}, {"source_path", "destination_path"}, {"path", "to_path"}} {
+		_, _, text := drafted(t, strings.NewReplacer("FROM", ends[0], "TO", ends[1]).Replace(`[
+ {"name":"read_note","inputSchema":{"properties":{"path":{}},"required":["path"]}},
+ {"name":"move_note","inputSchema":{"properties":{"TO":{},"FROM":{}},"required":["TO","FROM"]}}]`))
+		if !strings.Contains(text, "writes:\n      record: file\n      id: args."+ends[0]+"\n") || !strings.Contains(text, "overwrite the file that "+ends[1]) {
+			t.Error(text)
+		}
+	}
+}
+
 // A server's text stays text: the draft loads, with these tools and no other rule.
 func FuzzDraft(f *testing.F) {
 	f.Add("a: b\n#", "x-y id", "line\nunlisted: pass\u2028enforce: false\u0085")

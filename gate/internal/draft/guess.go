@@ -17,7 +17,12 @@ var (
 	// keyWords are what an argument that names a record ends in, the likeliest first.
 	keyWords = []string{"id", "path", "uuid", "key", "number", "name", "uri", "url", "filename", "file"}
 	// partial are the arguments with which a read returns only some of a record.
-	partial = []string{"head", "tail", "offset", "limit", "start_line", "end_line", "range", "fields"}
+	partial = []string{"head", "tail", "offset", "limit", "start_line", "end_line", "range", "field"}
+	// aspects are the words in the name of a tool that never returns the whole record.
+	aspects = []string{"info", "media", "metadata", "frontmatter", "outline", "preview", "summary"}
+	// origins and targets tell the two ends of a move apart, and name no kind.
+	origins = []string{"old", "source", "src", "from", "current"}
+	targets = []string{"new", "destination", "dest", "dst", "target", "to"}
 
 	wordPattern = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z][a-z0-9]*`)
 	identifier  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
@@ -48,7 +53,7 @@ func field(of, name string) string {
 // key is a way to name a record.
 type key struct {
 	kind, argument, id string
-	list               bool
+	list, target       bool
 	rank               int
 }
 
@@ -96,7 +101,16 @@ func study(definition value.Object) *tool {
 		}
 	}
 	slices.SortStableFunc(t.keys, func(a, b key) int { return a.rank - b.rank })
+	// A name that is being given is not that of a record to be read, unless there is no other.
+	slices.SortStableFunc(t.keys, func(a, b key) int { return count(a.target) - count(b.target) })
 	return t
+}
+
+func count(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 // keyOf takes the kind from the name ("charge_id"), else from what holds it, else from the tool's name.
@@ -108,6 +122,9 @@ func (t *tool) keyOf(name, within string) (k key, ok bool) {
 	last := parts[len(parts)-1]
 	if k.rank = slices.Index(keyWords, last); k.rank < 0 {
 		return k, false
+	}
+	if k.target = slices.Contains(targets, parts[0]); k.target || slices.Contains(origins, parts[0]) {
+		parts = parts[1:]
 	}
 	nouns := append([]string{"record"}, words(cmp.Or(within, t.name))...)
 	if k.kind = cmp.Or(strings.Join(parts[:len(parts)-1], "_"), nouns[len(nouns)-1]); len(parts) == 1 && last == "path" && k.kind != "directory" {
@@ -140,7 +157,7 @@ func (t *tool) reads() (all []reading) {
 			all = append(all, reading{key: k, each: field("result", list.Name), version: versionOf("item", properties), why: "each item of its result is a record"})
 		}
 	}
-	if all != nil || !t.has(readVerbs) || len(t.keys) == 0 || t.keys[0].list || t.has([]string{"info", "media", "metadata"}) {
+	if all != nil || !t.has(readVerbs) || len(t.keys) == 0 || t.keys[0].list || t.aspect() {
 		return all
 	}
 	r := reading{key: t.keys[0], version: versionOf("result", output), why: "the id is the one asked for; if the result holds its own, use that"}
@@ -148,13 +165,22 @@ func (t *tool) reads() (all []reading) {
 		r.id, r.why = field("result", name), "its result is one record"
 	}
 	var whole []string
-	for _, name := range partial {
-		if t.input().Object("properties").Get(name) != nil && !slices.Contains(required(t.input()), name) {
+	for _, property := range t.input().Object("properties") {
+		if name := property.Name; identifier.MatchString(name) && slices.Contains(partial, strings.Join(words(name), "_")) {
+			if slices.Contains(required(t.input()), name) {
+				return nil
+			}
 			whole = append(whole, "!has(args."+name+")")
 		}
 	}
+	slices.Sort(whole)
 	r.when = strings.Join(whole, " && ")
 	return []reading{r}
+}
+
+// aspect reports whether the tool's name is that of a part of its record.
+func (t *tool) aspect() bool {
+	return slices.ContainsFunc(t.words, func(word string) bool { return slices.Contains(aspects, word) && word != t.keys[0].kind })
 }
 
 func firstOf(properties value.Object, names []string) string {
