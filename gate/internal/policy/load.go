@@ -65,6 +65,20 @@ func Parse(file string, data []byte) (*Policy, error) {
 	return l.policy, nil
 }
 
+// hinted adds to a syntax error the likely causes that are hard to see in a pasted file.
+func hinted(err error, data []byte) error {
+	for _, cause := range []struct{ sign, hint string }{
+		{"\n\t", "YAML is indented with spaces, not tabs"},
+		{"\u00a0", "replace the no-break space, U+00A0, with a plain one"},
+		{"\n```", "remove the Markdown fence"},
+	} {
+		if before, _, found := strings.Cut("\n"+string(data), cause.sign); found {
+			err = fmt.Errorf("%w (line %d: %s)", err, strings.Count(before+cause.sign, "\n"), cause.hint)
+		}
+	}
+	return err
+}
+
 func document(data []byte) (*yaml.Node, error) {
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -74,10 +88,8 @@ func document(data []byte) (*yaml.Node, error) {
 			return nil, errors.New(`the policy is empty; it starts with "version: 1"`)
 		case errors.Is(err, io.EOF):
 			return root, nil
-		case err != nil && bytes.Contains(data, []byte("\n\t")):
-			return nil, fmt.Errorf("%w (YAML is indented with spaces, not tabs)", err)
 		case err != nil:
-			return nil, err
+			return nil, hinted(err, data)
 		case isNull(doc.Content[0]):
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second YAML document starts here; a file holds one policy", doc.Line)

@@ -160,3 +160,15 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestAPastedPolicyNamesItsFault(t *testing.T) {
+	for text, want := range map[string]string{
+		"version: 1\ntools:\n\tget: {}\n":     "line 3: YAML is indented with spaces",
+		"# a\nversion:\u00a01\nname: a\n":     "line 2: replace the no-break space",
+		"```yaml\nversion: 1\nname: a\n```\n": "line 1: remove the Markdown fence",
+	} {
+		if _, err := policy.Parse("p.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
