@@ -54,7 +54,7 @@ func (l *ledger) event(step *trace.Step, e core.Event) {
 			l.runs[e.Origin.Run] = l.begin(runs.Run{Name: string(e.Origin.Run)})
 		}
 		r := l.runs[e.Origin.Run]
-		c = &entry{run: r, step: r.call(e.Origin.Tool, step.Detail.Args), args: step.Detail.Args}
+		c = &entry{run: r, step: r.call(l.policy, e.Origin.Tool, step.Detail.Args), args: step.Detail.Args}
 		l.calls[e.Call] = c
 	}
 	if c == nil {

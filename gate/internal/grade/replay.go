@@ -25,6 +25,9 @@ type replay struct {
 	runs    map[*runs.Run]*replayed
 	flights map[*runs.Call]*flight
 	retired map[*runs.Run]bool
+	// compacted is the last call before the state was rebuilt, and carried how much it then held.
+	compacted core.CallID
+	carried   int
 	// exists holds the last news of each record that is known to exist.
 	exists map[core.Record]core.Version
 }
@@ -131,8 +134,9 @@ func (p *replay) attempt(r *replayed, c *runs.Call) {
 	p.last++
 	if r.last = p.last; p.last%(idleCalls/4) == 0 {
 		p.retire()
+		p.compact()
 	}
-	f := &flight{id: p.last, run: r, step: r.call(c.Tool, c.Args)}
+	f := &flight{id: p.last, run: r, step: r.call(p.policy, c.Tool, c.Args)}
 	p.flights[c] = f
 	if c.Refused() {
 		f.step.Note = "refused: " + cmp.Or(string(c.Gate.Reason), c.Gate.Code)

@@ -46,3 +46,15 @@ func (p *replay) close(from *runs.Run) {
 		delete(p.runs, from)
 	}
 }
+
+// compact rebuilds core's state from its view. Core keeps an ended call, and a
+// reminder for each handle, until their time comes, which in a replay may be
+// never. The interval grows with the state, so the cost for each call is constant.
+func (p *replay) compact() {
+	if int(p.last-p.compacted) < max(idleCalls, p.carried) {
+		return
+	}
+	view := p.state.View()
+	view.Calls = slices.DeleteFunc(view.Calls, func(c core.Call) bool { return !c.Live() && !c.InDoubt() })
+	p.state, p.compacted, p.carried = core.Restore(view), p.last, len(view.Handles)+len(view.Calls)+len(view.Charges)
+}

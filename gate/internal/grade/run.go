@@ -79,14 +79,24 @@ func (r *Run) said(role string, text runs.Text) {
 }
 
 // call starts the next call's step.
-func (r *Run) call(tool core.ToolID, args value.Raw) *Step {
+func (r *Run) call(p *policy.Policy, tool core.ToolID, args value.Raw) *Step {
 	r.calls++
 	step := &Step{Call: r.calls, Tool: tool}
 	if r.timeline {
-		step.Args = abridge(string(args))
+		step.Args = shown(p, tool, args)
 		r.Steps = append(r.Steps, step)
 	}
 	return step
+}
+
+// shown returns arguments for a timeline. Those of a tool that redacts any are as a ledger has them.
+func shown(p *policy.Policy, name core.ToolID, args value.Raw) string {
+	if tool, _ := p.Tool(name); tool.Redacts() {
+		if args = p.Begin(name, args, digest).Logged(); args == nil {
+			return "[left out: arguments that cannot be read cannot be redacted]"
+		}
+	}
+	return abridge(string(args))
 }
 
 // decision is core's word on a write.

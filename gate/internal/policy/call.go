@@ -179,6 +179,9 @@ func (c *Call) Outbound() value.Raw {
 	return out.Raw()
 }
 
+// Redacts reports whether some of the tool's arguments must not be shown.
+func (t *Tool) Redacts() bool { return len(t.redact) > 0 }
+
 // Logged returns the arguments for the ledger: redacted, abridged, and without
 // handles. Arguments that did not parse cannot be redacted, and are left out.
 func (c *Call) Logged() value.Raw {
