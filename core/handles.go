@@ -74,12 +74,14 @@ func (s *State) forgetHandle(name Handle) {
 }
 
 func (s *State) void(record Record, match func(*cohort) bool) {
-	s.cohorts[record] = slices.DeleteFunc(s.cohorts[record], func(k *cohort) bool {
+	left := slices.DeleteFunc(s.cohorts[record], func(k *cohort) bool {
 		k.void = match(k)
 		return k.void
 	})
-	if len(s.cohorts[record]) == 0 {
+	if len(left) == 0 {
 		delete(s.cohorts, record)
+	} else {
+		s.cohorts[record] = left
 	}
 }
 

@@ -97,6 +97,8 @@ func (s *Step) appendTo(out *bytes.Buffer) error {
 	return nil
 }
 
+const notAsWritten = "the file was edited or reformatted, and only the gate's own bytes verify"
+
 // assembler gathers lines into steps.
 type assembler struct {
 	step  Step
@@ -107,7 +109,7 @@ type assembler struct {
 func (a *assembler) add(text []byte, seq int64) error {
 	var l line
 	if err := json.Unmarshal(text, &l, json.RejectUnknownMembers(true)); err != nil {
-		return fmt.Errorf("event %d is unreadable: %w", seq, err)
+		return fmt.Errorf("event %d is unreadable; %s: %w", seq, notAsWritten, err)
 	}
 	if l.Input != nil {
 		if err := a.flush(); err != nil {
@@ -127,7 +129,7 @@ func (a *assembler) add(text []byte, seq int64) error {
 	case a.step.Seq == 0:
 		return fmt.Errorf("event %d belongs to no command", seq)
 	case l.Time != a.when || l.Code != Code(e) || l.Shadow != shadowed(&e):
-		return fmt.Errorf("event %d has a time, code or shadow mark that its other fields do not give", seq)
+		return fmt.Errorf("event %d has a time, code or shadow mark that its other fields do not give; %s", seq, notAsWritten)
 	}
 	if l.Detail.Args != nil || l.Detail.Note != "" || l.Detail.Digest != "" {
 		a.step.Detail = l.Detail

@@ -110,3 +110,12 @@ func FuzzVerify(f *testing.F) {
 		}
 	})
 }
+
+func TestAReformattedExportIsToldAsThat(t *testing.T) {
+	lines, key, _, _ := sample(t, 2)
+	for _, change := range [][2]string{{`Z","kind"`, `+00:00","kind"`}, {`{"kind":"checkpoint",`, `{"kind": "checkpoint",`}} {
+		text := strings.ReplaceAll(strings.Join(lines, "\n"), change[0], change[1])
+		_, err := trace.Verify(strings.NewReader(text), key, nil, func(trace.Step) error { return nil })
+		fails(t, err, "edited or reformatted")
+	}
+}

@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"log"
-	"runtime"
-	"strconv"
 	"time"
 
 	"github.com/interlock-gate/interlock/core"
@@ -123,54 +121,4 @@ func decisions() {
 		compare("", took[0], "Casbin", took[2], 1)
 		compare("", took[0], "OPA", took[3], 0.1)
 	}
-}
-
-// cycle is a state with a constant number of live handles, on which each turn
-// writes the oldest record and is given a handle for a new one.
-type cycle struct {
-	state *core.State
-	live  []core.Evidence
-	turns int
-}
-
-const runs = 100
-
-func (c *cycle) turn(write bool) {
-	n := c.turns
-	c.turns++
-	// The clock ticks once a turn, so a handle is forgotten just after its write.
-	ttl, slot := core.Span(len(c.live)+1), &c.live[n%len(c.live)]
-	cmd := core.Command{Op: core.OpAttempt, Time: core.Time(n), Call: core.CallID(n + 1), Origin: core.Origin{Run: core.RunID(strconv.Itoa(n % runs))}}
-	cmd.Facts.Terms = core.Terms{Effect: write, Ceiling: 1000, HandleTTL: ttl}
-	if write {
-		cmd.Facts.Offered = []core.Handle{slot.Handle}
-		cmd.Facts.Needs = []core.Need{{Record: slot.Sighting.Record, Write: true, From: slot.Handle}}
-	}
-	if e := c.state.Step(cmd)[1]; e.Kind != core.Dispatched {
-		log.Panicf("turn %d: %+v", n, e)
-	}
-	found := core.Sighting{Record: core.Record{Kind: "charge", ID: core.RecordID(strconv.Itoa(n))}, Version: core.Version{Value: "1"}}
-	*slot = c.state.Step(core.Command{Op: core.OpAnswer, Time: cmd.Time, Call: cmd.Call, Reply: core.ReplyExecuted, Found: []core.Sighting{found}})[0].Evidence[0]
-}
-
-func steps() {
-	// One size at a time, so that the small one does not pay for the large one's heap.
-	measure := func(handles int) time.Duration {
-		c := &cycle{state: core.New(), live: make([]core.Evidence, handles)}
-		for range handles {
-			c.turn(false)
-		}
-		for range handles + 10 { // until handles are forgotten as fast as they are made
-			c.turn(true)
-		}
-		runtime.GC()
-		const turns = 400_000
-		return inTurn(timed(func() {
-			for range turns {
-				c.turn(true)
-			}
-		}))[0] / (2 * turns)
-	}
-	small := measure(1000)
-	compare("a core step, 1,000,000 live handles", measure(1_000_000), "1,000 handles", small, 2)
 }

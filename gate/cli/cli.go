@@ -143,7 +143,7 @@ func (a *app) withLedger(create bool, use func(*trace.Ledger) error) error {
 		return err
 	}
 	if missing != nil {
-		fmt.Fprintf(os.Stderr, "interlock: %s, so this starts one; a running gate may be using another --state\n", value.Visible(missing.Error()))
+		fmt.Fprintf(os.Stderr, "interlock: %s yet, so this starts one\n", value.Visible(missing.Error()))
 	}
 	return errors.Join(use(ledger), ledger.Close())
 }
