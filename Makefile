@@ -16,10 +16,10 @@ test: ## run the tests; needs only Go, and names those that need more
 race: ## run the runtime's tests under the race detector
 	$(TEST) -race -short ./gate/... ./trace/...
 
-lint: ## check the types and run golangci-lint, on the tests too
-	go vet ./...
+lint: ## compile, and run golangci-lint with go vet, on the tests too
+	go build ./...
 	golangci-lint run ./...
-	cd gate/bench && go vet . && golangci-lint run .
+	cd gate/bench && golangci-lint run .
 
 bench: ## measure Interlock beside its peers, on an idle Linux machine
 	cd gate/bench && go run .

@@ -150,6 +150,7 @@ func TestAnHTTPServersFailuresAndSecrets(t *testing.T) {
 		}
 	}))
 	defer remote.Close()
+	remote.Config.SetKeepAlivesEnabled(false) // so that the last call finds no connection that is still open
 	w.env = []string{"KEY=hunter2"}
 	w.write("policy.yaml", fmt.Sprintf("%sservers: {bank: {url: '%s/?key=${KEY}', headers: {X-Key: '${KEY}'}}}", billing, remote.URL))
 	g := w.serve("--log-level", "debug")

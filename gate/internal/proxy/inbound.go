@@ -60,9 +60,9 @@ func (s *Session) Handle(messages []rpc.Parsed, batch bool, d Delivery) (answers
 			return
 		}
 		if batch && len(collected) > 0 {
-			d.Stream.Put(&rpc.Item{Data: value.List(collected...), Last: true})
+			d.Stream.Answer(rpc.Null, value.List(collected...))
 		} else if len(collected) > 0 {
-			d.Stream.Put(&rpc.Item{Data: collected[0], Last: true})
+			d.Stream.Answer(m.ID(), collected[0])
 		}
 		if d.Done != nil {
 			d.Done()

@@ -7,10 +7,11 @@ import (
 )
 
 // A peer that stops reading may hold up this much: first its notifications are
-// dropped, then everything.
+// dropped, then other messages, and at last the errors that say so.
 const (
 	noticeBacklog = 16 << 20
 	maxBacklog    = 2 * MaxSize
+	errorBacklog  = maxBacklog + MaxSize + noticeBacklog
 )
 
 // Queue holds frames for a peer, so that no sender waits for a slow one.
@@ -37,11 +38,17 @@ func (q *Queue) Send(m Message) *Item {
 	if m.ID() == nil && m.Method != Cancelled {
 		return q.put(&Item{Data: m.Raw()}, noticeBacklog)
 	}
-	return q.Put(&Item{Data: m.Raw()})
+	return q.put(&Item{Data: m.Raw()}, maxBacklog)
 }
 
-// Put adds a frame. It returns nil if the queue is closed or full.
-func (q *Queue) Put(item *Item) *Item { return q.put(item, maxBacklog) }
+// Answer adds the frame that ends a request. If the queue is full, an error for
+// that id takes its place.
+func (q *Queue) Answer(id, data []byte) {
+	if q.put(&Item{Data: data, Last: true}, maxBacklog) == nil {
+		const why = "the answer was dropped, since too many others are unread; the request may have taken effect"
+		q.put(&Item{Data: Error(id, CodeInternal, why).Raw(), Last: true}, errorBacklog)
+	}
+}
 
 func (q *Queue) put(item *Item, most int) *Item {
 	q.mu.Lock()
