@@ -247,7 +247,7 @@ func (f *flight) send() error {
 		f.response = Lost(core.ReplyStopped, "The call was never sent.")
 		return f.record()
 	}
-	out := Outbound{Call: f.id, Tool: f.call.Name, Args: f.call.Outbound(), Own: f.req.Origin.Invocation == ownInvocation, Server: f.route.Server}
+	out := Outbound{Call: f.id, Tool: f.call.Name, Args: f.call.Outbound(), Own: f.req.Origin.Invocation == ownInvocation}
 	f.exchange = f.req.Target.Send(out, func(r Response) {
 		select {
 		case f.responses <- r:

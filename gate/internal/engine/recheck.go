@@ -68,7 +68,7 @@ func (s *recheckSet) read(ctx context.Context, target Target, id core.CallID, r 
 		return
 	}
 	responses := make(chan Response, 1)
-	exchange := target.Send(Outbound{Call: id, Tool: r.Tool, Args: r.Args, Own: true, Server: route.Server}, func(r Response) { responses <- r })
+	exchange := target.Send(Outbound{Call: id, Tool: r.Tool, Args: r.Args, Own: true}, func(r Response) { responses <- r })
 	select {
 	case <-ctx.Done():
 		exchange.Signal()

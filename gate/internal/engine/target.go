@@ -36,8 +36,6 @@ type Outbound struct {
 	Args value.Raw
 	// Own marks a recheck or a compensation, which no client asked for.
 	Own bool
-	// Server is the Route's, on which the call was admitted.
-	Server string
 }
 
 // Exchange is a call that was sent.

@@ -3,17 +3,12 @@ package proxy
 import (
 	"cmp"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/engine"
 	"github.com/interlock-gate/interlock/gate/internal/rpc"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
-
-// metaCall is where a result carries its report.
-const metaCall = "interlock/call"
 
 // callTool takes a tool call through the engine.
 func (s *Session) callTool(r *request) rpc.Message {
@@ -39,11 +34,8 @@ func (s *Session) callTool(r *request) rpc.Message {
 }
 
 func flawOf(params value.Object) error {
-	if err := params.Ambiguity("name", "arguments", "_meta", "task", "inputResponses", "requestState"); err != nil {
+	if err := rpc.Misreadable(params, "name", "arguments", "_meta", "task", "inputResponses", "requestState"); err != nil {
 		return err
-	}
-	if slices.ContainsFunc(params, func(m value.Member) bool { return strings.ContainsRune(m.Name, 0) }) {
-		return errors.New("a key holds a NUL")
 	}
 	if params.String("name") == "" {
 		return errors.New(`"params" must be an object whose "name" is the tool's`)
@@ -62,12 +54,12 @@ func present(result engine.Result) rpc.Message {
 	a, answered := result.Answer.(*rpc.ToolAnswer)
 	if !answered {
 		return rpc.Success(rpc.Null, value.Object{}.With("content", value.List(textBlock(result.Refusal))).
-			With("isError", value.Raw("true")).With("_meta", value.Object{}.With(metaCall, report).Raw()))
+			With("isError", value.Raw("true")).With("_meta", value.Object{}.With(rpc.MetaCall, report).Raw()))
 	}
 	if a.Result == nil {
 		return presentError(a.Message, result, report)
 	}
-	out := a.Result.With("_meta", a.Result.Object("_meta").With(metaCall, report).Raw())
+	out := a.Result.With("_meta", a.Result.Object("_meta").With(rpc.MetaCall, report).Raw())
 	if result.Notice != "" && !result.Paused {
 		out = out.With("content", value.List(append(value.Items(out.Get("content")), textBlock(result.Notice))...))
 		if structured := out.Object("structuredContent"); structured != nil && structured.Get(structuredKey) == nil {
@@ -89,7 +81,7 @@ func presentError(m rpc.Message, result engine.Result, report value.Raw) rpc.Mes
 	}
 	failure := m.Failure()
 	if data := failure.Get("data"); data == nil || data.Kind() == '{' {
-		failure = failure.With("data", value.Members(data).With(metaCall, report).Raw())
+		failure = failure.With("data", value.Members(data).With(rpc.MetaCall, report).Raw())
 	}
 	if result.Notice != "" {
 		failure = failure.With("message", value.Quote(cmp.Or(failure.String("message"), "error")+"\n"+result.Notice))

@@ -67,7 +67,7 @@ func (s *Session) offerConfirmation(r *request, req *engine.Request) func(engine
 		return rpc.Success(rpc.Null, value.Object{}.With("resultType", value.Quote("input_required")).
 			With("inputRequests", value.Object{}.With(confirmKey, ask.Without("jsonrpc").Raw()).Raw()).
 			With("requestState", value.Quote(s.state(pending))).
-			With("_meta", value.Object{}.With(metaCall, value.Of(result.Report)).Raw())), true
+			With("_meta", value.Object{}.With(rpc.MetaCall, value.Of(result.Report)).Raw())), true
 	}
 }
 

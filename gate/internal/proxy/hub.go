@@ -64,7 +64,7 @@ func (h *Hub) Close() {
 }
 
 // Own returns a session that no client has, for compensations and listings.
-func (h *Hub) Own() *Session { return h.open(Identity{Principal: "interlock"}, nil, true) }
+func (h *Hub) Own() *Session { return h.Open(Identity{Principal: "interlock"}, nil) }
 
 // Identity is who is on the other end of a session.
 type Identity struct {
@@ -73,8 +73,8 @@ type Identity struct {
 	Person core.Principal
 }
 
-// await reports whether work finished in time.
-func await(work *sync.WaitGroup, patience time.Duration) bool {
+// await waits for work, but no longer than patience.
+func await(work *sync.WaitGroup, patience time.Duration) {
 	done := make(chan struct{})
 	go func() {
 		work.Wait()
@@ -82,8 +82,6 @@ func await(work *sync.WaitGroup, patience time.Duration) bool {
 	}()
 	select {
 	case <-done:
-		return true
 	case <-time.After(patience):
-		return false
 	}
 }

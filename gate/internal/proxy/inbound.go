@@ -121,16 +121,15 @@ func (s *Session) start(r *request, d Delivery) {
 	key := rpc.Key(id)
 	r.ctx, r.cancel = context.WithCancelCause(s.life)
 	s.mu.Lock()
-	if s.shared { // many clients, whose ids may coincide
+	if s.shared() { // many clients, whose ids may coincide
 		s.serial++
 		key = strconv.FormatInt(s.serial, 10)
 	}
-	closed := s.closed
 	switch {
 	case r.fault != "":
 	case s.requests[key] != nil:
 		r.fault, r.flaw = core.ReasonBadArguments, "its id is that of a request that is still under way"
-	case closed:
+	case s.closed:
 		r.fault, r.flaw = core.ReasonUpstream, "the gate is shutting down"
 	case len(s.requests) >= maxRequests:
 		r.fault, r.flaw = core.ReasonOverloaded, "this connection has too many requests under way"
@@ -191,7 +190,7 @@ func (s *Session) oneWay(m rpc.Message) {
 	case m.IsResponse():
 		s.answered(m)
 		return
-	case s.shared: // no request or server is one client's alone
+	case s.shared(): // no request or server is one client's alone
 		return
 	case m.Method == rpc.Cancelled:
 		s.mu.Lock()
@@ -210,11 +209,8 @@ func (s *Session) oneWay(m rpc.Message) {
 	}
 }
 
-// metaRun is where a request names its run.
-const metaRun = "interlock/run"
-
 func (s *Session) runOf(r *request) core.RunID {
-	name, _ := value.Parse(r.Meta().Get(metaRun))
+	name, _ := value.Parse(r.Meta().Get(rpc.MetaRun))
 	text, _ := value.Text(name)
 	if text == "" {
 		text = r.run

@@ -36,11 +36,11 @@ func (s *Session) receive(in upstream.Incoming) {
 	case in.Meta().Get(rpc.MetaSubscription) != nil: // of a subscription that has ended
 	case in.IsRequest():
 		s.pose(in)
-	case changeNotices[in.Method] != "" && s.shared:
+	case changeNotices[in.Method] != "" && s.shared():
 		s.announce(in.Message)
 	case changeNotices[in.Method] != "":
 		s.client.Send(in.Message)
-	case in.Method == rpc.Progress && in.Related == nil && s.shared:
+	case in.Method == rpc.Progress && in.Related == nil && s.shared():
 	default:
 		s.tell(in, in.Message)
 	}
@@ -58,7 +58,7 @@ func (s *Session) tell(in upstream.Incoming, m rpc.Message) bool {
 			break
 		}
 		r, forClient := c.For.(*request)
-		if forClient && s.shared && in.Method == "notifications/message" && r.Meta().Get(rpc.MetaLogLevel) == nil {
+		if forClient && s.shared() && in.Method == "notifications/message" && r.Meta().Get(rpc.MetaLogLevel) == nil {
 			continue
 		}
 		if forClient && r.Relay(m) {
@@ -70,7 +70,7 @@ func (s *Session) tell(in upstream.Incoming, m rpc.Message) bool {
 
 // pose passes on a server's request.
 func (s *Session) pose(in upstream.Incoming) {
-	if s.shared && in.Method == "ping" {
+	if s.shared() && in.Method == "ping" {
 		in.Reply(rpc.Success(rpc.Null, nil))
 		return
 	}
@@ -84,7 +84,7 @@ func (s *Session) pose(in upstream.Incoming) {
 func (s *Session) register(q *question) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.shared || len(s.questions) >= maxRequests {
+	if s.shared() || len(s.questions) >= maxRequests {
 		return false
 	}
 	s.serial++

@@ -17,11 +17,11 @@ func (s *Session) dispatch(r *request) func() rpc.Message {
 	switch {
 	case r.Method == rpc.CallTool:
 		return func() rpc.Message { return s.callTool(r) }
-	case s.shared && slices.Contains(sessionMethods, r.Method):
+	case s.shared() && slices.Contains(sessionMethods, r.Method):
 		return func() rpc.Message {
 			return rpc.Error(rpc.Null, rpc.CodeNoMethod, "the revision "+rpc.Stateless+" has no "+r.Method)
 		}
-	case s.shared:
+	case s.shared():
 		return func() rpc.Message { return complete(r, s.relay(r, s.ready(r.ctx))()) }
 	}
 	servers := s.upstreams()

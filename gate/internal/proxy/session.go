@@ -20,10 +20,9 @@ import (
 // session serves all of a principal's stateless requests. It is safe for
 // concurrent use.
 type Session struct {
-	hub    *Hub
-	who    Identity
-	run    core.RunID
-	shared bool
+	hub *Hub
+	who Identity
+	run core.RunID
 	// client takes the messages that belong to no request. It is nil if shared.
 	client *rpc.Queue
 
@@ -31,7 +30,7 @@ type Session struct {
 	end      context.CancelFunc
 	work     sync.WaitGroup
 	unlisten func()
-	greeted  sync.Map // *upstream.Server to the func that greets it once
+	greeted  sync.Map // *upstream.Server to a context that ends with its first greeting
 	// named is set once a request has named its run.
 	named atomic.Bool
 
@@ -52,17 +51,13 @@ type Session struct {
 }
 
 // Open starts the session of one connection, which is one run.
-func (h *Hub) Open(who Identity, client *rpc.Queue) *Session { return h.open(who, client, false) }
-
-// OpenShared starts the session for a principal's stateless requests.
-func (h *Hub) OpenShared(who Identity) *Session { return h.open(who, nil, true) }
-
-func (h *Hub) open(who Identity, client *rpc.Queue, shared bool) *Session {
+// With no client, it starts the shared one for a principal's stateless requests.
+func (h *Hub) Open(who Identity, client *rpc.Queue) *Session {
 	s := &Session{
-		hub: h, who: who, client: client, shared: shared, requests: map[string]*request{},
+		hub: h, who: who, client: client, requests: map[string]*request{},
 		listens: map[*request]bool{}, questions: map[string]*question{}, owners: map[item]*upstream.Server{},
 	}
-	if s.run = h.Engine.Run(who.Principal, ""); shared {
+	if s.run = h.Engine.Run(who.Principal, ""); s.shared() {
 		s.run = h.Engine.Run(who.Principal, "default")
 	}
 	s.life, s.end = context.WithCancel(context.Background())
@@ -76,6 +71,8 @@ func (h *Hub) open(who Identity, client *rpc.Queue, shared bool) *Session {
 	})
 	return s
 }
+
+func (s *Session) shared() bool { return s.client == nil }
 
 func (s *Session) changesTools(e core.Event) bool {
 	switch e.Kind {
@@ -134,7 +131,7 @@ func only(servers []*upstream.Server) *upstream.Server {
 // so the gate does, and waits a while for it.
 func (s *Session) ready(ctx context.Context) []*upstream.Server {
 	servers := s.upstreams()
-	if !s.shared {
+	if !s.shared() {
 		return servers
 	}
 	var greetings []context.Context
@@ -203,7 +200,7 @@ func (s *Session) Close(grace time.Duration) {
 	s.end()
 	s.work.Wait()
 	s.unlisten()
-	if !s.shared {
+	if !s.shared() {
 		if err := s.hub.Engine.CloseRun(s.who.Principal, s.run); err != nil {
 			s.hub.Engine.Log.Warn("the run could not be closed, so its handles last until they expire", "run", s.run, "error", err)
 		}

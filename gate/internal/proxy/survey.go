@@ -64,9 +64,9 @@ func definitions(ctx context.Context, servers []*upstream.Server, fresh bool) (a
 
 // Mirrored returns the headers in which a stateless tool call must repeat its arguments.
 func (s *Session) Mirrored(ctx context.Context, call rpc.Message) http.Header {
-	all, _ := s.Definitions(ctx) // what cannot be listed is checked by its own server
-	for _, definition := range all {
-		if definition.String("name") == call.Params.String("name") {
+	for _, u := range s.ready(ctx) {
+		// What cannot be listed is checked by its own server.
+		if definition, _ := lookUp(ctx, u, call.Params.String("name"), false); definition != nil {
 			return upstream.Mirrored(definition, call.Params.Get("arguments"))
 		}
 	}

@@ -65,7 +65,21 @@ func (t *target) Route(ctx context.Context, tool core.ToolID, pinned bool) engin
 func (s *Session) opened() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.shared || s.initialized || s.stateless
+	return s.shared() || s.initialized || s.stateless
+}
+
+// lookUp returns a server's definition of the tool that agents know by this name,
+// or nil. With an error, it is the last one known.
+func lookUp(ctx context.Context, u *upstream.Server, tool string, fresh bool) (value.Object, error) {
+	name, may := strings.CutPrefix(tool, u.Spec.Prefix)
+	if !may {
+		return nil, nil
+	}
+	tools, err := u.Tools(ctx, fresh)
+	if i := slices.IndexFunc(tools, func(d value.Object) bool { return d.String("name") == name }); i >= 0 {
+		return tools[i], err
+	}
+	return nil, err
 }
 
 func find(ctx context.Context, servers []*upstream.Server, tool string, fresh bool) (holding, error) {
@@ -75,14 +89,9 @@ func find(ctx context.Context, servers []*upstream.Server, tool string, fresh bo
 	}
 	found, faults := make([]holding, len(servers)), make([]error, len(servers))
 	each(servers, func(i int, u *upstream.Server) {
-		name, may := strings.CutPrefix(tool, u.Spec.Prefix)
-		if !may {
-			return
-		}
-		var tools []value.Object
-		tools, faults[i] = u.Tools(ctx, fresh)
-		if j := slices.IndexFunc(tools, func(d value.Object) bool { return d.String("name") == name }); j >= 0 && (!fresh || faults[i] == nil) {
-			found[i] = holding{u, tools[j]}
+		var definition value.Object
+		if definition, faults[i] = lookUp(ctx, u, tool, fresh); definition != nil && (!fresh || faults[i] == nil) {
+			found[i] = holding{u, definition}
 		}
 	})
 	found = slices.DeleteFunc(found, func(h holding) bool { return h.server == nil })

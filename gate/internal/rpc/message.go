@@ -49,6 +49,12 @@ const (
 	MetaLogLevel     = "io.modelcontextprotocol/logLevel"
 )
 
+// The gate's own keys of _meta: a request names its run, and a result carries its report.
+const (
+	MetaRun  = "interlock/run"
+	MetaCall = "interlock/call"
+)
+
 // Null is the id of an answer to a message whose own id is unreadable.
 var Null = value.Raw("null")
 
@@ -152,17 +158,25 @@ func (m Message) Raw() value.Raw {
 	return append(m.result.Append(append(out, `"result":`...)), '}')
 }
 
-// Flaw says why a server might read the message otherwise than the gate does.
-func (m Message) Flaw() error {
-	if err := m.Ambiguity("jsonrpc", "id", "method", "params", "result", "error"); err != nil {
+// Misreadable says why a server might take one of the object's keys for another.
+func Misreadable(o value.Object, known ...string) error {
+	if err := o.Ambiguity(known...); err != nil {
 		return err
 	}
-	odd := func(r rune) bool { return r <= ' ' || r > '~' }
-	for _, member := range m.Object {
+	for _, member := range o {
 		if strings.ContainsRune(member.Name, 0) {
 			return errors.New("a key holds a NUL")
 		}
 	}
+	return nil
+}
+
+// Flaw says why a server might read the message otherwise than the gate does.
+func (m Message) Flaw() error {
+	if err := Misreadable(m.Object, "jsonrpc", "id", "method", "params", "result", "error"); err != nil {
+		return err
+	}
+	odd := func(r rune) bool { return r <= ' ' || r > '~' }
 	switch id := m.ID(); {
 	case m.IsResponse():
 		return nil

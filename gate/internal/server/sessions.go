@@ -91,10 +91,8 @@ func (t *sessions) use(who proxy.Identity, id string, fresh bool) (*session, err
 		}
 		if s = (&session{id: id, who: who}); fresh {
 			s.unrelated = rpc.NewQueue()
-			s.Session = t.hub.Open(who, s.unrelated)
-		} else {
-			s.Session = t.hub.OpenShared(who)
 		}
+		s.Session = t.hub.Open(who, s.unrelated)
 		t.all[sessionKey{who, id}] = s
 	}
 	s.users++

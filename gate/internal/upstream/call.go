@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -166,7 +167,7 @@ func (s *Server) answered(l link, p rpc.Parsed) {
 	switch {
 	case c == nil:
 		s.Log.Debug("the server answered a request that is not open")
-	case p.Err == rpc.ErrTooLarge: //nolint:errorlint // it is never wrapped
+	case errors.Is(p.Err, rpc.ErrTooLarge):
 		c.lose(TooLarge, p.Err.Error())
 	case p.Err != nil:
 		c.lose(Broken, "what it wrote is not valid JSON")

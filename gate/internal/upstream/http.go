@@ -31,7 +31,7 @@ type remote struct {
 
 	mu               sync.Mutex
 	session, version string
-	// turn closes when the handshake and the notifications so far are through.
+	// turn closes when the handshake so far is through.
 	turn chan struct{}
 }
 

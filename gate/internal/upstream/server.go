@@ -150,10 +150,7 @@ func (s *Server) run(l link, first bool) string {
 	why, severed := l.wait()
 	s.set(nil, "")
 	if severed {
-		s.mu.Lock()
-		calls := slices.Collect(maps.Values(s.calls))
-		s.mu.Unlock()
-		for _, c := range calls {
+		for _, c := range s.Calls() {
 			c.sever(l, why)
 		}
 	}
@@ -167,10 +164,6 @@ func (s *Server) set(l link, down string) {
 	defer s.mu.Unlock()
 	s.link, s.down = l, down
 	s.catalog.forget()
-	s.announce()
-}
-
-func (s *Server) announce() {
 	close(s.changed)
 	s.changed = make(chan struct{})
 }

@@ -89,7 +89,7 @@ func (l *mcpLog) end(s *session, at core.Time) {
 
 func (l *mcpLog) call(s *session, m rpc.Message, e envelope, at Position) *Call {
 	c := &Call{Tool: core.ToolID(m.Params.String("name")), Args: m.Params.Get("arguments"), Line: at.Line}
-	if name := nameOf(m.Meta(), "interlock/run"); name != "" {
+	if name := nameOf(m.Meta(), rpc.MetaRun); name != "" {
 		if l.named[name] == nil {
 			l.named[name] = &Run{Name: name, At: at}
 		}
@@ -161,7 +161,7 @@ func reportOf(a *rpc.ToolAnswer) *engine.Report {
 		holder = a.Message.Failure().Object("data")
 	}
 	var report engine.Report
-	if raw := holder.Get("interlock/call"); raw == nil || json.Unmarshal(raw, &report) != nil {
+	if raw := holder.Get(rpc.MetaCall); raw == nil || json.Unmarshal(raw, &report) != nil {
 		return nil
 	}
 	return &report
