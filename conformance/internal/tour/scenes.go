@@ -89,17 +89,17 @@ var consent = Scene{"consent", `
   put: {writes: [], destination: {value: '"home"'}, confirm: true, approve: {when: args.amount > 5, by: manager}}
 wait: 0s
 `, func(s *stage) {
-	pat := s.gates[0].Operator("pat")
+	requester := s.gates[0].Operator("requester")
 	request := s.call("refused confirmation", "put", `{"amount":6}`).Call
-	s.must(pat.Confirm(request))
+	s.must(requester.Confirm(request))
 	s.call("refused approval", "put", `{"amount":6}`)
-	denied, _ := errors.AsType[*gate.Error](pat.Approve(request))
+	denied, _ := errors.AsType[*gate.Error](requester.Approve(request))
 	s.check(denied != nil && denied.Reason == "same_person", "the confirmer's approval gave %v", denied)
-	s.must(s.lee.Approve(request))
+	s.must(s.approver.Approve(request))
 	other := s.call("refused confirmation", "put", `{"amount":1}`).Call
 	s.call(done, "put", `{"amount":6}`)
 	s.call("refused confirmation", "put", `{"amount":6}`)
-	s.must(pat.Confirm(other))
+	s.must(requester.Confirm(other))
 	s.must(s.gates[0].Reload(gate.Config{Policy: bytes.Replace(s.config.Policy, []byte("home"), []byte("away"), 1)}))
 	s.call("refused destination_changed", "put", `{"amount":1}`)
 	s.received(`put {"amount":6}`)
@@ -111,13 +111,13 @@ var endings = Scene{"endings", plainPut, func(s *stage) {
 	doubt := s.call("failed unknown", "put", `{"id":"A","then":"give up"}`, s.read("A")).Call
 	s.check(len(s.call(done, "get", `{"id":"A"}`).Evidence) == 0, "a record in doubt gave evidence")
 	s.call("refused record_in_doubt", "put", `{"id":"A"}`)
-	s.must(s.lee.Settle(doubt, "stopped", "looked"))
+	s.must(s.approver.Settle(doubt, "stopped", "looked"))
 	s.call(done, "put", `{"id":"A"}`, s.read("A"))
 }}
 
 func (s *stage) awaitSettlement() {
 	s.eventually("the late answer settles the call", func() bool {
-		unknown, err := s.lee.Unknown()
+		unknown, err := s.approver.Unknown()
 		s.must(err)
 		return len(unknown) == 0
 	})
@@ -135,12 +135,12 @@ var ceiling = Scene{"ceiling", `
 
 // The operator of this scene acts through a second gate.
 var revocation = Scene{"revocation", plainPut, func(s *stage) {
-	lee := s.open().Operator("lee")
+	approver := s.open().Operator("approver")
 	for _, letFinish := range []bool{true, false} {
 		end := s.start("put", `{"id":"A","then":"hang"}`, s.read("A"))
 		s.received(`put {"id":"A","then":"hang"}`)
 		s.call("refused record_busy", "put", `{"id":"A"}`)
-		_, err := lee.Revoke("agent", "clerk", letFinish)
+		_, err := approver.Revoke("agent", "clerk", letFinish)
 		s.must(err)
 		s.call("refused role_missing", "put", `{"id":"B"}`)
 		if letFinish {
@@ -152,7 +152,7 @@ var revocation = Scene{"revocation", plainPut, func(s *stage) {
 			s.shop.release <- struct{}{}
 			s.awaitSettlement()
 		}
-		s.must(lee.Grant("agent", "clerk"))
+		s.must(approver.Grant("agent", "clerk"))
 	}
 }}
 
@@ -161,9 +161,9 @@ var compensation = Scene{"compensation", `
 `, func(s *stage) {
 	first := s.call(done, "put", `{"id":"A"}`, s.read("A")).Call
 	s.call(done, "put", `{"id":"A"}`, s.read("A"))
-	s.check(s.lee.Compensate(s.ctx, first, false) != nil, "a record that was written again was compensated without force")
-	s.must(s.lee.Compensate(s.ctx, first, true))
-	s.check(s.lee.Compensate(s.ctx, first, true) != nil, "a call was compensated twice")
+	s.check(s.approver.Compensate(s.ctx, first, false) != nil, "a record that was written again was compensated without force")
+	s.must(s.approver.Compensate(s.ctx, first, true))
+	s.check(s.approver.Compensate(s.ctx, first, true) != nil, "a call was compensated twice")
 	s.received(`put {"id":"A"}`, `put {"id":"A"}`, `undo {"refund":"R1"}`)
 }}
 
@@ -183,7 +183,7 @@ workflow:
 
 var shadow = Scene{"shadow mode", plainPut + "enforce: false\n", func(s *stage) {
 	s.call("executed missing_evidence", "put", `{"id":"A"}`)
-	_, err := s.lee.Disable("put")
+	_, err := s.approver.Disable("put")
 	s.must(err)
 	s.call("refused tool_disabled", "put", `{"id":"A"}`)
 	s.received(`put {"id":"A"}`)
@@ -191,7 +191,7 @@ var shadow = Scene{"shadow mode", plainPut + "enforce: false\n", func(s *stage) 
 
 var restart = Scene{"restart", plainPut, func(s *stage) {
 	a := s.read("A")
-	_, err := s.lee.Halt()
+	_, err := s.approver.Halt()
 	s.must(err)
 	for range 510 { // enough events for a snapshot
 		_, _, err := s.run.Call(s.ctx, "wipe", nil)
@@ -201,7 +201,7 @@ var restart = Scene{"restart", plainPut, func(s *stage) {
 	g := s.open()
 	s.run = g.Run(gate.Caller{Name: "main"})
 	s.call("refused halted", "put", `{"id":"A"}`, a)
-	s.must(g.Operator("lee").Resume())
+	s.must(g.Operator("approver").Resume())
 	s.call(done, "put", `{"id":"A"}`, a)
 }}
 

@@ -28,7 +28,7 @@ type Scene struct {
 const preamble = `
 version: 1
 name: shop
-roles: {clerk: [agent], manager: [lee, pat]}
+roles: {clerk: [agent], manager: [approver, requester]}
 tools:
   undo: {writes: []}
   get:
@@ -41,12 +41,12 @@ const patience = 10 * time.Second
 
 // A stage is what a script acts on. Its methods end the scene at the first fault.
 type stage struct {
-	ctx    context.Context
-	config gate.Config
-	gates  []*gate.Gate
-	shop   *shop
-	run    *gate.Run
-	lee    gate.Operator
+	ctx      context.Context
+	config   gate.Config
+	gates    []*gate.Gate
+	shop     *shop
+	run      *gate.Run
+	approver gate.Operator
 }
 
 type fault struct{ error }
@@ -71,7 +71,7 @@ func (sc Scene) Play(ctx context.Context, dir string) (export []byte, err error)
 		}
 	}()
 	g := s.open()
-	s.run, s.lee = g.Run(gate.Caller{Person: "pat", Name: "main"}), g.Operator("lee")
+	s.run, s.approver = g.Run(gate.Caller{Person: "requester", Name: "main"}), g.Operator("approver")
 	sc.script(s)
 	return s.export(), nil
 }

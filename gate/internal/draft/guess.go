@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
 
@@ -130,7 +131,7 @@ func (t *tool) keyOf(name, within string) (k key, ok bool) {
 	if k.kind = cmp.Or(strings.Join(parts[:len(parts)-1], "_"), nouns[len(nouns)-1]); len(parts) == 1 && last == "path" && k.kind != "directory" {
 		k.kind = "file"
 	}
-	if slices.Contains([]string{"args", "now", "result", "text", "failed", "item", "id", "true", "false", "null", "in"}, k.kind) {
+	if policy.Reserved(k.kind) {
 		k.kind += "_record"
 	}
 	return k, true

@@ -24,6 +24,9 @@ var (
 	pinShape   = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 )
 
+// Reserved reports whether expressions already use name, so that no record may take it.
+func Reserved(name string) bool { return slices.Contains(reserved, name) }
+
 // toolLoader compiles one tool, and notes the arguments that it reads.
 type toolLoader struct {
 	*loader
@@ -126,7 +129,7 @@ func (l *toolLoader) needs(f fields) {
 			switch n.name = cmp.Or(l.text(form["as"]), string(n.kind)); {
 			case n.kind == "":
 				continue
-			case !identifier.MatchString(n.name) || slices.Contains(reserved, n.name):
+			case !identifier.MatchString(n.name) || Reserved(n.name):
 				l.fault(n.at, `%q cannot be a name in expressions; give the record one with "as"`, n.name)
 			case slices.Contains(l.records, n.name):
 				l.fault(n.at, `two records are named %q; tell them apart with "as"`, n.name)
