@@ -104,6 +104,13 @@ func (q *Queue) Close() {
 	q.signal()
 }
 
+// Closed reports whether the queue refuses frames for good.
+func (q *Queue) Closed() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.closed
+}
+
 // WriteLines writes each frame as a line, until the queue is closed and empty.
 func (q *Queue) WriteLines(w io.Writer) error {
 	for {

@@ -65,9 +65,9 @@ func (s *Server) Send(m rpc.Message, c *Call) *Call {
 		return c
 	}
 	go func() {
-		down := s.Await(s.life)
+		l, down := s.await(s.life)
 		s.mu.Lock()
-		l, hello := s.link, s.session.hello
+		hello := s.session.hello
 		s.mu.Unlock()
 		switch {
 		case l == nil:

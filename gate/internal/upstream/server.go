@@ -171,13 +171,18 @@ func (s *Server) set(l link, down string) {
 // Await waits briefly for a server that is starting. It says why the server
 // cannot be used, or returns "".
 func (s *Server) Await(ctx context.Context) (down string) {
+	_, down = s.await(ctx)
+	return down
+}
+
+func (s *Server) await(ctx context.Context) (link, string) {
 	var timeout <-chan time.Time
 	for {
 		s.mu.Lock()
-		up, down, changed := s.link != nil, s.down, s.changed
+		l, down, changed := s.link, s.down, s.changed
 		s.mu.Unlock()
-		if up {
-			return ""
+		if l != nil {
+			return l, ""
 		}
 		if timeout == nil {
 			timeout = time.After(patience)
@@ -191,7 +196,7 @@ func (s *Server) Await(ctx context.Context) (down string) {
 			}
 			down = "it is starting"
 		}
-		return fmt.Sprintf("The server %s is down: %s.", policy.Word(s.Spec.Name), down)
+		return nil, fmt.Sprintf("The server %s is down: %s.", policy.Word(s.Spec.Name), down)
 	}
 }
 

@@ -88,11 +88,20 @@ func spawn(s *Server, spec policy.Server) (link, error) {
 	return p, nil
 }
 
-func (p *process) send(m rpc.Message, _ *Call) ticket {
-	if item := p.queue.Send(m); item != nil {
+// send tells a request that finds the process ending how it ended, once that is known.
+func (p *process) send(m rpc.Message, c *Call) ticket {
+	item := p.queue.Send(m)
+	switch {
+	case item != nil:
 		return queued{p.queue, item}
+	case c == nil || !p.queue.Closed():
+		return nil
 	}
-	return nil
+	go func() {
+		why, _ := p.wait()
+		c.lose(Unsent, why)
+	}()
+	return stranded{}
 }
 
 func (p *process) wait() (string, bool) {
@@ -109,3 +118,9 @@ type queued struct {
 
 func (q queued) withdraw() bool { return q.queue.Withdraw(q.item) }
 func (queued) hangUp(bool) bool { return false }
+
+// stranded is a request that came too late for the process.
+type stranded struct{}
+
+func (stranded) withdraw() bool   { return true }
+func (stranded) hangUp(bool) bool { return false }
