@@ -16,7 +16,7 @@ func (v verdict) fails() bool  { return v.reason != "" }
 func (v verdict) event() Event { return Event{Reason: v.reason, Record: v.record, Related: v.related} }
 
 func (s *State) attempt(c *call, cmd *Command) {
-	c.Patience = s.after(cmd.Facts.Wait)
+	c.Patience, s.out = s.after(cmd.Facts.Wait), slices.Grow(s.out, 2) // the attempt, and what comes of it
 	s.emitFor(c, Event{Kind: Attempted})
 	s.decide(c, &cmd.Facts, nil)
 }
@@ -32,7 +32,7 @@ func (s *State) proceed(c *call, cmd *Command) {
 		s.deny(cmd, ReasonBadArguments)
 		return
 	case c.Phase == PhaseChecking:
-		s.observe(cmd.Found)
+		s.observe(cmd.Found, nil)
 	case c.Phase == PhasePaused:
 		c.Origin.Invocation = cmd.Origin.Invocation
 		s.emitFor(c, Event{Kind: Attempted})
@@ -42,10 +42,9 @@ func (s *State) proceed(c *call, cmd *Command) {
 
 // decide runs the entry checks and acts on them in the same step.
 func (s *State) decide(c *call, f *Facts, found []Sighting) {
-	v, binding := s.check(c, f, found), s.checkOperators(c, f)
-	switch {
-	case f.Shadow && binding != "":
-		s.refuse(c, f, verdict{reason: binding})
+	switch v := s.check(c, f, found); {
+	case f.Shadow && s.checkOperators(c, f) != "":
+		s.refuse(c, f, verdict{reason: s.checkOperators(c, f)})
 	case v.reason == needsRecheck:
 		s.recheck(c, f)
 	case !v.fails() || f.Shadow:

@@ -16,9 +16,12 @@ func (s *State) rewrite(c *call, writes []Record) {
 	s.watch(c)
 }
 
+// watch passes over a call that cannot be compensated, as it then never can be.
 func (s *State) watch(c *call) {
 	for _, record := range c.Writes {
-		s.undoable.set(record, c.ID, c)
+		if c.Terms.Compensable {
+			s.undoable.set(record, c.ID, c)
+		}
 	}
 }
 

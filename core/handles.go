@@ -92,12 +92,13 @@ func (s *State) voidRecords(records []Record) {
 }
 
 // observe voids the handles that disagree with what a read found, and has
-// every call that is out, the reader too, take note of it.
-func (s *State) observe(found []Sighting) {
+// every call that is out take note of it. A reader that is about to end needs
+// the note only if its answer could disagree with itself.
+func (s *State) observe(found []Sighting, ending *call) {
 	for _, x := range found {
 		s.void(x.Record, func(k *cohort) bool { return k.version.disagrees(x.Version) })
 		for _, c := range s.open {
-			if c.Live() {
+			if c.Live() && (c != ending || len(found) > 1) {
 				c.see(x)
 			}
 		}
@@ -146,7 +147,7 @@ func (s *State) undisturbed(c *call, x Sighting) bool {
 
 // attest issues one handle for each record that c's answer shows to exist.
 func (s *State) attest(c *call, shown []Sighting) (valid, void []Evidence) {
-	s.observe(shown)
+	s.observe(shown, c)
 	for i, x := range shown {
 		if x.Version.absent() {
 			continue

@@ -3,7 +3,7 @@ package core
 // Step applies one command and returns its events, of which there is at least
 // one. The state keeps the command's slices, so the caller must not change them.
 func (s *State) Step(cmd Command) []Event {
-	s.out = make([]Event, 0, 2) // an attempt has two
+	s.out = nil
 	s.advance(cmd.Time)
 	s.apply(&cmd)
 	return s.out
@@ -11,20 +11,10 @@ func (s *State) Step(cmd Command) []Event {
 
 func (s *State) apply(cmd *Command) {
 	switch cmd.Op {
-	case OpAttempt:
-		s.onNewCall(cmd, s.attempt)
-	case OpClaim:
-		s.onNewCall(cmd, s.claim)
-	case OpProceed:
-		s.onCall(cmd, s.proceed)
-	case OpAnswer:
-		s.onCall(cmd, s.answer)
-	case OpCancel:
-		s.onCall(cmd, s.cancel)
-	case OpSettle:
-		s.onCall(cmd, s.settle)
-	case OpCompensate:
-		s.onCall(cmd, s.compensate)
+	case OpAttempt, OpClaim:
+		s.begin(cmd)
+	case OpProceed, OpAnswer, OpCancel, OpSettle, OpCompensate:
+		s.follow(cmd)
 	case OpConfirm, OpApprove, OpReject:
 		s.respond(cmd)
 	case OpStart:
@@ -54,20 +44,35 @@ func (s *State) apply(cmd *Command) {
 	}
 }
 
-func (s *State) onNewCall(cmd *Command, rule func(*call, *Command)) {
-	if s.calls[cmd.Call] != nil {
+// begin applies a command that makes a call.
+func (s *State) begin(cmd *Command) {
+	c := &call{Call: Call{ID: cmd.Call, Origin: cmd.Origin, Terms: cmd.Facts.Terms}}
+	switch {
+	case s.calls[c.ID] != nil:
 		s.deny(cmd, ReasonCallExists)
-		return
+	case cmd.Op == OpClaim:
+		s.claim(c, cmd)
+	default:
+		s.attempt(c, cmd)
 	}
-	rule(&call{Call: Call{ID: cmd.Call, Origin: cmd.Origin, Terms: cmd.Facts.Terms}}, cmd)
 }
 
-func (s *State) onCall(cmd *Command, rule func(*call, *Command)) {
-	if s.calls[cmd.Call] == nil {
+// follow applies a command about a call that exists.
+func (s *State) follow(cmd *Command) {
+	switch c := s.calls[cmd.Call]; {
+	case c == nil:
 		s.deny(cmd, ReasonUnknownCall)
-		return
+	case cmd.Op == OpProceed:
+		s.proceed(c, cmd)
+	case cmd.Op == OpAnswer:
+		s.answer(c, cmd)
+	case cmd.Op == OpCancel:
+		s.cancel(c, cmd)
+	case cmd.Op == OpSettle:
+		s.settle(c, cmd)
+	default:
+		s.compensate(c, cmd)
 	}
-	rule(s.calls[cmd.Call], cmd)
 }
 
 func act(kind Kind, cmd *Command) Event {
