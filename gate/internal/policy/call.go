@@ -41,7 +41,7 @@ type Call struct {
 	destination any
 	digested    string
 	digest      core.Digest
-	remarks     map[core.Reason]string
+	remarks     []remark
 	failedRule  string
 }
 

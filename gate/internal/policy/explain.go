@@ -59,13 +59,29 @@ func Word[T ~string](name T) string {
 func (c *Call) FailedRule() string { return c.failedRule }
 
 // Particulars says what in this call gave rise to a reason, if anything did. It may quote data.
-func (c *Call) Particulars(reason core.Reason) string { return c.remarks[reason] }
+func (c *Call) Particulars(reason core.Reason) string {
+	for _, r := range c.remarks {
+		if r.reason == reason {
+			return r.text
+		}
+	}
+	return ""
+}
 
 // UsedTime reports whether an expression has asked for the time since Facts began.
 func (c *Call) UsedTime() bool { return c.scope.usedTime }
 
-// Remark gives Explain a reason's particulars.
-func (c *Call) Remark(reason core.Reason, text string) { c.remark(reason, "%s", text) }
+type remark struct {
+	reason core.Reason
+	text   string
+}
+
+// Remark gives Explain a reason's particulars. The first for each reason counts.
+func (c *Call) Remark(reason core.Reason, text string) {
+	if c.Particulars(reason) == "" {
+		c.remarks = append(c.remarks, remark{reason, text})
+	}
+}
 
 // Explain tells a model why a call did not run to its end, and what to do next.
 func (c *Call) Explain(e core.Event, stage core.Stage) string {
@@ -130,7 +146,7 @@ func (c *Call) explainEvidence(e core.Event) string {
 
 func (c *Call) explainCheck(e core.Event, stage core.Stage) string {
 	tool := Word(c.Name)
-	if remark := c.remarks[e.Reason]; remark != "" {
+	if remark := c.Particulars(e.Reason); remark != "" {
 		return fmt.Sprintf("%s was refused: %s", tool, remark)
 	}
 	switch e.Reason {

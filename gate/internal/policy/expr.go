@@ -3,21 +3,13 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"math/big"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
-	"cel.dev/cel-go/common/types/ref"
-	"cel.dev/cel-go/common/types/traits"
-	"cel.dev/cel-go/ext"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/interlock-gate/interlock/gate/internal/value"
@@ -31,6 +23,8 @@ type expr struct {
 	at      place
 	source  string
 	program cel.Program
+	// path is set if the expression is only a variable and its fields, as in args.id.
+	path []string
 	// names holds the variables that it uses; arguments and nested the fields
 	// that it reads of args itself, and of anything that may lie below.
 	names, arguments, nested []string
@@ -44,7 +38,27 @@ func (e *expr) touches(path string) bool {
 	return slices.Contains(e.arguments, names[0]) && (len(names) == 1 || len(e.nested) == 0 || slices.Contains(e.nested, names[len(names)-1]))
 }
 
+// lookUp follows a path through parsed JSON. Nearly every id and version is
+// one, and starting CEL's interpreter costs far more. What it does not find is
+// left to CEL, which says why.
+func (e *expr) lookUp(s cel.Activation) (v any, found bool) {
+	if len(e.path) < 2 {
+		return nil, false
+	}
+	v, _ = s.ResolveName(e.path[0])
+	for _, field := range e.path[1:] {
+		object, _ := v.(map[string]any)
+		if v, found = object[field]; !found {
+			break
+		}
+	}
+	return v, found
+}
+
 func (e *expr) value(s cel.Activation) (any, error) {
+	if v, found := e.lookUp(s); found {
+		return v, nil
+	}
 	out, _, err := e.program.Eval(s)
 	if err != nil {
 		return nil, err
@@ -62,78 +76,6 @@ func (e *expr) holds(s cel.Activation, otherwise bool) (bool, error) {
 		return bool(result), err
 	}
 	return false, errors.New("it gives neither true nor false")
-}
-
-var baseEnv = sync.OnceValue(func() *cel.Env {
-	options := []cel.EnvOption{
-		ext.Strings(), ext.Lists(), ext.Math(), ext.Sets(), ext.Bindings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true),
-		cel.Function("cleanPath", cel.Overload("cleanPath", []*cel.Type{cel.StringType}, cel.StringType,
-			cel.UnaryBinding(func(p ref.Val) ref.Val { return types.String(path.Clean(string(p.(types.String)))) }))),
-		cel.Function("sum", cel.Overload("sum", []*cel.Type{cel.ListType(cel.DynType)}, cel.DynType, cel.UnaryBinding(sum))),
-	}
-	for name, op := range arithmetic {
-		options = append(options, cel.Function(exactName(name), cel.Overload(exactName(name),
-			[]*cel.Type{cel.DynType, cel.DynType}, cel.DynType, cel.BinaryBinding(op))))
-	}
-	env, err := cel.NewEnv(options...)
-	if err != nil {
-		panic(err)
-	}
-	return env
-})
-
-// CEL's own arithmetic refuses to mix integers with decimals, which JSON does
-// not tell apart, and makes 0.1 + 0.2 exceed 0.3. These take its place.
-var arithmetic = map[string]func(a, b ref.Val) ref.Val{
-	operators.Add:      exactly((*big.Rat).Add, traits.Adder.Add),
-	operators.Subtract: exactly((*big.Rat).Sub, traits.Subtractor.Subtract),
-	operators.Multiply: exactly((*big.Rat).Mul, traits.Multiplier.Multiply),
-	operators.Divide: exactly(func(z, a, b *big.Rat) *big.Rat {
-		if b.Sign() == 0 {
-			return nil
-		}
-		return z.Quo(a, b)
-	}, traits.Divider.Divide),
-}
-
-func exactName(operator string) string { return "@exact" + operator }
-
-func exactly[T any](op func(z, a, b *big.Rat) *big.Rat, other func(T, ref.Val) ref.Val) func(a, b ref.Val) ref.Val {
-	return func(a, b ref.Val) ref.Val {
-		if x, ok := number(a); ok {
-			if y, ok := number(b); ok {
-				if op(x, x, y) == nil {
-					return types.NewErr("division by zero")
-				}
-				return types.DefaultTypeAdapter.NativeToValue(value.FromRat(x))
-			}
-		}
-		if receiver, ok := a.(T); ok {
-			return other(receiver, b)
-		}
-		return types.MaybeNoSuchOverloadErr(a)
-	}
-}
-
-func number(v ref.Val) (*big.Rat, bool) {
-	switch v.(type) {
-	case types.Int, types.Uint, types.Double:
-		return value.Rat(v.Value())
-	default:
-		return nil, false
-	}
-}
-
-func sum(list ref.Val) ref.Val {
-	total := new(big.Rat)
-	for it := list.(traits.Lister).Iterator(); it.HasNext() == types.True; {
-		n, ok := number(it.Next())
-		if !ok {
-			return types.NewErr("sum takes a list of numbers")
-		}
-		total.Add(total, n)
-	}
-	return types.DefaultTypeAdapter.NativeToValue(value.FromRat(total))
 }
 
 // celSource turns YAML into CEL: a list or a mapping holds expressions.
@@ -176,6 +118,7 @@ func (l *loader) compile(n *yaml.Node, condition bool, variables []string) *expr
 	loops := false
 	if issues.Err() == nil {
 		loops = e.prepare(tree.NativeRep().Expr(), variables)
+		e.path = pathOf(tree.NativeRep().Expr())
 		tree, issues = env.Check(tree)
 	}
 	if issues.Err() != nil {
@@ -224,66 +167,4 @@ func (l *loader) env(variables []string) *cel.Env {
 		l.envs[key] = env
 	}
 	return l.envs[key]
-}
-
-// prepare notes what the expression reads, swaps in the exact arithmetic, and
-// reports whether it loops.
-func (e *expr) prepare(root ast.Expr, variables []string) (loops bool) {
-	factory := ast.NewExprFactory()
-	ast.PostOrderVisit(root, ast.NewExprVisitor(func(node ast.Expr) {
-		if of, field, ok := access(node); ok {
-			if of.AsIdent() == "args" {
-				e.arguments = append(e.arguments, field)
-			} else if base := baseOf(of); base == "args" || !slices.Contains(variables, base) {
-				e.nested = append(e.nested, field)
-			}
-		}
-		switch node.Kind() {
-		case ast.IdentKind:
-			e.names = append(e.names, node.AsIdent())
-		case ast.ComprehensionKind:
-			loops = true
-		case ast.CallKind:
-			call := node.AsCall()
-			loops = loops || call.FunctionName() == "distinct" || strings.HasPrefix(call.Target().AsIdent(), "sets")
-			// A macro's accumulator keeps CEL's own operator, which appends in place.
-			if arithmetic[call.FunctionName()] != nil && !strings.HasPrefix(call.Args()[0].AsIdent(), "@") {
-				node.SetKindCase(factory.NewCall(node.ID(), exactName(call.FunctionName()), call.Args()...))
-			}
-		}
-	}))
-	return loops
-}
-
-// access recognises x.field, x.?field, x["field"] and "field" in x.
-func access(node ast.Expr) (of ast.Expr, field string, ok bool) {
-	if node.Kind() == ast.SelectKind {
-		return node.AsSelect().Operand(), node.AsSelect().FieldName(), true
-	}
-	if node.Kind() != ast.CallKind || len(node.AsCall().Args()) != 2 {
-		return nil, "", false
-	}
-	of, key := node.AsCall().Args()[0], node.AsCall().Args()[1]
-	switch node.AsCall().FunctionName() {
-	case operators.In:
-		of, key = key, of
-	case operators.Index, operators.OptIndex, operators.OptSelect:
-	default:
-		return nil, "", false
-	}
-	name, ok := key.AsLiteral().(types.String)
-	return of, string(name), ok
-}
-
-func baseOf(node ast.Expr) string {
-	for {
-		switch {
-		case node.Kind() == ast.SelectKind:
-			node = node.AsSelect().Operand()
-		case node.Kind() == ast.CallKind && node.AsCall().FunctionName() == operators.Index:
-			node = node.AsCall().Args()[0]
-		default:
-			return node.AsIdent()
-		}
-	}
 }

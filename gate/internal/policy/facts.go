@@ -41,9 +41,9 @@ func (c *Call) Facts(cmd *core.Command, in Setting) {
 		Fault: c.fault, Offered: c.offered, Forged: c.forged,
 	}
 	c.scope = scope{call: c, args: c.args, now: cmp.Or(in.Now, cmd.Time), records: in.Records, slots: c.scope.slots[:0]}
-	c.Bound, c.remarks, c.failedRule = c.Bound[:0], nil, ""
+	c.Bound, c.remarks, c.failedRule = c.Bound[:0], c.remarks[:0], ""
 	if c.fault != "" {
-		c.remark(c.fault, "%s.", c.flaw)
+		c.Remark(c.fault, c.flaw+".")
 		return
 	}
 	c.checkFields(f)
@@ -63,21 +63,11 @@ func (c *Call) Facts(cmd *core.Command, in Setting) {
 	c.askPeople(f)
 }
 
-// remark keeps the first explanation of each reason.
-func (c *Call) remark(reason core.Reason, format string, args ...any) {
-	if c.remarks == nil {
-		c.remarks = map[core.Reason]string{}
-	}
-	if c.remarks[reason] == "" {
-		c.remarks[reason] = fmt.Sprintf(format, args...)
-	}
-}
-
 func (c *Call) object(f *core.Facts, reason core.Reason, format string, args ...any) {
 	if f.Objection == "" || reason == core.ReasonBadArguments {
 		f.Objection = reason
 	}
-	c.remark(reason, format, args...)
+	c.Remark(reason, fmt.Sprintf(format, args...))
 }
 
 func (c *Call) unevaluable(f *core.Facts, e *expr, err error) {
@@ -127,7 +117,7 @@ func (c *Call) bind(cmd *core.Command, n *need, in Setting) slot {
 	}
 	if len(c.Bound)+len(ids) > MaxRecords {
 		f.Fault = core.ReasonTooLarge
-		c.remark(f.Fault, "%s.", errTooMany)
+		c.Remark(f.Fault, errTooMany.Error()+".")
 		return slot{unresolved: true}
 	}
 	if n.some {
@@ -242,7 +232,7 @@ func (c *Call) supplyVersions(f *core.Facts) {
 		version, ok := c.scope.gather(c.scope.slots[i], func(k Kept) any { return k.Version })
 		if at := c.scope.slots[i]; !ok || version == nil && !at.waived && c.Bound[at.from].kept.Body != nil {
 			f.Unmet = true
-			c.remark(core.ReasonRequirementFailed, "The version of the %s is not at hand. Read it again.", n.kind)
+			c.Remark(core.ReasonRequirementFailed, fmt.Sprintf("The version of the %s is not at hand. Read it again.", n.kind))
 		} else if version != nil {
 			if c.scope.versions == nil {
 				c.scope.versions = map[string]any{}
@@ -301,9 +291,9 @@ func (c *Call) checkRequirements(f *core.Facts) {
 				c.failedRule = r.message
 			}
 			if err != nil {
-				c.remark(core.ReasonRequirementFailed, "%s (The rule could not be evaluated: %.200s.)", r.message, err.Error())
+				c.Remark(core.ReasonRequirementFailed, fmt.Sprintf("%s (The rule could not be evaluated: %.200s.)", r.message, err.Error()))
 			}
-			c.remark(core.ReasonRequirementFailed, "%s", r.message)
+			c.Remark(core.ReasonRequirementFailed, r.message)
 			return
 		}
 	}
@@ -345,7 +335,7 @@ func (c *Call) measure(f *core.Facts, who core.Principal) {
 			} else if share, ok = amount(v); !ok {
 				c.object(f, core.ReasonBadArguments, "`%s` must be a number.", l.sum.source)
 			} else if share < 0 {
-				c.remark(core.ReasonBadArguments, "`%s` must not be negative.", l.sum.source)
+				c.Remark(core.ReasonBadArguments, fmt.Sprintf("`%s` must not be negative.", l.sum.source))
 			}
 		}
 		key := strings.Join([]string{url.PathEscape(string(c.Policy.Name)), url.PathEscape(string(c.Name)), url.PathEscape(string(who)), l.key}, "/")

@@ -99,12 +99,13 @@ func orNull(v any) any {
 
 func (s *scope) parsedResult() any {
 	if !s.parsed {
-		data := s.answer.Structured()
-		if len(data) == 0 || data.Kind() == 'n' {
-			data = value.Raw(s.answer.Text())
-		}
 		var err error
-		if s.result, err = value.Parse(data); err != nil {
+		if data := s.answer.Structured(); len(data) == 0 || data.Kind() == 'n' {
+			s.result, err = value.ParseText(s.answer.Text())
+		} else {
+			s.result, err = value.Parse(data)
+		}
+		if err != nil {
 			s.result = nil
 		}
 		s.parsed = true
