@@ -54,27 +54,36 @@ func goAPI(t *testing.T) (lines []string) {
 	return lines
 }
 
+var parameterName = regexp.MustCompile(`([(]|, )[a-z]\w* `)
+
+// spell leaves out the names of parameters and results, on which no program can depend.
+func spell(t types.Type) string {
+	text := parameterName.ReplaceAllString(types.TypeString(t, (*types.Package).Name), "$1")
+	return soleResult.ReplaceAllString(text, ") $1")
+}
+
+var soleResult = regexp.MustCompile(`\) \(([^(),]+)\)`)
+
 func describe(object types.Object) (lines []string) {
-	short := (*types.Package).Name
 	name := object.Pkg().Name() + "." + object.Name()
 	if constant, is := object.(*types.Const); is {
-		return []string{fmt.Sprintf("%s %s = %s", name, types.TypeString(object.Type(), short), constant.Val())}
+		return []string{fmt.Sprintf("%s %s = %s", name, spell(object.Type()), constant.Val())}
 	}
 	if _, isType := object.(*types.TypeName); !isType {
-		return []string{name + " " + types.TypeString(object.Type(), short)}
+		return []string{name + " " + spell(object.Type())}
 	}
 	for method := range types.NewMethodSet(types.NewPointer(object.Type())).Methods() {
 		if method.Obj().Exported() {
-			lines = append(lines, name+"."+method.Obj().Name()+" "+types.TypeString(method.Type(), short))
+			lines = append(lines, name+"."+method.Obj().Name()+" "+spell(method.Type()))
 		}
 	}
 	fields, isStruct := object.Type().Underlying().(*types.Struct)
 	if !isStruct {
-		return append(lines, name+" type "+types.TypeString(object.Type().Underlying(), short))
+		return append(lines, name+" type "+spell(object.Type().Underlying()))
 	}
 	for field := range fields.Fields() {
 		if field.Exported() {
-			lines = append(lines, name+"."+field.Name()+" "+types.TypeString(field.Type(), short))
+			lines = append(lines, name+"."+field.Name()+" "+spell(field.Type()))
 		}
 	}
 	return append(lines, name+" type struct")
