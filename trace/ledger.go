@@ -97,6 +97,7 @@ type Ledger struct {
 
 	mu       sync.Mutex // guards the store and what follows
 	replica  *replica   // nil after a failure, until it is loaded again
+	draft    draft
 	clock    clock
 	told     int64 // the events up to here have reached the watcher
 	watcher  func(Step)
@@ -134,7 +135,7 @@ func (l *Ledger) Watch(watcher func(Step)) {
 }
 
 // MAC authenticates data under the ledger's key, for one purpose.
-func (l *Ledger) MAC(purpose string, data []byte) []byte { return l.keys.mac("user:"+purpose, data) }
+func (l *Ledger) MAC(purpose string, data []byte) []byte { return l.keys.mac("user:", purpose, data) }
 
 // View catches up and calls read, which must not step or put.
 func (l *Ledger) View(read func(*Tx)) error {

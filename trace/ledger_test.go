@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -185,6 +186,38 @@ func TestKeptDataIsEncryptedAndNotExported(t *testing.T) {
 		if bytes.Contains(append(lines, stored...), []byte("another")) {
 			t.Error("kept data lies in the clear")
 		}
+	})
+}
+
+func TestLargeKeptDataComesBackWholeOrNotAtAll(t *testing.T) {
+	onBothStores(t, func(t *testing.T, at trace.Location) {
+		const part, second = 256 << 10, 7 + 1<<48
+		l := open(t, at)
+		put := func(size int) []byte {
+			data := make([]byte, size)
+			_, _ = rand.NewChaCha8([32]byte{byte(size)}).Read(data)
+			check(t, l.Update(func(tx *trace.Tx) { tx.Put(7, tx.Now()+60_000, data) }))
+			return data
+		}
+		for _, size := range []int{3*part + 5, 2 * part, part + 1, part, part - 1, 1, 0} { // each over the parts of a longer one
+			want := put(size)
+			check(t, l.View(func(tx *trace.Tx) {
+				if got := tx.Get(7); !bytes.Equal(got, want) {
+					t.Errorf("of %d bytes, %d came back or they differ", size, len(got))
+				}
+			}))
+		}
+
+		put(part + 2)
+		meddle(t, at, fmt.Sprint("UPDATE interlock_blobs SET name = 9 WHERE name = ", second))
+		check(t, l.View(func(tx *trace.Tx) {
+			if got := tx.Get(7); got != nil {
+				t.Errorf("with a part missing, %d bytes came back", len(got))
+			}
+		}))
+		put(part + 3)
+		meddle(t, at, fmt.Sprint("UPDATE interlock_blobs SET data = (SELECT data FROM interlock_blobs WHERE name = 9) WHERE name = ", second))
+		fails(t, l.View(func(tx *trace.Tx) { tx.Get(7) }), "damaged or was edited")
 	})
 }
 

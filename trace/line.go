@@ -67,13 +67,32 @@ func stamp(t core.Time) string {
 
 func shadowed(e *core.Event) bool { return e.Kind == core.Dispatched && e.Reason != "" }
 
-// appendTo writes the step's lines. The detail goes on the command's own first
+// draft is the steps of a transaction and their lines. One serves every commit of a ledger.
+type draft struct {
+	steps []Step
+	lines bytes.Buffer
+	line  line
+}
+
+// reset keeps the memory, unless a large commit has swollen it.
+func (d *draft) reset() {
+	if d.lines.Cap() > 1<<20 {
+		*d = draft{}
+	}
+	clear(d.steps)
+	d.steps = d.steps[:0]
+	d.lines.Reset()
+}
+
+// add writes the step's lines. The detail goes on the command's own first
 // event, not on the end of some other call that time brought about.
-func (s *Step) appendTo(out *bytes.Buffer) error {
+func (d *draft) add(step Step) error {
+	d.steps = append(d.steps, step)
+	s, l := &d.steps[len(d.steps)-1], &d.line
 	detail, when := s.Detail, stamp(s.Command.Time)
 	for i := range s.Events {
 		e := &s.Events[i]
-		l := line{
+		*l = line{
 			Seq: s.Seq + int64(i), Time: when, Kind: e.Kind, Call: e.Call, Policy: e.Origin.Policy, Run: e.Origin.Run,
 			Principal: e.Origin.Principal, Person: e.Origin.Person, Tool: e.Origin.Tool, Outcome: e.Outcome,
 			Target: e.Target, Shadow: shadowed(e), Code: Code(*e), Reason: e.Reason, Record: e.Record, Related: e.Related,
@@ -89,10 +108,10 @@ func (s *Step) appendTo(out *bytes.Buffer) error {
 		if e.Call == s.Command.Call || i == len(s.Events)-1 {
 			l.Detail, detail = detail, Detail{}
 		}
-		if err := json.MarshalWrite(out, &l, jsontext.PreserveRawStrings(true)); err != nil {
+		if err := json.MarshalWrite(&d.lines, l, jsontext.PreserveRawStrings(true)); err != nil {
 			return err
 		}
-		out.WriteByte('\n')
+		d.lines.WriteByte('\n')
 	}
 	return nil
 }

@@ -146,7 +146,7 @@ func (l *Ledger) load() error {
 		return nil
 	}
 	var snap snapshot
-	data, err := l.unseal(snapshotBlob, sealed)
+	data, err := l.unseal(snapshotBlob, sealed, nil)
 	if err == nil {
 		err = json.Unmarshal(data, &snap)
 	}
@@ -169,6 +169,6 @@ func (l *Ledger) snapshotIfDue(tx *Tx) {
 	view := r.state.View()
 	data, err := json.Marshal(snapshot{r.cursor, view})
 	tx.note(err)
-	tx.put(snapshotBlob, math.MaxInt64, data)
+	tx.put(snapshotBlob, math.MaxInt64, nil, data, nil) // in one part, since it is read outside any transaction
 	r.snapped, r.spacing = r.Tree.Size, 2*int64(len(view.Calls)+len(view.Charges))
 }

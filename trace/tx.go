@@ -1,29 +1,15 @@
 package trace
 
-import (
-	"bytes"
-	"errors"
-	"fmt"
-	"runtime"
-
-	"github.com/interlock-gate/interlock/core"
-	"github.com/interlock-gate/interlock/trace/internal/store"
-)
-
-const (
-	checkpointEvery = 1000   // events
-	sweepEvery      = 60_000 // milliseconds
-)
+import "github.com/interlock-gate/interlock/core"
 
 // Tx is a view of the ledger's head, valid during one callback. A failure in
 // any of its methods fails the whole transaction.
 type Tx struct {
 	ledger *Ledger
 	now    core.Time
-	steps  []Step
+	*draft // nil in a view
 	events int64
 	kept   bool // Put was called
-	lines  bytes.Buffer
 	err    error
 }
 
@@ -43,11 +29,10 @@ func (tx *Tx) NewCall() core.CallID { return core.CallID(tx.next()) }
 func (tx *Tx) Step(cmd core.Command, detail Detail) []core.Event {
 	cmd.Time = tx.now
 	tx.ledger.replica.dirty = true
-	step := Step{Seq: tx.next(), Command: cmd, Events: tx.State().Step(cmd), Detail: detail}
-	tx.note(step.appendTo(&tx.lines))
-	tx.steps = append(tx.steps, step)
-	tx.events += int64(len(step.Events))
-	return step.Events
+	events := tx.State().Step(cmd)
+	tx.note(tx.add(Step{Seq: tx.next(), Command: cmd, Events: events, Detail: detail}))
+	tx.events += int64(len(events))
+	return events
 }
 
 // Detail returns what was recorded with the step that began a call.
@@ -63,184 +48,8 @@ func (tx *Tx) Detail(call core.CallID) (detail Detail) {
 	return detail
 }
 
-// Put keeps data beside the ledger, encrypted and never exported, until it expires.
-func (tx *Tx) Put(name uint64, expires core.Time, data []byte) {
-	tx.kept = true
-	tx.put(int64(name), int64(expires), data)
-}
-
-func (tx *Tx) put(name, expires int64, data []byte) {
-	cipher, err := tx.ledger.keys.cipher(name)
-	if tx.note(err); tx.err == nil {
-		tx.note(tx.ledger.store.Put(name, expires, cipher.Seal(nil, nil, data, nil)))
-	}
-}
-
-// Get returns what Put kept, or nil.
-func (tx *Tx) Get(name uint64) []byte {
-	if tx.err != nil {
-		return nil
-	}
-	data, err := tx.ledger.store.Get(int64(name))
-	if err == nil && data != nil {
-		data, err = tx.ledger.unseal(int64(name), data)
-	}
-	tx.note(err)
-	return data
-}
-
-func (l *Ledger) unseal(name int64, sealed []byte) ([]byte, error) {
-	cipher, err := l.keys.cipher(name)
-	if err != nil {
-		return nil, err
-	}
-	data, err := cipher.Open(sealed[:0], nil, sealed, nil)
-	if err != nil {
-		return nil, errors.New("data kept beside the ledger is damaged or was edited")
-	}
-	return data, nil
-}
-
 func (tx *Tx) note(err error) {
 	if tx.err == nil {
 		tx.err = err
 	}
-}
-
-// A job is one caller's share of a transaction.
-type job struct {
-	write func(*Tx)
-	err   error
-	// turn yields true if the caller is to lead the next batch, false when done.
-	turn chan bool
-}
-
-// Update calls write inside a write transaction, on the caught-up state, and
-// returns once its steps are committed. Concurrent callers share a commit: the
-// first leads, and hands over to the next that waits.
-func (l *Ledger) Update(write func(*Tx)) error {
-	j := &job{write: write, turn: make(chan bool, 1)}
-	l.queueMu.Lock()
-	l.queue = append(l.queue, j)
-	follows := l.leading
-	l.leading = true
-	l.queueMu.Unlock()
-	if follows && !<-j.turn {
-		return j.err
-	}
-	if follows || l.crowded.Load() {
-		gather(func() int {
-			l.queueMu.Lock()
-			defer l.queueMu.Unlock()
-			return len(l.queue)
-		})
-	}
-
-	l.queueMu.Lock()
-	batch := l.queue
-	l.queue = nil
-	l.queueMu.Unlock()
-	l.crowded.Store(len(batch) > 1)
-	err := l.commit(batch)
-
-	l.queueMu.Lock()
-	if l.leading = len(l.queue) > 0; l.leading {
-		l.queue[0].turn <- true
-	}
-	l.queueMu.Unlock()
-	for _, other := range batch[1:] {
-		other.err = err
-		other.turn <- false
-	}
-	return err
-}
-
-// gather lets the goroutines that are ready run, for as long as that makes a
-// batch grow. A commit costs as much as several calls, whatever its size.
-func gather(size func() int) {
-	const mostTurns = 4
-	for turn, before := 0, 0; turn < mostTurns && size() > before; turn++ {
-		before = size()
-		runtime.Gosched()
-	}
-}
-
-// Tick ends what is overdue, as any replica may.
-func (l *Ledger) Tick() error {
-	return l.Update(func(tx *Tx) {
-		if tx.State().Due(tx.Now()) {
-			tx.Step(core.Command{Op: core.OpTick}, Detail{})
-		}
-	})
-}
-
-func (l *Ledger) commit(batch []*job) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	tx, err := l.begin()
-	if err == nil {
-		for _, j := range batch {
-			j.write(tx)
-		}
-		err = l.finish(tx)
-	}
-	if err != nil {
-		return l.fail(fmt.Errorf("cannot write the ledger: %w", err))
-	}
-	l.replica.dirty = false
-	if len(tx.steps) > 0 || tx.kept {
-		l.appended.Add(1)
-	}
-	for _, step := range tx.steps {
-		l.tell(step)
-	}
-	return nil
-}
-
-func (l *Ledger) begin() (*Tx, error) {
-	if failed := l.syncErr.Load(); failed != nil {
-		return nil, *failed
-	}
-	if l.replica == nil || l.closed { // a long replay must not hold the lock
-		if err := l.catchUp(); err != nil {
-			return nil, err
-		}
-	}
-	wall, err := l.store.Begin()
-	if err == nil && !l.store.Untouched() {
-		err = l.catchUp()
-	}
-	if err != nil {
-		return nil, err
-	}
-	now, jumped := l.clock.read(wall, l.replica.state.Now())
-	if jumped {
-		l.log.Warn("the clock is behind the ledger, whose time runs on from its last event", "clock", wall, "ledger", stamp(now))
-	}
-	return &Tx{ledger: l, now: now}, nil
-}
-
-func (l *Ledger) finish(tx *Tx) error {
-	if r := l.replica; len(tx.steps) > 0 && tx.err == nil {
-		before := r.Tree.Size
-		for text := range bytes.Lines(tx.lines.Bytes()) {
-			r.Tree.add(text[:len(text)-1])
-		}
-		if before/checkpointEvery != r.Tree.Size/checkpointEvery {
-			signed, err := r.Tree.checkpoint(l.keys.signer)
-			tx.note(err)
-			tx.lines.Write(signed)
-		}
-		r.Seal = l.keys.seal(&r.Tree)
-		tx.note(l.store.Append(store.Commit{Size: r.Tree.Size, Seal: r.Seal, Lines: tx.lines.Bytes()}))
-		l.snapshotIfDue(tx)
-	}
-	if tx.err == nil && tx.now-l.swept > sweepEvery {
-		l.swept = tx.now
-		tx.note(l.store.Sweep(int64(tx.now)))
-	}
-	if tx.err != nil {
-		return tx.err
-	}
-	return l.store.Commit()
 }

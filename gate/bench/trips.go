@@ -112,7 +112,13 @@ func (b bench) largeResults() {
 		before := memory(c.cmd.Process.Pid, "VmRSS")
 		fetch(10 * mib)()
 		grown := memory(c.cmd.Process.Pid, "VmHWM") - before
-		took := inTurn(fetch(10*mib), fetch(mib))
+		// Ten small ones at a time, so that they too pay their share of collections and checkpoints.
+		took := inTurn(fetch(10*mib), func() (sum time.Duration) {
+			for range 10 {
+				sum += fetch(mib)()
+			}
+			return sum / 10
+		})
 		compare("a 10 MiB result, "+kind.words, took[0], "1 MiB", took[1], 12)
 		row("its peak memory", fmt.Sprintf("%.0f MiB", grown/mib), "the message: 10 MiB", grown/(10*mib), 4)
 		c.close()

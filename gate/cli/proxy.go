@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -53,6 +54,9 @@ func (r *running) run(a *app, cmd *cobra.Command, args []string, needsServer boo
 	if err := proxy.Check(proxy.Servers(p, command)); err != nil {
 		return err
 	}
+	// On a heap this small the collector would run every hundred calls. These
+	// pages are never touched, so they put it off without taking memory themselves.
+	defer runtime.KeepAlive(make([]byte, 8<<20))
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
 	defer signal.Stop(hangUps)

@@ -56,7 +56,7 @@ var changes = []change{
 	{"trace/replica.go", "a replica skips the steps of others", "if err := step.Check(", "if $on { return nil }; $old"},
 	{"trace/replica.go", "the steps of others reach no running call", "l.tell(step)", "if !$on { $old }"},
 	{"trace/replica.go", "a snapshot restores nothing", "core.Restore(snap.View)", "$or(core.New(), $old)"},
-	{"trace/tx.go", "a writer does not catch up under the lock", "!l.store.Untouched()", "$old && !$on"},
+	{"trace/commit.go", "a writer does not catch up under the lock", "!l.store.Untouched()", "$old && !$on"},
 }
 
 // Runtime returns the chosen mutants of the runtime of the module at root. It

@@ -79,7 +79,7 @@ func (f *flight) proceed(ctx context.Context, from core.Phase) error {
 // what the outcome calls for.
 func (f *flight) decide(tx *trace.Tx, cmd core.Command, seen *recheckSet, detail trace.Detail) {
 	state := tx.State()
-	in := policy.Setting{State: state, Records: &shelf{tx: tx}, Server: f.route.Server}
+	in := policy.Setting{State: state, Records: f.engine.shelf(tx), Server: f.route.Server}
 	if seen != nil {
 		cmd.Found, in.Rechecked = seen.found, seen.kept
 	}

@@ -27,17 +27,19 @@ func (f *flight) record() error {
 	if f.call.Tool.Undo != nil && reading.Reply == core.ReplyExecuted {
 		answer = encodeAnswer(f.response.Answer)
 	}
+	kept := false
 	err := f.engine.Ledger.Update(func(tx *trace.Tx) {
 		c, known := tx.State().Call(f.id)
 		if known && !c.Live() && reading.Reply == core.ReplyDoubt {
 			return // no news
 		}
 		if reading.Reply == core.ReplyStopped && f.effect {
-			records = (&shelf{tx: tx}).copies(c.Spent)
+			records = f.engine.shelf(tx).copies(c.Spent)
 		}
 		cmd := core.Command{Op: core.OpAnswer, Call: f.id, Reply: reading.Reply, Found: reading.Found, Empty: reading.Empty}
 		for _, e := range tx.Step(cmd, detail) {
 			if e.Call == f.id && len(e.Evidence) > 0 {
+				kept = true
 				tx.Put(keptName(f.id, keptRecords), tx.Now()+2*core.Time(c.Terms.HandleTTL)+core.Time(c.Terms.Ceiling), records)
 			}
 		}
@@ -45,7 +47,9 @@ func (f *flight) record() error {
 			tx.Put(keptName(f.id, keptAnswer), tx.Now()+2*core.Time(c.Terms.Keep), answer)
 		}
 	})
-	f.recorded = err == nil
+	if f.recorded = err == nil; f.recorded && kept {
+		f.engine.recent.add(f.id, records)
+	}
 	return err
 }
 

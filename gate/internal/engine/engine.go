@@ -35,6 +35,7 @@ type Engine struct {
 
 	policy atomic.Pointer[policy.Policy]
 	mac    handle.MAC
+	recent recent
 	health atomic.Pointer[error]
 
 	closing context.Context

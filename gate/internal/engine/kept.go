@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"sync/atomic"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/policy"
@@ -30,10 +31,35 @@ func encodeRecords(records []policy.Kept) (data []byte) {
 	return data
 }
 
+// recent holds the records of this process's latest small reads, which never
+// change. A write mostly follows its read, and then need not ask the database.
+type recent [256]atomic.Pointer[recentRead]
+
+type recentRead struct {
+	call    core.CallID
+	records []byte
+}
+
+func (r *recent) add(call core.CallID, records []byte) {
+	if len(records) <= 4<<10 {
+		r[int(call)%len(r)].Store(&recentRead{call, records})
+	}
+}
+
 // shelf finds records as they were read, during one transaction.
 type shelf struct {
-	tx    *trace.Tx
-	reads map[core.CallID][][]byte
+	tx     *trace.Tx
+	recent *recent
+	reads  map[core.CallID][][]byte
+}
+
+func (e *Engine) shelf(tx *trace.Tx) *shelf { return &shelf{tx: tx, recent: &e.recent} }
+
+func (s *shelf) records(call core.CallID) []byte {
+	if read := s.recent[int(call)%len(s.recent)].Load(); read != nil && read.call == call {
+		return read.records
+	}
+	return s.tx.Get(keptName(call, keptRecords))
 }
 
 func (s *shelf) line(h core.Handle) []byte {
@@ -41,7 +67,7 @@ func (s *shelf) line(h core.Handle) []byte {
 		if s.reads == nil {
 			s.reads = map[core.CallID][][]byte{}
 		}
-		s.reads[h.Call] = bytes.Split(s.tx.Get(keptName(h.Call, keptRecords)), []byte("\n"))
+		s.reads[h.Call] = bytes.Split(s.records(h.Call), []byte("\n"))
 	}
 	if lines := s.reads[h.Call]; h.Index <= len(lines) {
 		return lines[h.Index-1]

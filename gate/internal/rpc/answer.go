@@ -11,10 +11,12 @@ type ToolAnswer struct {
 	Message Message
 	// Result is nil for an error response.
 	Result value.Object
+
+	text string
 }
 
 // NewToolAnswer reads a response.
-func NewToolAnswer(m Message) *ToolAnswer { return &ToolAnswer{m, m.Result()} }
+func NewToolAnswer(m Message) *ToolAnswer { return &ToolAnswer{Message: m, Result: m.Result()} }
 
 // IsError takes an "isError" that is not plainly false for true.
 func (a *ToolAnswer) IsError() bool {
@@ -23,7 +25,15 @@ func (a *ToolAnswer) IsError() bool {
 }
 
 // Text returns the text blocks, a line end between them, or the error's message.
+// It is decoded once, however many expressions name it.
 func (a *ToolAnswer) Text() string {
+	if a.text == "" {
+		a.text = a.decode()
+	}
+	return a.text
+}
+
+func (a *ToolAnswer) decode() string {
 	if a.Result == nil {
 		return a.Message.Failure().String("message")
 	}

@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -62,6 +63,11 @@ func ParseStrict(data []byte) (any, error) { return parse(data, strict, MaxDepth
 
 // Parse parses what a target sent. Of a repeated key, the last counts.
 func Parse(data []byte) (any, error) { return parse(data, lenient, math.MaxInt) }
+
+// ParseText is Parse for text, which it does not copy: the decoder only reads.
+func ParseText(text string) (any, error) {
+	return Parse(unsafe.Slice(unsafe.StringData(text), len(text)))
+}
 
 func parse(data []byte, options []jsontext.Options, depth int) (v any, err error) {
 	err = read(data, options, func(d *jsontext.Decoder) (err error) {

@@ -1,0 +1,70 @@
+package trace
+
+import (
+	"errors"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+// Data is kept in parts, since a database copies each value that it is given.
+// A full part has a successor, which is sealed over its predecessor's tag.
+const (
+	partSize = 256 << 10
+	nextPart = 1 << 48 // added to a name
+	tagSize  = 16
+)
+
+// Put keeps data beside the ledger, encrypted and never exported, until it
+// expires. The name is below 2^48.
+func (tx *Tx) Put(name uint64, expires core.Time, data []byte) {
+	tx.kept = true
+	var sealed, tag []byte
+	for part := int64(name); tx.err == nil; part += nextPart {
+		size := min(len(data), partSize)
+		if sealed = tx.put(part, int64(expires), sealed[:0], data[:size], tag); size < partSize || tx.err != nil {
+			return
+		}
+		data, tag = data[size:], append(tag[:0], sealed[len(sealed)-tagSize:]...)
+	}
+}
+
+// put seals data into the buffer, stores it and returns it.
+func (tx *Tx) put(name, expires int64, buffer, data, follows []byte) []byte {
+	cipher, err := tx.ledger.keys.cipher(name)
+	if tx.note(err); tx.err == nil {
+		buffer = cipher.Seal(buffer, nil, data, follows)
+		tx.note(tx.ledger.store.Put(name, expires, buffer))
+	}
+	return buffer
+}
+
+// Get returns what Put kept, or nil.
+func (tx *Tx) Get(name uint64) (data []byte) {
+	var tag []byte
+	for part := int64(name); tx.err == nil; part += nextPart {
+		sealed, err := tx.ledger.store.Get(part)
+		if tx.note(err); sealed == nil { // never kept, or it expired between two parts
+			return nil
+		}
+		follows := tag
+		tag = append([]byte(nil), sealed[max(len(sealed)-tagSize, 0):]...)
+		plain, err := tx.ledger.unseal(part, sealed, follows)
+		tx.note(err)
+		if data = append(data, plain...); len(plain) < partSize && err == nil {
+			return data
+		}
+	}
+	return nil
+}
+
+func (l *Ledger) unseal(name int64, sealed, follows []byte) ([]byte, error) {
+	cipher, err := l.keys.cipher(name)
+	if err != nil {
+		return nil, err
+	}
+	data, err := cipher.Open(sealed[:0], nil, sealed, follows)
+	if err != nil {
+		return nil, errors.New("data kept beside the ledger is damaged or was edited")
+	}
+	return data, nil
+}
