@@ -16,7 +16,8 @@ func (v verdict) fails() bool  { return v.reason != "" }
 func (v verdict) event() Event { return Event{Reason: v.reason, Record: v.record, Related: v.related} }
 
 func (s *State) attempt(c *call, cmd *Command) {
-	c.Patience, s.out = s.after(cmd.Facts.Wait), slices.Grow(s.out, 2) // the attempt, and what comes of it
+	s.out = slices.Grow(s.out, 2) // the attempt, and what comes of it
+	c.Patience = s.after(cmd.Facts.Wait)
 	s.emitFor(c, Event{Kind: Attempted})
 	s.decide(c, &cmd.Facts, nil)
 }

@@ -6,7 +6,9 @@ func (s *State) rewrite(c *call, writes []Record) {
 	for _, record := range writes {
 		for id, w := range s.undoable[record] {
 			if id != c.ID && id != c.Compensates {
-				w.Rewritten = w.Rewritten || w.Terms.Compensable
+				if w.Terms.Compensable { // disown may have reached it since
+					w.Rewritten = true
+				}
 				s.undoable.unset(record, id)
 			}
 		}
