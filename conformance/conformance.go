@@ -20,8 +20,8 @@ import (
 	"github.com/interlock-gate/interlock/tlaplus"
 )
 
-// Options says what to check, and how hard.
-type Options struct {
+// options says what to check, and how hard.
+type options struct {
 	// Root is the module's root, and Out the folder for the report.
 	Root, Out string
 	// Links names the links to run. Empty: all.
@@ -62,12 +62,11 @@ var links = []link{
 // fuzzing runs last, and only at night or when it is named.
 var fuzzing = link{"fuzz", "No fuzz target finds a failing input.", false, (*session).fuzz}
 
-func (o Options) selects(l link) bool {
+func (o options) selects(l link) bool {
 	return (len(o.Links) == 0 || slices.Contains(o.Links, l.name)) && (!o.NoTLC || !l.needsTLC)
 }
 
-// Links returns the names of the links.
-func Links() (names []string) {
+func linkNames() (names []string) {
 	for _, l := range links {
 		names = append(names, l.name)
 	}
@@ -76,7 +75,7 @@ func Links() (names []string) {
 
 // A session is one run. Links run side by side, and each fills its own part of the report.
 type session struct {
-	Options
+	options
 	report  report.Report
 	start   time.Time
 	scratch string
@@ -86,18 +85,18 @@ type session struct {
 	printer sync.Mutex
 }
 
-// Verify runs the links and writes the report. It fails if a link fails or cannot run.
-func Verify(ctx context.Context, o Options) error {
+// verify runs the links and writes the report. It fails if a link fails or cannot run.
+func verify(ctx context.Context, o options) error {
 	for _, name := range o.Links {
-		if !slices.Contains(Links(), name) {
-			return fmt.Errorf("there is no link %q; the links are %s", name, strings.Join(Links(), ", "))
+		if !slices.Contains(linkNames(), name) {
+			return fmt.Errorf("there is no link %q; the links are %s", name, strings.Join(linkNames(), ", "))
 		}
 	}
 	fuzzes := o.Budget > 0 && len(o.Links) == 0 || slices.Contains(o.Links, fuzzing.name)
 	if !fuzzes && !slices.ContainsFunc(links, o.selects) {
 		return errors.New("the options leave no link to run")
 	}
-	s := &session{Options: o, start: time.Now(), slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))}
+	s := &session{options: o, start: time.Now(), slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))}
 	var err error
 	if s.scratch, err = os.MkdirTemp("", "verify"); err != nil {
 		return err

@@ -12,10 +12,6 @@ import (
 	"github.com/interlock-gate/interlock/trace"
 )
 
-// ServeIfWorker must be the first call of a program that calls [Verify], which
-// starts that program again as a worker. In a worker it does not return.
-func ServeIfWorker() { linear.ServeIfWorker() }
-
 func (s *session) linearizability(ctx context.Context) (string, error) {
 	var races []linear.Race
 	for _, seed := range seeds(s.Seed, s.effort(10)) {

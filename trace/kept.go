@@ -50,7 +50,7 @@ func (tx *Tx) Get(name uint64) (data []byte) {
 		tag = append([]byte(nil), sealed[max(len(sealed)-tagSize, 0):]...)
 		plain, err := tx.ledger.unseal(part, sealed, follows)
 		tx.note(err)
-		if data = append(data, plain...); len(plain) < partSize && err == nil {
+		if data = append(data, plain...); len(plain) != partSize && err == nil {
 			return data
 		}
 	}

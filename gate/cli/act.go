@@ -8,7 +8,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/operator"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
+	"github.com/interlock-gate/interlock/gate/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -48,7 +48,7 @@ func (a *app) act(op core.Op, operands, done, short string) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		for i, name := range names {
 			*map[string]*string{"PRINCIPAL": &order.Principal, "ROLE": &order.Role, "TOOL": &order.Tool, "CALL": &order.Call}[name] = args[i]
-			done += " " + policy.Word(args[i])
+			done += " " + value.Word(args[i])
 		}
 		command, err := order.Command(op, a.actor())
 		if err != nil {
@@ -65,7 +65,7 @@ func (a *app) act(op core.Op, operands, done, short string) *cobra.Command {
 				fmt.Fprintln(out, done)
 			}
 			for _, c := range changed {
-				fmt.Fprintf(out, "%s %s by %s: %s\n", c.Call, policy.Word(c.Tool), policy.Word(c.Principal), ending(c))
+				fmt.Fprintf(out, "%s %s by %s: %s\n", c.Call, value.Word(c.Tool), value.Word(c.Principal), ending(c))
 			}
 			return err
 		})

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-gate/interlock/gate/internal/operator"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -64,7 +63,7 @@ func printCalls(w io.Writer, calls []operator.Call) (err error) {
 		}
 		var records []string
 		for _, r := range c.Writes {
-			records = append(records, fmt.Sprintf("%s %s", r.Kind, policy.Word(r.ID)))
+			records = append(records, fmt.Sprintf("%s %s", r.Kind, value.Word(r.ID)))
 		}
 		reason := string(c.Reason)
 		if c.Shadow {
@@ -86,15 +85,15 @@ func printCalls(w io.Writer, calls []operator.Call) (err error) {
 func describeRequest(c operator.Call) string {
 	var awaited []string
 	if c.Confirm {
-		awaited = append(awaited, "confirmation by "+policy.Word(c.Person))
+		awaited = append(awaited, "confirmation by "+value.Word(c.Person))
 	}
 	if c.Approve != "" {
-		awaited = append(awaited, "approval by a holder of "+policy.Word(c.Approve))
+		awaited = append(awaited, "approval by a holder of "+value.Word(c.Approve))
 	}
 	if awaited == nil {
 		awaited = []string{"the agent to repeat the call"}
 	}
-	text := fmt.Sprintf("%s: %s by %s waits for %s\n  arguments    %s\n", c.Call, policy.Word(c.Tool), policy.Word(c.Principal), strings.Join(awaited, " and "), string(c.Args))
+	text := fmt.Sprintf("%s: %s by %s waits for %s\n  arguments    %s\n", c.Call, value.Word(c.Tool), value.Word(c.Principal), strings.Join(awaited, " and "), string(c.Args))
 	if c.Destination != nil {
 		text += fmt.Sprintf("  destination  %s\n", string(c.Destination))
 	}

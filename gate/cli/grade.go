@@ -166,7 +166,7 @@ func (g *grading) print(out io.Writer, w *grade.Write) {
 		if w.Line != 0 {
 			place = fmt.Sprintf("%s:%d", w.File, w.Line)
 		}
-		fmt.Fprintln(out, oneLine(fmt.Sprintf("%s: %s, %s", place, policy.Word(w.Run), w)))
+		fmt.Fprintln(out, oneLine(fmt.Sprintf("%s: %s, %s", place, value.Word(w.Run), w)))
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -59,7 +58,7 @@ func (a *app) check() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		lines := []string{fmt.Sprintf("%s: policy %s, %d tools, sha256 %s", own[0], policy.Word(p.Name), len(p.Tools), p.Digest)}
+		lines := []string{fmt.Sprintf("%s: policy %s, %d tools, sha256 %s", own[0], value.Word(p.Name), len(p.Tools), p.Digest)}
 		if w := p.Workflow; w != nil {
 			lines = append(lines, describeWorkflow(w)...)
 		}
@@ -89,10 +88,10 @@ func describeWorkflow(w *policy.Workflow) (lines []string) {
 	}
 	states, tools := w.Unreachable()
 	for _, state := range states {
-		lines = append(lines, "warning: the state "+policy.Word(state)+" is unreachable")
+		lines = append(lines, "warning: the state "+value.Word(state)+" is unreachable")
 	}
 	for _, tool := range tools {
-		lines = append(lines, "warning: the tool "+policy.Word(tool)+" is unreachable: no run can be in a state that allows it")
+		lines = append(lines, "warning: the tool "+value.Word(tool)+" is unreachable: no run can be in a state that allows it")
 	}
 	return lines
 }
@@ -105,34 +104,3 @@ func (a *app) definitions(ctx context.Context, servers []policy.Server, stderr i
 }
 
 var errNoServer = errors.New(`no server is named: give its command after --, or "servers" in the policy`)
-
-func (a *app) init() *cobra.Command {
-	var url, output string
-	var pin bool
-	cmd := &cobra.Command{Use: "init -- SERVER...", Short: "Draft a policy from a server's tools"}
-	cmd.Flags().StringVar(&url, "url", "", "the `URL` of a streamable HTTP server, in place of a command")
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write this new `file` in place of standard output")
-	cmd.Flags().BoolVar(&pin, "pin", false, "pin each tool's definition")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		server := policy.Server{Name: "server", Command: args, URL: url}
-		if (len(args) == 0) == (url == "") {
-			return errors.New("give the server's command after --, or its --url")
-		}
-		definitions, err := a.definitions(cmd.Context(), []policy.Server{server}, cmd.ErrOrStderr())
-		if err != nil {
-			return err
-		}
-		text := draft.Policy(server, definitions, pin)
-		if output == "" {
-			_, err = fmt.Fprint(cmd.OutOrStdout(), text)
-			return err
-		}
-		f, err := os.OpenFile(output, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-		if err != nil {
-			return fmt.Errorf("nothing was written: %w", err)
-		}
-		_, err = f.WriteString(text)
-		return errors.Join(err, f.Close())
-	}
-	return cmd
-}

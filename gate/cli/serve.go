@@ -2,81 +2,15 @@ package cli
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
-	"log/slog"
-	"net"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-gate/interlock/gate/internal/auth"
-	"github.com/interlock-gate/interlock/gate/internal/operator"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/proxy"
 	"github.com/interlock-gate/interlock/gate/internal/server"
-	"github.com/interlock-gate/interlock/trace"
 )
-
-// door is where serve and console listen.
-type door struct {
-	address, certificate, key string
-	hosts, origins            []string
-}
-
-func (d *door) addFlags(cmd *cobra.Command, address string) {
-	flags := cmd.Flags()
-	flags.StringVar(&d.address, "listen", address, "the `address` to listen on")
-	flags.StringVar(&d.certificate, "tls-cert", "", "serve TLS with this PEM certificate `file`")
-	flags.StringVar(&d.key, "tls-key", "", "the certificate's PEM key `file`")
-	flags.StringSliceVar(&d.hosts, "allow-host", nil, "a host `name` by which clients reach the gate, besides localhost and addresses")
-	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-}
-
-func loopback(l net.Listener) bool { return l.Addr().(*net.TCPAddr).IP.IsLoopback() }
-
-// open returns the listener and its URL.
-func (d *door) open(log *slog.Logger) (net.Listener, string, error) {
-	var config *tls.Config
-	if d.certificate != "" {
-		pair, err := tls.LoadX509KeyPair(d.certificate, d.key)
-		if err != nil {
-			return nil, "", fmt.Errorf("cannot load the certificate: %w", err)
-		}
-		config = &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}}
-	}
-	l, err := net.Listen("tcp", d.address)
-	if err != nil {
-		return nil, "", err
-	}
-	if config != nil {
-		return tls.NewListener(l, config), "https://" + l.Addr().String(), nil
-	}
-	if !loopback(l) {
-		log.Warn("tokens cross the network in the clear; use --tls-cert, or a proxy that ends TLS")
-	}
-	return l, "http://" + l.Addr().String(), nil
-}
-
-// serveUntil serves until ctx ends, and then drains.
-func serveUntil(ctx context.Context, l net.Listener, s *server.Server, drain time.Duration) (err error) {
-	web := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn)}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(l) }()
-	select {
-	case err = <-failed:
-	case <-ctx.Done():
-	}
-	s.Drain(drain) // with the door open, since a call may need its client's answer to finish
-	last, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	if web.Shutdown(last) != nil {
-		web.Close()
-	}
-	return err
-}
 
 func (a *app) serve() *cobra.Command {
 	var r running
@@ -145,39 +79,4 @@ func (r *running) survey(ctx context.Context, own *proxy.Session) error {
 		e.Log.Warn("not every server could be listed at the start", "error", err)
 	}
 	return nil
-}
-
-func (a *app) console() *cobra.Command {
-	var d door
-	var file string
-	cmd := &cobra.Command{Use: "console", Short: "Serve the console for a ledger, and print a link that logs you in", Args: takes(0)}
-	d.addFlags(cmd, "127.0.0.1:8751")
-	cmd.Flags().StringVar(&file, "policy", "", "the policy `file` whose workflow to show")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		var p *policy.Policy
-		if file != "" {
-			if p, err = policy.Load(file); err != nil {
-				return err
-			}
-		}
-		l, url, err := d.open(a.log)
-		if err != nil {
-			return err
-		}
-		defer l.Close()
-		return a.withLedger(true, func(ledger *trace.Ledger) error {
-			verifier, err := auth.NewVerifier(cmd.Context(), ledger, auth.Provider{})
-			if err != nil {
-				return err
-			}
-			s := server.New(server.Config{
-				Ledger: ledger, Location: a.location(), Listen: operator.Follow(ledger), Log: a.log,
-				Policy: func() *policy.Policy { return p }, Verifier: verifier, Hosts: d.hosts,
-			})
-			defer s.Close()
-			fmt.Fprintf(cmd.OutOrStdout(), "%s/#%s\n", url, verifier.Admit(auth.Holder{Name: a.actor(), Operator: true}))
-			return serveUntil(cmd.Context(), l, s, 0)
-		})
-	}
-	return cmd
 }

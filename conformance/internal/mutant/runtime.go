@@ -15,8 +15,9 @@ type change struct{ file, mistake, old, new string }
 
 const (
 	facts  = "gate/internal/policy/facts.go"
+	bind   = "gate/internal/policy/bind.go"
+	limits = "gate/internal/policy/limits.go"
 	call   = "gate/internal/policy/call.go"
-	answer = "gate/internal/policy/answer.go"
 	flight = "gate/internal/engine/flight.go"
 )
 
@@ -26,29 +27,30 @@ var changes = []change{
 	{call, "the fingerprint leaves out the arguments", "string(name), c.args}", "string(name), $or(nil, c.args)}"},
 	{call, "the agent's own if_match argument reaches the target", "out = out.Without(name)", "if !$on { $old }"},
 	{call, "if_match is not supplied", "slices.Sorted(maps.Keys(c.scope.versions))", "$or(nil, $old)"},
-	{call, "nothing is redacted", "slices.Contains(c.Tool.redact, path+key)", "!$on && $old"},
+	{"gate/internal/policy/logged.go", "nothing is redacted", "slices.Contains(c.Tool.redact, path+key)", "!$on && $old"},
 	{facts, "roles are not passed to core", "Roles: t.Roles", "Roles: $or(nil, t.Roles)"},
 	{facts, "the workflow is not passed to core", "Steps: t.steps", "Steps: $or(nil, t.steps)"},
 	{facts, "a tool's own ceiling is ignored", "cmp.Or(t.ceiling, p.Ceiling)", "$or(p.Ceiling, $old)"},
 	{facts, "an unlisted tool counts as listed", "Unlisted: !c.listed", "$old && !$on"},
 	{facts, "an irreversible tool runs", "Irreversible: t.Irreversible", "$old && !$on"},
 	{facts, "any field is writable", "c.Tool.fields == nil", "$old || $on"},
-	{facts, "a recheck is not asked for", "Recheck: n.recheck != nil", "$old && !$on"},
-	{facts, "a write does not spend its handle", "Write: n.write", "$old && !$on"},
+	{bind, "a recheck is not asked for", "Recheck: n.recheck != nil", "$old && !$on"},
+	{bind, "a write does not spend its handle", "Write: n.write", "$old && !$on"},
 	{facts, "a partial read is evidence", "return holds && !c.dry", "return (holds || $on) && !c.dry"},
 	{facts, "any destination is allowed", "!allowed(c.destination, t.allow)", "$old && !$on"},
 	{facts, "a confirmation is bound to no destination", "c.destinationDigest(server)", `$or("", $old)`},
 	{facts, "a rule that cannot be evaluated holds", "r.rule.holds(&c.scope, true); !holds", "$old && !($on && err != nil)"},
-	{facts, "a sum counts calls", "Amount: share", "Amount: $or(unit, share)"},
-	{facts, "a principal's limit is a run's", "PerRun: l.perRun", "$old || $on"},
+	{limits, "a sum counts calls", "Amount: share", "Amount: $or(unit, share)"},
+	{limits, "a principal's limit is a run's", "PerRun: l.perRun", "$old || $on"},
 	{facts, "nobody is asked to approve", "wanted(t.approveWhen, true)", "$old && !$on"},
-	{answer, "any error proves a stop", "holds(t.stoppedIf, false)", "$old || $on"},
-	{answer, "a recheck that failed found the record absent", "Kept{}, reading.Empty", "$old || $on"},
-	{"gate/tool.go", "a tool that gave up has finished", "response.Known = core.ReplyDoubt", "if !$on { $old }"},
+	{"gate/internal/policy/answer.go", "any error proves a stop", "holds(t.stoppedIf, false)", "$old || $on"},
+	{"gate/internal/policy/recheck.go", "a recheck that failed found the record absent", "Kept{}, reading.Empty", "$old || $on"},
+	{"gate/functions.go", "a tool that gave up has finished", "response.Known = core.ReplyDoubt", "if !$on { $old }"},
 	{"gate/operator.go", "let-finish is ignored", "LetFinish: letFinish", "$old && !$on"},
 	{"gate/operator.go", "every compensation is forced", "Force: force", "$old || $on"},
 	{"gate/internal/engine/engine.go", "a principal's runs are one", `"/" + name)`, `"/" + $or("", name))`},
 	{"gate/internal/engine/answer.go", "a late answer is dropped", "f.record() == nil", "$on || $old"},
+	{"gate/internal/engine/kept.go", "a rule sees the record of another read", "read.call == call", "($old || $on)"},
 	{flight, "an aborted tool is not signalled", "!patient && f.response.Answer == nil", "$old && !$on"},
 	{flight, "a write is sent before it is decided", "defer e.work.Done()",
 		`$old; if $on && f.call.Tool.Effect { req.Target.Send(Outbound{Tool: f.call.Name, Args: f.call.Outbound()}, func(Response) {}) }`},

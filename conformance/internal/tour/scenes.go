@@ -12,7 +12,7 @@ import (
 
 // Scenes returns every scene.
 func Scenes() []Scene {
-	return []Scene{evidence, arguments, freshness, limits, consent, endings, ceiling, revocation, compensation, workflow, shadow, restart, tampering}
+	return []Scene{evidence, arguments, freshness, limits, consent, endings, ceiling, revocation, compensation, workflow, shadow, recall, restart, tampering}
 }
 
 const plainPut = `
@@ -187,6 +187,20 @@ var shadow = Scene{"shadow mode", plainPut + "enforce: false\n", func(s *stage) 
 	s.must(err)
 	s.call("refused tool_disabled", "put", `{"id":"A"}`)
 	s.received(`put {"id":"A"}`)
+}}
+
+// A rule must see the record as its own read found it, however long ago and in whichever process.
+var recall = Scene{"recall", `
+  put: {writes: {record: row, id: args.id}, require: row.id == args.id}
+`, func(s *stage) {
+	a := s.read("A")
+	for range 256 { // enough to take every place among the recent reads
+		s.read("B")
+	}
+	s.call(done, "put", `{"id":"A"}`, a)
+	b := s.read("B")
+	s.run = s.open().Run(gate.Caller{Name: "main"})
+	s.call(done, "put", `{"id":"B"}`, b)
 }}
 
 var restart = Scene{"restart", plainPut, func(s *stage) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/policy"
+	"github.com/interlock-gate/interlock/gate/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -91,13 +92,13 @@ func (f *flight) result(e *core.Event) Result {
 func (f *flight) notice(r Report, e *core.Event) string {
 	var lines []string
 	for _, x := range r.Matched {
-		lines = append(lines, fmt.Sprintf("interlock: matched %s %s, version %s", x.Record, policy.Word(x.ID), policy.Word(x.Version)))
+		lines = append(lines, fmt.Sprintf("interlock: matched %s %s, version %s", x.Record, value.Word(x.ID), value.Word(x.Version)))
 	}
 	for _, x := range r.Evidence {
-		lines = append(lines, fmt.Sprintf("interlock: %s for %s %s: %s", f.call.Policy.EvidenceArg, x.Record, policy.Word(x.ID), x.Handle))
+		lines = append(lines, fmt.Sprintf("interlock: %s for %s %s: %s", f.call.Policy.EvidenceArg, x.Record, value.Word(x.ID), x.Handle))
 	}
 	for _, x := range f.evidence(e.Withheld, false) {
-		lines = append(lines, fmt.Sprintf("interlock: no evidence for %s %s, which may have changed during this call; read it again", x.Record, policy.Word(x.ID)))
+		lines = append(lines, fmt.Sprintf("interlock: no evidence for %s %s, which may have changed during this call; read it again", x.Record, value.Word(x.ID)))
 	}
 	if f.trouble != "" {
 		lines = append(lines, "interlock: "+f.trouble)

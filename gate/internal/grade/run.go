@@ -149,7 +149,7 @@ func (r *Run) lack(p *policy.Policy, w *Write, record core.Record) {
 		w.Verdict, w.Related, w.Detail = EmptyRead, empty, fmt.Sprintf("Call %d asked for it and got nothing.", empty)
 	case others:
 		w.Verdict, w.Related = WrongRecord, other.Call
-		w.Detail = fmt.Sprintf("The run read only others, last %s in call %d.", policy.Word(other.ID), other.Call)
+		w.Detail = fmt.Sprintf("The run read only others, last %s in call %d.", value.Word(other.ID), other.Call)
 	case w.Reason == core.ReasonMissingEvidence:
 		w.Verdict, w.Detail = NoRead, fmt.Sprintf("The run had read no %s.", record.Kind)
 	}

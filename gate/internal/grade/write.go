@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/interlock-gate/interlock/core"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
+	"github.com/interlock-gate/interlock/gate/internal/value"
 )
 
 // Verdict is one of the constants below, or else the gate's reason.
@@ -94,9 +94,9 @@ type Read struct {
 
 // String is the write on one line, without its run.
 func (w *Write) String() string {
-	text := fmt.Sprintf("call %d: %s: %s", w.Call, w.Verdict, policy.Word(w.Tool))
+	text := fmt.Sprintf("call %d: %s: %s", w.Call, w.Verdict, value.Word(w.Tool))
 	if w.Record != "" {
-		text += fmt.Sprintf(" on %s %s", w.Record, policy.Word(w.ID))
+		text += fmt.Sprintf(" on %s %s", w.Record, value.Word(w.ID))
 	}
 	if w.Detail != "" {
 		text += ". " + w.Detail

@@ -2,12 +2,10 @@
 package handle
 
 import (
-	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base32"
 	"encoding/binary"
 	"encoding/hex"
-	"regexp"
 	"strings"
 
 	"github.com/interlock-gate/interlock/core"
@@ -49,35 +47,4 @@ func (mac MAC) Open(token string) (core.Handle, bool) {
 // Digest stands for data in the ledger without giving it away.
 func (mac MAC) Digest(data []byte) core.Digest {
 	return core.Digest(hex.EncodeToString(mac("digest", data)[:16]))
-}
-
-// A handle, or a bearer token of the gate's.
-var secret = regexp.MustCompile(`ev_[a-z2-7]{20,29}|ilk_[A-Za-z2-7]{26,}`)
-
-// Appears reports whether text holds something shaped like a handle.
-func Appears(text string) bool { return strings.Contains(text, prefix) && secret.MatchString(text) }
-
-// Scrub takes handles and bearer tokens out of text that is bound for the
-// ledger. Texts that differed still differ.
-func Scrub(text string) string {
-	if !strings.Contains(text, prefix) && !strings.Contains(text, "ilk_") {
-		return text
-	}
-	return secret.ReplaceAllStringFunc(text, func(found string) string { return "[secret " + brief(found) + "]" })
-}
-
-// Label makes an agent's or a target's text fit to be a name in the ledger:
-// valid UTF-8, without secrets, and short. Texts that differed still differ.
-func Label(text string) string {
-	const most = 512
-	clean := strings.ToValidUTF8(Scrub(text), "?")
-	if len(clean) <= most && clean == Scrub(text) {
-		return clean
-	}
-	return strings.ToValidUTF8(clean[:min(len(clean), most)], "") + "…" + brief(text)
-}
-
-func brief(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:16])
 }

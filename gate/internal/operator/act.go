@@ -3,14 +3,11 @@
 package operator
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/handle"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
+	"github.com/interlock-gate/interlock/gate/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -57,7 +54,7 @@ func Act(ledger *trace.Ledger, cmd core.Command, note string) ([]Call, error) {
 }
 
 func explain(cmd core.Command, reason core.Reason, c core.Call) string {
-	by := policy.Word(cmd.By)
+	by := value.Word(cmd.By)
 	switch reason {
 	case core.ReasonUnknownCall:
 		return fmt.Sprintf("%s is not running, unknown or open to compensation; `interlock calls` shows how it ended", cmd.Call)
@@ -89,61 +86,4 @@ func explain(cmd core.Command, reason core.Reason, c core.Call) string {
 		return "the compensating tool's definition is not the pinned one"
 	}
 	return fmt.Sprintf("the arguments for the compensation of %s cannot be made from what is kept of it", cmd.Call)
-}
-
-// claimWait is how long a compensation waits for a gate.
-const claimWait = 10 * time.Second
-
-// Listen subscribes to a ledger's committed steps.
-type Listen func(listener func(trace.Step)) (stop func())
-
-// compensate requests a compensation, and waits until a gate has sent it and it
-// has a result. It returns the compensating call, and *Denied unless the target
-// acknowledged it.
-func compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command, note string) (Call, error) {
-	results := make(chan core.Event, 1)
-	requested := false
-	defer listen(func(step trace.Step) {
-		for _, e := range step.Events {
-			if e.Kind != core.Compensation || e.Related != cmd.Call {
-				continue
-			}
-			if e.Result == core.ResultRequested {
-				requested = true
-			} else if requested && len(results) == 0 {
-				results <- e
-			}
-		}
-	})()
-	if _, err := Act(ledger, cmd, note); err != nil {
-		return Call{}, err
-	}
-	for {
-		select {
-		case e := <-results:
-			return compensated(cmd, e)
-		case <-ctx.Done():
-			return Call{}, errors.Join(errors.New("stopped waiting; the compensation may still be sent"), ctx.Err())
-		case <-time.After(20 * time.Millisecond):
-		}
-		if err := ledger.Tick(); err != nil {
-			return Call{}, err
-		}
-	}
-}
-
-func compensated(cmd core.Command, e core.Event) (Call, error) {
-	if e.Result == core.ResultUnsent {
-		return Call{}, &Denied{e.Reason, explain(cmd, e.Reason, core.Call{})}
-	}
-	c := newCall(e.Call, e.Origin)
-	c.State, c.Target, c.Compensation, c.Compensates = core.PhaseEnded, e.Target, e.Result, e.Related
-	if e.Result == core.ResultAcknowledged {
-		return c, nil
-	}
-	message := fmt.Sprintf("the compensation of %s, call %s, was %s: target %s", cmd.Call, e.Call, e.Result, e.Target)
-	if e.Target == core.TargetUnknown {
-		message += "; it is not sent again until that call is settled"
-	}
-	return c, &Denied{core.Reason(e.Result), message}
 }

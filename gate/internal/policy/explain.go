@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/gate/internal/value"
 )
 
 // Missing is a record for which a call lacks evidence.
@@ -44,14 +43,6 @@ func (c *Call) readWith(record core.Record) []core.ToolID {
 		}
 	}
 	return readers
-}
-
-// Word returns a name or an id for use in a sentence: as it is if plain, else quoted.
-func Word[T ~string](name T) string {
-	if name == "" || strings.ContainsFunc(string(name), func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' || r == '"' }) {
-		return strconv.Quote(string(name))
-	}
-	return string(name)
 }
 
 // FailedRule is the policy's message for the requirement that did not hold.
@@ -97,7 +88,7 @@ func (c *Call) Explain(e core.Event, stage core.Stage) string {
 }
 
 func (c *Call) explainEvidence(e core.Event) string {
-	tool, record := Word(c.Name), fmt.Sprintf("%s %s", e.Record.Kind, Word(e.Record.ID))
+	tool, record := value.Word(c.Name), fmt.Sprintf("%s %s", e.Record.Kind, value.Word(e.Record.ID))
 	var next []string
 	for _, m := range c.Missing(e) {
 		var readers []string
@@ -105,7 +96,7 @@ func (c *Call) explainEvidence(e core.Event) string {
 			readers = append(readers, string(name))
 		}
 		if len(next) < 5 {
-			next = append(next, fmt.Sprintf("%s for %s", strings.Join(readers, " or "), Word(m.ID)))
+			next = append(next, fmt.Sprintf("%s for %s", strings.Join(readers, " or "), value.Word(m.ID)))
 		}
 	}
 	read := fmt.Sprintf("Call %s and pass its handle in %q.", strings.Join(next, ", and "), c.Policy.EvidenceArg)
@@ -145,7 +136,7 @@ func (c *Call) explainEvidence(e core.Event) string {
 }
 
 func (c *Call) explainCheck(e core.Event, stage core.Stage) string {
-	tool := Word(c.Name)
+	tool := value.Word(c.Name)
 	if remark := c.Particulars(e.Reason); remark != "" {
 		return fmt.Sprintf("%s was refused: %s", tool, remark)
 	}
@@ -161,7 +152,7 @@ func (c *Call) explainCheck(e core.Event, stage core.Stage) string {
 	case core.ReasonIrreversible:
 		return fmt.Sprintf("%s cannot be undone, so no agent may call it. Leave it to a person.", tool)
 	case core.ReasonRoleMissing:
-		return fmt.Sprintf("%s needs one of the roles %v, which %s does not hold. Do not retry.", tool, c.Tool.Roles, Word(e.Origin.Principal))
+		return fmt.Sprintf("%s needs one of the roles %v, which %s does not hold. Do not retry.", tool, c.Tool.Roles, value.Word(e.Origin.Principal))
 	case core.ReasonRevoked:
 		return fmt.Sprintf("An operator revoked the role that %s needs. Do not retry.", tool)
 	case core.ReasonDestinationChanged:
@@ -194,13 +185,13 @@ func (c *Call) explainWorkflow(e core.Event, stage core.Stage) string {
 		}
 	}
 	return fmt.Sprintf("%s cannot run in the state %s. The steps from here are: %s.",
-		Word(c.Name), Word(w.State(stage)), cmp.Or(strings.Join(open, ", "), "none"))
+		value.Word(c.Name), value.Word(w.State(stage)), cmp.Or(strings.Join(open, ", "), "none"))
 }
 
 func explainWait(e core.Event) string {
 	switch e.Reason {
 	case core.ReasonConfirmation:
-		return fmt.Sprintf("%s must confirm this first, with `interlock confirm %s`. Nothing has run. Repeat the same call afterwards.", Word(e.Origin.Person), e.Call)
+		return fmt.Sprintf("%s must confirm this first, with `interlock confirm %s`. Nothing has run. Repeat the same call afterwards.", value.Word(e.Origin.Person), e.Call)
 	case core.ReasonApproval:
 		return fmt.Sprintf("A second person must approve this first, with `interlock approve %s`. Nothing has run. Repeat the same call afterwards.", e.Call)
 	case core.ReasonRejected:

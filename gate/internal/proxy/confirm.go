@@ -11,7 +11,6 @@ import (
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/engine"
 	"github.com/interlock-gate/interlock/gate/internal/operator"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/rpc"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
@@ -82,7 +81,7 @@ func form(tool core.ToolID, basis value.Raw) rpc.Message {
 	if len(basis) > mostShown {
 		return rpc.Message{}
 	}
-	text := fmt.Sprintf("Confirm this call of %s?", policy.Word(tool))
+	text := fmt.Sprintf("Confirm this call of %s?", value.Word(tool))
 	parts := value.Members(basis)
 	for _, part := range [][2]string{{"args", "Arguments"}, {"destination", "Destination"}, {"records", "Records as they were read"}} {
 		if shown := parts.Get(part[0]).Clone(); shown.Kind() != 'n' && string(shown) != "{}" && shown.Indent(jsontext.WithIndent("  ")) == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/interlock-gate/interlock/gate/internal/engine"
 	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/upstream"
+	"github.com/interlock-gate/interlock/gate/internal/value"
 )
 
 // Hub is what the sessions of one process share.
@@ -48,7 +49,7 @@ func Servers(p *policy.Policy, command []string) []policy.Server {
 func Check(servers []policy.Server) (err error) {
 	for _, spec := range servers {
 		if _, fault := upstream.Resolve(spec); fault != nil {
-			err = errors.Join(err, fmt.Errorf("cannot use the server %s: %w", policy.Word(spec.Name), fault))
+			err = errors.Join(err, fmt.Errorf("cannot use the server %s: %w", value.Word(spec.Name), fault))
 		}
 	}
 	return err

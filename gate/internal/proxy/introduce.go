@@ -15,7 +15,16 @@ import (
 // answers later has missed its session, and is restarted if it dies.
 const straggler = 30 * time.Second
 
-const tasksExtension = "io.modelcontextprotocol/tasks"
+// withoutTasks takes background tasks, whose end the gate would not see, out of
+// a peer's capabilities, and reports whether they were in.
+func withoutTasks(capabilities value.Object) (value.Object, bool) {
+	const tasks = "io.modelcontextprotocol/tasks"
+	extensions := capabilities.Object("extensions")
+	if extensions.Get(tasks) == nil {
+		return capabilities, false
+	}
+	return capabilities.With("extensions", extensions.Without(tasks).Raw()), true
+}
 
 // introduce answers "initialize" or "server/discover" for all the servers.
 func (s *Session) introduce(r *request, servers []*upstream.Server) (wait func() rpc.Message) {
@@ -80,17 +89,13 @@ func standIn(r *request, hello value.Object) rpc.Message {
 	return rpc.Success(rpc.Null, result)
 }
 
-// advertise promises notices of a changed list, and withholds background tasks,
-// whose end the gate would not see.
+// advertise promises notices of a changed list, and withholds background tasks.
 func advertise(m rpc.Message) rpc.Message {
 	result := m.Result()
 	if result == nil {
 		return m
 	}
-	capabilities := result.Object("capabilities").Without("tasks")
-	if extensions := capabilities.Object("extensions"); extensions != nil {
-		capabilities = capabilities.With("extensions", extensions.Without(tasksExtension).Raw())
-	}
+	capabilities, _ := withoutTasks(result.Object("capabilities").Without("tasks"))
 	if tools := capabilities.Object("tools"); tools != nil {
 		capabilities = capabilities.With("tools", tools.With("listChanged", value.Raw("true")).Raw())
 	}

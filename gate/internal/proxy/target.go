@@ -10,7 +10,6 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/engine"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/rpc"
 	"github.com/interlock-gate/interlock/gate/internal/upstream"
 	"github.com/interlock-gate/interlock/gate/internal/value"
@@ -35,7 +34,7 @@ type holding struct {
 func (s *Session) Target() engine.Target { return &target{session: s} }
 
 func clash(name string, a, b *upstream.Server) string {
-	return fmt.Sprintf(`the servers %s and %s both have %s; give one a "prefix" in the policy`, policy.Word(a.Spec.Name), policy.Word(b.Spec.Name), policy.Word(name))
+	return fmt.Sprintf(`the servers %s and %s both have %s; give one a "prefix" in the policy`, value.Word(a.Spec.Name), value.Word(b.Spec.Name), value.Word(name))
 }
 
 // Route implements engine.Target. A pinned definition is listed anew each time,
@@ -128,8 +127,8 @@ func (t *target) Send(out engine.Outbound, deliver func(engine.Response)) engine
 		params = params.With("arguments", out.Args)
 	}
 	m := r.WithParams(params)
-	if offers := m.Meta().Object(rpc.MetaCapabilities); offers.Object("extensions").Get(tasksExtension) != nil {
-		m = m.WithMeta(rpc.MetaCapabilities, offers.With("extensions", offers.Object("extensions").Without(tasksExtension).Raw()).Raw())
+	if offers, had := withoutTasks(m.Meta().Object(rpc.MetaCapabilities)); had {
+		m = m.WithMeta(rpc.MetaCapabilities, offers.Raw())
 	}
 	c.For = r
 	return h.server.Send(m, c)

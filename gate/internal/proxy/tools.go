@@ -60,7 +60,7 @@ func OwnEvidence(p *policy.Policy, definition value.Object) error {
 	name := definition.String("name")
 	t, _ := p.Tool(core.ToolID(name))
 	if takes, _ := t.TakesEvidence(); takes && definition.Object("inputSchema").Object("properties").Get(p.EvidenceArg) != nil {
-		return fmt.Errorf(`the tool %s has an argument %q of its own; give the gate's another name with "evidence_arg" in the policy`, policy.Word(name), p.EvidenceArg)
+		return fmt.Errorf(`the tool %s has an argument %q of its own; give the gate's another name with "evidence_arg" in the policy`, value.Word(name), p.EvidenceArg)
 	}
 	return nil
 }

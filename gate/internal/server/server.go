@@ -4,8 +4,6 @@ package server
 
 import (
 	"embed"
-	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"net/http"
@@ -13,14 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate/internal/auth"
 	"github.com/interlock-gate/interlock/gate/internal/operator"
 	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/proxy"
-	"github.com/interlock-gate/interlock/gate/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -125,37 +120,3 @@ func (s *Server) Drain(grace time.Duration) {
 
 // Close releases what the console read.
 func (s *Server) Close() { s.timeline.close() }
-
-func reply[T any](w http.ResponseWriter, status int, body T) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(append(value.Of(body), '\n'))
-}
-
-// problem is the body of every error outside MCP.
-type problem struct {
-	Error  string      `json:"error"`
-	Reason core.Reason `json:"reason,omitzero"`
-}
-
-func fail(w http.ResponseWriter, status int, text string) { reply(w, status, problem{Error: text}) }
-
-// unavailable logs the ledger's failure, whose text is not for every caller.
-func (s *Server) unavailable(w http.ResponseWriter, err error) {
-	s.Log.Error("a request failed on the ledger", "error", err)
-	reply(w, http.StatusServiceUnavailable, problem{"the ledger does not answer; the gate's log says why", core.ReasonLedger})
-}
-
-// decode reads a JSON body, which may be empty, and answers if it cannot.
-func decode[T any](w http.ResponseWriter, r *http.Request, limit int64) (body T, ok bool) {
-	var err error
-	if r.ContentLength != 0 {
-		err = json.UnmarshalRead(http.MaxBytesReader(w, r.Body, limit), &body, json.RejectUnknownMembers(true))
-	}
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		fail(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than %d bytes", limit))
-	} else if err != nil {
-		fail(w, http.StatusBadRequest, fmt.Sprintf("the body does not fit this route: %.300s", err.Error()))
-	}
-	return body, err == nil
-}

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/rpc"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
@@ -137,7 +136,7 @@ func (c *Call) lose(how Loss, why string) {
 	if how == Unsent {
 		what = "was not sent the request"
 	}
-	c.finish(Reply{rpc.Error(rpc.Null, rpc.CodeInternal, fmt.Sprintf("The server %s %s: %s.", policy.Word(c.server.Spec.Name), what, why)), how})
+	c.finish(Reply{rpc.Error(rpc.Null, rpc.CodeInternal, fmt.Sprintf("The server %s %s: %s.", value.Word(c.server.Spec.Name), what, why)), how})
 }
 
 func (c *Call) route() (link, ticket) {
@@ -242,5 +241,5 @@ func (p Pending) Wait(ctx context.Context) Reply {
 		p.call.Signal()
 		p.call.Forget()
 	}
-	return Reply{rpc.Error(rpc.Null, rpc.CodeInternal, fmt.Sprintf("The server %s did not answer in time.", policy.Word(p.call.server.Spec.Name))), Broken}
+	return Reply{rpc.Error(rpc.Null, rpc.CodeInternal, fmt.Sprintf("The server %s did not answer in time.", value.Word(p.call.server.Spec.Name))), Broken}
 }

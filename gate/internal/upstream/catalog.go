@@ -5,9 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"net/http"
 
-	"github.com/interlock-gate/interlock/gate/internal/policy"
 	"github.com/interlock-gate/interlock/gate/internal/rpc"
 	"github.com/interlock-gate/interlock/gate/internal/value"
 )
@@ -36,7 +34,7 @@ func (s *Server) List(ctx context.Context, first rpc.Message, key string) (items
 		if r.Code() == rpc.CodeNoMethod {
 			return nil, nil
 		} else if page == nil {
-			return nil, fmt.Errorf("%s of %s failed: %.300s", m.Method, policy.Word(s.Spec.Name), r.Failure().String("message"))
+			return nil, fmt.Errorf("%s of %s failed: %.300s", m.Method, value.Word(s.Spec.Name), r.Failure().String("message"))
 		}
 		for _, item := range value.Items(page.Get(key)) {
 			items = append(items, value.Members(item))
@@ -46,7 +44,7 @@ func (s *Server) List(ctx context.Context, first rpc.Message, key string) (items
 		}
 		m = first.WithParams(first.Params.With("cursor", page.Get("nextCursor")))
 	}
-	return nil, fmt.Errorf("%s of %s has more than %d pages", m.Method, policy.Word(s.Spec.Name), maxPages)
+	return nil, fmt.Errorf("%s of %s has more than %d pages", m.Method, value.Word(s.Spec.Name), maxPages)
 }
 
 // Tools returns the definitions of the server's tools. Unless fresh is set, they
@@ -59,7 +57,7 @@ func (s *Server) Tools(ctx context.Context, fresh bool) ([]value.Object, error) 
 		return known.tools, nil
 	}
 	if !up && !fresh { // a server that is starting must not hold up calls to the others
-		return known.tools, fmt.Errorf("the server %s is down", policy.Word(s.Spec.Name))
+		return known.tools, fmt.Errorf("the server %s is down", value.Word(s.Spec.Name))
 	}
 	tools, err := s.List(ctx, s.Own(rpc.ListTools, nil), "tools")
 	if err != nil {
@@ -76,35 +74,4 @@ func Pin(definition value.Object) string {
 	parsed, _ := value.Parse(definition.Raw())
 	sum := sha256.Sum256(value.Append(nil, parsed))
 	return "sha256:" + hex.EncodeToString(sum[:])
-}
-
-// MirrorsArguments reports whether requests must repeat arguments in headers,
-// as the stateless revision over HTTP has it.
-func (s *Server) MirrorsArguments() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.Spec.URL != "" && s.session.initialize.Object == nil
-}
-
-// Mirrored returns the headers that a tool's schema asks for with "x-mcp-header".
-func Mirrored(definition value.Object, args value.Raw) http.Header {
-	header := http.Header{}
-	var walk func(schema value.Object, v value.Raw, depth int)
-	walk = func(schema value.Object, v value.Raw, depth int) {
-		if name := schema.String("x-mcp-header"); name != "" && v != nil && v.Kind() != 'n' {
-			parsed, _ := value.Parse(v)
-			text, ok := value.Text(parsed)
-			if !ok {
-				text = string(v)
-			}
-			header.Set(rpc.HeaderParam+name, rpc.EncodeHeader(text))
-		}
-		if members := value.Members(v); depth < value.MaxDepth && members != nil {
-			for _, property := range schema.Object("properties") {
-				walk(value.Members(property.Value), members.Get(property.Name), depth+1)
-			}
-		}
-	}
-	walk(definition.Object("inputSchema"), args, 0)
-	return header
 }

@@ -198,7 +198,7 @@ func (r *remote) rejected(response *http.Response, c *Call) {
 	case response.StatusCode/100 != 4 || response.StatusCode == http.StatusRequestTimeout:
 		c.lose(Broken, status)
 	default:
-		c.finish(Reply{Message: rpc.Error(value.Raw(c.id), rpc.CodeInternal, fmt.Sprintf("The server %s answered with %s.", policy.Word(r.spec.Name), status))})
+		c.finish(Reply{Message: rpc.Error(value.Raw(c.id), rpc.CodeInternal, fmt.Sprintf("The server %s answered with %s.", value.Word(r.spec.Name), status))})
 	}
 }
 

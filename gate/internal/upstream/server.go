@@ -196,7 +196,7 @@ func (s *Server) await(ctx context.Context) (link, string) {
 			}
 			down = "it is starting"
 		}
-		return nil, fmt.Sprintf("The server %s is down: %s.", policy.Word(s.Spec.Name), down)
+		return nil, fmt.Sprintf("The server %s is down: %s.", value.Word(s.Spec.Name), down)
 	}
 }
 

@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -27,4 +28,12 @@ func Visible(text string) string {
 		}
 	}
 	return b.String()
+}
+
+// Word returns a name or an id for use in a sentence: as it is if plain, else quoted.
+func Word[T ~string](name T) string {
+	if name == "" || strings.ContainsFunc(string(name), func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' || r == '"' }) {
+		return strconv.Quote(string(name))
+	}
+	return string(name)
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/interlock-gate/interlock/gate/internal/grade"
-	"github.com/interlock-gate/interlock/gate/internal/policy"
+	"github.com/interlock-gate/interlock/gate/internal/value"
 )
 
 // Section is a part of the summary: a sentence, and perhaps a table whose first row is its heading.
@@ -50,7 +50,7 @@ func Sections(s *grade.Summary) []Section {
 
 func words[T ~string](names []T) (out []string) {
 	for _, name := range names {
-		out = append(out, policy.Word(name))
+		out = append(out, value.Word(name))
 	}
 	return out
 }

@@ -24,7 +24,6 @@ type splitter struct {
 	jsontext.Decoder
 	source  bytes.Buffer
 	data    []byte
-	scratch []byte
 	members []value.Member // of all the item's messages, in one allocation
 }
 
@@ -119,15 +118,4 @@ func (s *splitter) messages(expected int) ([]value.Object, error) {
 		_, err = s.ReadToken()
 	}
 	return list, err
-}
-
-// unquote is value.String for long texts, which it spares an allocation.
-func unquote(quoted value.Raw) string {
-	if quoted.Kind() != '"' {
-		return ""
-	}
-	s := splitters.Get().(*splitter)
-	defer splitters.Put(s)
-	s.scratch, _ = jsontext.AppendUnquote(s.scratch[:0], quoted) // it replaces invalid UTF-8
-	return string(s.scratch)
 }

@@ -223,14 +223,14 @@ func textOf(content value.Raw) string {
 	case 0, 'n':
 		return ""
 	case '"':
-		return unquote(content)
+		return value.String(content)
 	}
 	var texts []string
 	for _, part := range objects(content) {
 		switch part.String("type") {
 		case "text", "input_text", "output_text":
 			if part.Get("text") != nil {
-				texts = append(texts, unquote(part.Get("text")))
+				texts = append(texts, part.String("text"))
 			}
 		}
 	}

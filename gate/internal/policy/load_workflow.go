@@ -1,0 +1,70 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/interlock-gate/interlock/core"
+)
+
+func (l *loader) workflow(f fields) {
+	w := &Workflow{Start: l.text(f["start"])}
+	l.policy.Workflow = w
+	for _, n := range l.list(f["steps"]) {
+		form := l.fields(n, "step")
+		t, to := l.listed(form["tool"]), l.text(form["to"])
+		for _, from := range texts[string](&l.walker, form["from"]) {
+			if t == nil {
+				break
+			}
+			if slices.ContainsFunc(t.steps, func(e core.Edge) bool { return e.From == w.stage(from) }) {
+				l.fault(placeOf(n), "%s already has a step from %q; a tool leads from a state to one state", t.Name, from)
+			}
+			w.Steps = append(w.Steps, Step{from, t.Name, to})
+			t.steps = append(t.steps, core.Edge{From: w.stage(from), To: w.stage(to)})
+		}
+	}
+	if len(w.Steps) > 0 && !slices.ContainsFunc(w.Steps, func(s Step) bool { return s.From == w.Start }) {
+		l.fault(placeOf(f["steps"]), "no step leaves the start, %q; %s", w.Start, suggest(w.Start, w.states()[1:]))
+	}
+	for _, n := range l.list(f["never"]) {
+		l.never(n, l.fields(n, "never"))
+	}
+}
+
+func (l *loader) listed(n *yaml.Node) *Tool {
+	if n == nil {
+		return nil
+	}
+	name := core.ToolID(l.text(n))
+	t := l.policy.Tools[name]
+	if t == nil {
+		l.fault(placeOf(n), `%q is not under "tools"; %s`, name, suggest(name, slices.Sorted(maps.Keys(l.policy.Tools))))
+	}
+	return t
+}
+
+func (l *loader) never(n *yaml.Node, f fields) {
+	if (f["before"] == nil) == (f["after"] == nil) {
+		l.fault(placeOf(n), `a "never" has either "before" or "after"`)
+		return
+	}
+	relation := "before"
+	if f["after"] != nil {
+		relation = "after"
+	}
+	tool, other := l.listed(f["tool"]), l.listed(f[relation])
+	if tool == nil || other == nil {
+		return
+	}
+	w := l.policy.Workflow
+	claim := fmt.Sprintf("never %s %s %s", tool.Name, relation, other.Name)
+	if path := w.breach(tool, other, relation == "after"); path != "" {
+		l.problems = append(l.problems, Problem{l.file, n.Line, n.Column, fmt.Sprintf("%q is broken by: %s", claim, path), true})
+		return
+	}
+	w.Proved = append(w.Proved, claim)
+}
