@@ -18,14 +18,13 @@ import (
 type client struct {
 	cmd   *exec.Cmd
 	in    io.WriteCloser
-	out   *bufio.Scanner
+	out   *bufio.Reader // a Scanner would search a long line from its start after every read
 	count int
 }
 
 func dial(cmd *exec.Cmd) *client {
 	cmd.Stderr = os.Stderr
-	c := &client{cmd: cmd, in: must(cmd.StdinPipe()), out: bufio.NewScanner(must(cmd.StdoutPipe()))}
-	c.out.Buffer(make([]byte, 16<<20), 64<<20)
+	c := &client{cmd: cmd, in: must(cmd.StdinPipe()), out: bufio.NewReaderSize(must(cmd.StdoutPipe()), 16<<20)}
 	check(cmd.Start())
 	c.ask("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"c","version":"1"}}`)
 	fmt.Fprintln(c.in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
@@ -42,10 +41,10 @@ func (c *client) ask(method, params string) (answer []byte, took time.Duration) 
 	request := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", c.count, method, params)
 	start := time.Now()
 	must(c.in.Write(request))
-	for c.out.Scan() && bytes.HasPrefix(c.out.Bytes(), []byte(`{"jsonrpc":"2.0","method"`)) {
-		continue // a notification
+	for answer == nil || bytes.HasPrefix(answer, []byte(`{"jsonrpc":"2.0","method"`)) { // past any notification
+		answer = must(c.out.ReadSlice('\n'))
 	}
-	answer, took = c.out.Bytes(), time.Since(start)
+	took = time.Since(start)
 	if !bytes.Contains(answer, []byte(`"result"`)) || bytes.Contains(answer, []byte(`"isError":true`)) {
 		log.Panicf("%s got %.300s", params, answer)
 	}
