@@ -43,9 +43,13 @@ func (s *State) proceed(c *call, cmd *Command) {
 
 // decide runs the entry checks and acts on them in the same step.
 func (s *State) decide(c *call, f *Facts, found []Sighting) {
+	if f.Shadow {
+		if reason := s.checkOperators(c, f); reason != "" {
+			s.refuse(c, f, verdict{reason: reason})
+			return
+		}
+	}
 	switch v := s.check(c, f, found); {
-	case f.Shadow && s.checkOperators(c, f) != "":
-		s.refuse(c, f, verdict{reason: s.checkOperators(c, f)})
 	case v.reason == needsRecheck:
 		s.recheck(c, f)
 	case !v.fails() || f.Shadow:

@@ -33,7 +33,7 @@ func (c *call) due(now Time) bool {
 	case c.Undo == UndoRequested:
 		return now >= c.Patience
 	default:
-		return c.blocks() && c.Lifts != 0 && now >= c.Lifts
+		return c.Blocks() && c.Lifts != 0 && now >= c.Lifts
 	}
 }
 

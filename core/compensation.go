@@ -20,8 +20,8 @@ func (s *State) rewrite(c *call, writes []Record) {
 
 // watch passes over a call that cannot be compensated, as it then never can be.
 func (s *State) watch(c *call) {
-	for _, record := range c.Writes {
-		if c.Terms.Compensable {
+	if c.Terms.Compensable {
+		for _, record := range c.Writes {
 			s.undoable.set(record, c.ID, c)
 		}
 	}

@@ -5,7 +5,7 @@ func (c *call) identical(w *call) bool {
 }
 
 // twin reports whether w is the same principal's identical call, in doubt.
-func (c *call) twin(w *call) bool { return w.blocks() && c.identical(w) }
+func (c *call) twin(w *call) bool { return w.Blocks() && c.identical(w) }
 
 func (c *call) repeated() bool { return c.Continued || c.Continues != 0 }
 

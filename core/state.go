@@ -58,8 +58,11 @@ func (c *Call) Live() bool { return c.Phase != PhaseEnded }
 // target or from an operator.
 func (c *Call) InDoubt() bool { return c.Terms.Effect && !c.Answered && c.Target == TargetUnknown }
 
-func (c *call) blocks() bool  { return c.InDoubt() && !c.Lifted }
-func (c *call) holding() bool { return c.Phase == PhaseRunning || c.blocks() }
+// Blocks reports whether the call is in doubt and its target may still act, so
+// that its records take no other write.
+func (c *Call) Blocks() bool { return c.InDoubt() && !c.Lifted }
+
+func (c *call) holding() bool { return c.Phase == PhaseRunning || c.Blocks() }
 
 func (c *call) writesAny(records ...Record) bool {
 	return slices.ContainsFunc(records, func(r Record) bool { return slices.Contains(c.Writes, r) })
@@ -76,7 +79,7 @@ func (s *State) put(c *call) {
 
 // forgetCall spares a call in doubt while it holds records or a workflow step.
 func (s *State) forgetCall(id CallID) {
-	if c := s.calls[id]; c != nil && !c.Live() && !c.blocks() && !c.stepping() && c.Undo != UndoRequested && s.now >= c.Deadline {
+	if c := s.calls[id]; c != nil && !c.Live() && !c.Blocks() && !c.stepping() && c.Undo != UndoRequested && s.now >= c.Deadline {
 		s.drop(c)
 	}
 }

@@ -49,8 +49,12 @@ func (tx *Tx) Get(name uint64) (data []byte) {
 		follows := tag
 		tag = append([]byte(nil), sealed[max(len(sealed)-tagSize, 0):]...)
 		plain, err := tx.ledger.unseal(part, sealed, follows)
-		tx.note(err)
-		if data = append(data, plain...); len(plain) != partSize && err == nil {
+		if tx.note(err); data == nil {
+			data = plain // most data is one part, and needs no copy
+		} else {
+			data = append(data, plain...)
+		}
+		if len(plain) != partSize && err == nil {
 			return data
 		}
 	}

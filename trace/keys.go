@@ -96,23 +96,16 @@ func loadKeys(dir, public string) (*keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &keys{signer: signer, blobs: derived[32:], macs: sync.Pool{New: func() any { return &signet{Hash: hmac.New(sha256.New, derived[:32])} }}}, nil
+	return &keys{signer: signer, blobs: derived[32:], macs: sync.Pool{New: func() any { return hmac.New(sha256.New, derived[:32]) }}}, nil
 }
 
-// A signet is an HMAC under the ledger's key, with room for its input's start.
-type signet struct {
-	hash.Hash
-	prefix []byte
-}
-
-func (k *keys) mac(class, purpose string, data []byte) []byte {
-	s := k.macs.Get().(*signet)
-	defer k.macs.Put(s)
-	s.Reset()
-	s.prefix = append(append(append(s.prefix[:0], class...), purpose...), 0)
-	s.Write(s.prefix)
-	s.Write(data)
-	return s.Sum(nil)
+func (k *keys) mac(purpose string, data []byte) []byte {
+	h := k.macs.Get().(hash.Hash)
+	defer k.macs.Put(h)
+	h.Reset()
+	h.Write(append([]byte(purpose), 0))
+	h.Write(data)
+	return h.Sum(nil)
 }
 
 // seal vouches for everything up to the end of a commit. It is far cheaper than
@@ -122,7 +115,7 @@ func (k *keys) seal(t *tree) []byte {
 	for _, peak := range t.Peaks {
 		data = append(data, peak[:]...)
 	}
-	return k.mac("", "seal", data)[:16]
+	return k.mac("seal", data)[:16]
 }
 
 // cipher gives each blob's name its own key, so that blobs cannot be swapped

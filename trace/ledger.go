@@ -60,7 +60,7 @@ func (l *Ledger) Watch(watcher func(Step)) {
 }
 
 // MAC authenticates data under the ledger's key, for one purpose.
-func (l *Ledger) MAC(purpose string, data []byte) []byte { return l.keys.mac("user:", purpose, data) }
+func (l *Ledger) MAC(purpose string, data []byte) []byte { return l.keys.mac("user:"+purpose, data) }
 
 // View catches up and calls read, which must not step or put.
 func (l *Ledger) View(read func(*Tx)) error {

@@ -127,7 +127,7 @@ func (f *flight) twin(state *core.State) core.CallID {
 		return 0
 	}
 	for _, c := range state.Open(func(c *core.Call) bool {
-		return c.InDoubt() && !c.Lifted && c.Origin.Principal == f.req.Origin.Principal && c.Terms.Fingerprint == f.call.Fingerprint
+		return c.Blocks() && c.Origin.Principal == f.req.Origin.Principal && c.Terms.Fingerprint == f.call.Fingerprint
 	}) {
 		return c.ID
 	}

@@ -40,9 +40,11 @@ type recentRead struct {
 	records []byte
 }
 
+func (r *recent) slot(call core.CallID) *atomic.Pointer[recentRead] { return &r[int(call)%len(r)] }
+
 func (r *recent) add(call core.CallID, records []byte) {
 	if len(records) <= 4<<10 {
-		r[int(call)%len(r)].Store(&recentRead{call, records})
+		r.slot(call).Store(&recentRead{call, records})
 	}
 }
 
@@ -56,7 +58,7 @@ type shelf struct {
 func (e *Engine) shelf(tx *trace.Tx) *shelf { return &shelf{tx: tx, recent: &e.recent} }
 
 func (s *shelf) records(call core.CallID) []byte {
-	if read := s.recent[int(call)%len(s.recent)].Load(); read != nil && read.call == call {
+	if read := s.recent.slot(call).Load(); read != nil && read.call == call {
 		return read.records
 	}
 	return s.tx.Get(keptName(call, keptRecords))

@@ -100,7 +100,7 @@ func List(ledger *trace.Ledger, which Which) (calls []Call, err error) {
 		for _, k := range tx.State().Calls(which.selects) {
 			c := newCall(k.ID, k.Origin)
 			c.Args, c.State, c.Outcome, c.Target, c.Writes = tx.Detail(k.ID).Args, k.Phase, k.Outcome, k.Target, k.Writes
-			c.Blocking, c.Contradicted, c.Compensable, c.Compensates = k.InDoubt() && !k.Lifted, k.Contradicted, compensable(&k), k.Compensates
+			c.Blocking, c.Contradicted, c.Compensable, c.Compensates = k.Blocks(), k.Contradicted, compensable(&k), k.Compensates
 			calls = append(calls, c)
 		}
 		for _, r := range tx.State().Requests() {

@@ -21,7 +21,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	err := g.engine.Ledger.View(func(tx *trace.Tx) {
 		_, handles, requests = tx.State().Load()
 		running = len(tx.State().Open((*core.Call).Live))
-		doubtful = len(tx.State().Open(func(c *core.Call) bool { return c.InDoubt() && !c.Lifted }))
+		doubtful = len(tx.State().Open((*core.Call).Blocks))
 	})
 	if err == nil && g.engine.Health() == nil {
 		up = 1
