@@ -80,3 +80,13 @@ func (s *State) Citable(cmd *Command, record Record) iter.Seq[Evidence] {
 		}
 	}
 }
+
+// Latest returns the run's last read of the record that has the status.
+func (s *State) Latest(run RunID, record Record, status Status) (Evidence, bool) {
+	for _, h := range slices.Backward(s.held[run][record]) {
+		if h.status() == status {
+			return h.Evidence, true
+		}
+	}
+	return Evidence{}, false
+}

@@ -38,6 +38,8 @@ type Call struct {
 	// Writes says that the call changes its Files. Otherwise it shows them.
 	Writes bool
 	Files  []string
+	// Dir is the folder in which its relative paths start.
+	Dir string
 }
 
 // files is what one call names. A file that it may create is in created alone.
@@ -69,7 +71,7 @@ func (n Name) Call(name core.ToolID, args value.Raw, dir string) Call {
 	}
 	f := read(members, dir)
 	members = members.With("cwd", value.Quote(dir)).With("files", list(f.existing)).With("new_files", list(f.created))
-	return Call{Tool: name, Args: members.Raw(), BuiltIn: true, Writes: f.writes, Files: slices.Concat(f.existing, f.created)}
+	return Call{Tool: name, Args: members.Raw(), BuiltIn: true, Writes: f.writes, Files: slices.Concat(f.existing, f.created), Dir: dir}
 }
 
 func list(paths []string) value.Raw {

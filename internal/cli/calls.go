@@ -174,6 +174,9 @@ func describeRequest(c operator.Call) string {
 		awaited = []string{"the agent to repeat the call"}
 	}
 	text := fmt.Sprintf("%s: %s by %s waits for %s\n  arguments    %s\n", c.Call, value.Word(c.Tool), value.Word(c.Principal), strings.Join(awaited, " and "), string(c.Args))
+	if c.Why != "" {
+		text += fmt.Sprintf("  why          %s\n", oneLine(c.Why))
+	}
 	if c.Destination != nil {
 		text += fmt.Sprintf("  destination  %s\n", string(c.Destination))
 	}

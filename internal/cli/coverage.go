@@ -10,14 +10,11 @@ import (
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
-// printCoverage prints the policy's warnings, the other lines, and a table of
+// printCoverage prints a warning for each unguarded write, the other lines, and a table of
 // what guards each tool. It reports whether there was a warning.
 func printCoverage(out io.Writer, file string, p *policy.Policy, definitions []value.Object, lines []string) (warned bool) {
 	rows := draft.Coverage(p, definitions)
 	var warnings []string
-	for _, w := range p.Warnings {
-		warnings = append(warnings, "warning: "+w.String())
-	}
 	width := len("TOOL")
 	for _, row := range rows {
 		if width = max(width, min(len(value.Word(row.Tool)), 40)); row.Warning != "" {

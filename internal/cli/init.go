@@ -38,7 +38,7 @@ func (a *app) init() *cobra.Command {
 	flags.StringArrayVar(&d.from, "from", nil, "learn from the runs in these `files` or folders, in any format that grade reads")
 	flags.StringVarP(&d.output, "output", "o", "", "write this new `file` in place of standard output")
 	flags.BoolVar(&d.pin, "pin", false, "pin each tool's definition")
-	flags.BoolVar(&d.probe, "probe", false, "call reads with made-up ids, to learn what \"not found\" looks like")
+	flags.BoolVar(&d.probe, "probe", false, "show what each read says of a made-up id, as a running gate will ask")
 	flags.BoolVar(&d.noPreset, "no-preset", false, "draft every tool, even for a server that has a preset")
 	flags.BoolVar(&d.receipts, "receipts", false, "have the gate find each write's read in its run, so that the agent passes no handles")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -60,6 +60,7 @@ func (r *running) run(a *app, cmd *cobra.Command, args []string, needsServer boo
 	if err != nil {
 		return err
 	}
+	p.Command = command
 	if needsServer && len(proxy.Servers(p, command)) == 0 {
 		return errNoServer
 	}
@@ -115,6 +116,7 @@ func (r *running) reload() error {
 	e := r.hub.Engine
 	p, err := policy.Load(r.file)
 	if err == nil {
+		p.Command = r.hub.Command
 		err = proxy.Check(proxy.Servers(p, r.hub.Command))
 	}
 	if err == nil {
@@ -125,14 +127,7 @@ func (r *running) reload() error {
 		return err
 	}
 	e.Log.Info("the policy was reloaded", "digest", p.Digest)
-	r.warnOfSharedRuns()
 	return nil
-}
-
-func (r *running) warnOfSharedRuns() {
-	if e := r.hub.Engine; r.listening != "" && e.Policy().Receipts && !e.Policy().NamedRuns {
-		e.Log.Warn("in receipts mode, chats that share a token and have no session share one run, so one's read admits another's write; add `runs: named` to the policy")
-	}
 }
 
 // follow reloads on a signal, or once the file has changed and then lain still:

@@ -56,7 +56,6 @@ func (a *app) serve() *cobra.Command {
 		r.listening = url
 		return r.run(a, cmd, args, false, func() error {
 			e := r.hub.Engine
-			r.warnOfSharedRuns()
 			verifier, err := auth.NewVerifier(ctx, e.Ledger, provider, a.log)
 			if err != nil {
 				return err

@@ -26,7 +26,8 @@ function details(c) {
     (c.changes ?? []).map((x) => change(c, x)),
     (c.earlier_rejections ?? []).map((d) => warning("A request like it was rejected before.", deed(d))),
     html("div", { class: "columns" },
-      column("The call would send", fields(c.args, records[0]?.[1]), c.destination !== undefined && fields({ destination: c.destination })),
+      column("The call would send", fields(c.args, records[0]?.[1]), c.destination !== undefined && fields({ destination: c.destination }),
+        c.why !== undefined && fields({ "why you are asked": c.why })),
       records.map(([kind, record]) => column(`The ${kind}, as read`, fields(record, c.args)))),
   ];
 }

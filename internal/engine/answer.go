@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
@@ -11,12 +12,20 @@ import (
 	"github.com/interlock-gate/interlock/trace"
 )
 
-// observe has the policy read the target's response.
-func (c *activeCall) observe() {
+// observe has the policy read the target's response. Where the policy leaves its meaning open, the server is asked.
+func (c *activeCall) observe(ctx context.Context) {
 	c.answer = c.response.Answer.Read(c.decided.NeedsContent() || c.decided.Call.Tool.Undo != nil)
 	size := len(c.answer.Text)
 	value.Reclaim(size)
+	if reads := c.decided.Reads(); reads != nil {
+		ctx, cancel := c.patience(ctx)
+		c.answer = inquiry{c.engine, c.req, c.decided.Call, c.decided.Now}.complete(ctx, c.input.Route.Server, reads, c.answer, nil)
+		cancel()
+	}
 	c.reading = c.decided.Observe(c.answer)
+	if c.req.renewal != nil {
+		c.difference = c.req.renewal.Judge(&c.reading, c.answer.Noise)
+	}
 	if c.reading.Reply != core.ReplyExecuted && !c.answer.Lost {
 		c.targetError = fmt.Sprintf("%.2000s", cmp.Or(c.answer.Text, string(c.answer.Structured)))
 	}
@@ -69,7 +78,7 @@ func (c *activeCall) commitAnswer() error {
 		c.engine.recent.add(c.id, records)
 	}
 	for i := range c.reading.Found { // a retry observes anew
-		c.reading.Found[i].Content = facts.Content{}
+		c.reading.Found[i].Content = facts.Content{Notes: c.reading.Found[i].Content.Notes}
 	}
 	value.Reclaim(len(records))
 	return err
@@ -81,10 +90,13 @@ func (c *activeCall) awaitLateAnswer(patient bool) {
 	defer c.exchange.Forget()
 	late := time.NewTimer(c.decided.Call.Policy.Late)
 	defer late.Stop()
+	over, cancel := context.WithCancel(context.Background())
+	cancel() // the caller has gone, so the server is asked nothing more
 	for last := false; ; {
 		var again <-chan time.Time
 		if c.response.Answer != nil {
-			if c.observe(); c.commitAnswer() == nil {
+			c.observe(over)
+			if c.commitAnswer() == nil {
 				return
 			}
 			again = time.After(time.Second)

@@ -31,6 +31,9 @@ func startedName(policy core.PolicyName) uint64 {
 	return 1<<46 + uint64(crc32.ChecksumIEEE([]byte(policy)))
 }
 
+// namesakesName is the blob with the names that policy files without one go by.
+const namesakesName = 1 << 45
+
 // Basis returns the arguments, destination and records of a call that waited
 // for a person, as JSON.
 func Basis(tx *trace.Tx, call core.CallID) value.Raw { return tx.Get(blobName(call, blobBasis)) }
@@ -46,7 +49,7 @@ func Remarks(tx *trace.Tx, call core.CallID) (remarks []facts.Remark, err error)
 // AsRead returns the record behind a handle as JSON, or nil if it is no longer stored.
 func AsRead(tx *trace.Tx, h core.Handle) value.Raw {
 	records := recordStore{tx, new(recentReads), map[core.CallID][][]byte{}}
-	if content := decodeRecord(records.line(h)); content != nil {
+	if content := decodeRecord(records.line(h), true); content != nil {
 		return value.Append(nil, content.Body)
 	}
 	return nil

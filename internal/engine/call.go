@@ -38,6 +38,8 @@ type activeCall struct {
 	response  Response
 	answer    facts.Answer
 	reading   facts.Reading
+	// difference is what a renewal found that its write does not explain.
+	difference string
 	// targetError is the start of an answer that is no success.
 	targetError string
 	// recorded says that the response is in the ledger.
@@ -68,7 +70,9 @@ func (e *Engine) Call(ctx context.Context, req Request) (result Result) {
 		return c.finish(errors.New("the gate is closed"))
 	}
 	defer e.work.Done()
-	result = c.finish(c.run(ctx))
+	err := c.run(ctx)
+	c.explainStale(ctx)
+	result = c.finish(err)
 	c.renew(ctx, &result)
 	return result
 }
@@ -85,7 +89,7 @@ func (c *activeCall) run(ctx context.Context) error {
 	if err := c.awaitResponse(ctx); err != nil || c.end != nil {
 		return err
 	}
-	c.observe()
+	c.observe(ctx)
 	if err := c.commitAnswer(); err != nil {
 		return err
 	}
@@ -119,7 +123,7 @@ func (c *activeCall) send() error {
 		c.response = Lost(core.ReplyStopped, "The call was never sent.")
 		return nil
 	}
-	out := Outbound{Call: c.id, Tool: c.req.Origin.Tool, Args: c.decided.Outbound(), Own: c.req.own}
+	out := Outbound{Call: c.id, Tool: c.req.Origin.Tool, Args: c.decided.Outbound(), Own: c.req.own, Probe: c.req.Probe}
 	c.exchange = c.req.Target.Send(out, func(r Response) {
 		select {
 		case c.responses <- r:

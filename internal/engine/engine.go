@@ -17,6 +17,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/policy"
+	"github.com/interlock-gate/interlock/internal/probe"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -33,6 +34,7 @@ type Engine struct {
 	mac     handle.MAC
 	recent  recentReads
 	cutOffs cutOffs
+	memory  probe.Memory
 	// clockOffset is the ledger's time of day less this machine's, as last seen.
 	clockOffset atomic.Int64
 	health      atomic.Pointer[error]
@@ -82,6 +84,10 @@ func (e *Engine) Policy() *policy.Policy { return e.policy.Load() }
 // Reload puts a policy in force, as a recorded event. Calls that are waiting
 // meet it when their checks run again.
 func (e *Engine) Reload(p *policy.Policy) error {
+	p, err := e.christen(p)
+	if err != nil {
+		return err
+	}
 	old := e.Policy()
 	if old != nil && old.Name != p.Name {
 		return fmt.Errorf("the policy's name changed from %q to %q, which takes a restart", old.Name, p.Name)
@@ -90,18 +96,14 @@ func (e *Engine) Reload(p *policy.Policy) error {
 	if old != nil {
 		start.Replaces = old.Edition
 	}
-	err := e.Ledger.Update(func(tx *trace.Tx) {
+	err = e.Ledger.Update(func(tx *trace.Tx) {
 		tx.Step(start, trace.Detail{Digest: p.Digest})
 		e.policy.Store(p) // under the ledger's lock, so every later step meets it
 	})
 	if err != nil {
 		e.policy.Store(old)
-		return err
 	}
-	for _, w := range p.Warnings {
-		e.Log.Warn("the policy is unsafe as it stands", "warning", w.String())
-	}
-	return nil
+	return err
 }
 
 // enter counts the caller as work, unless the engine is closing.

@@ -20,9 +20,31 @@ func (c *activeCall) lookUp(wants []facts.Want) error {
 		err = c.lookUpInLedger(wants, lines)
 	}
 	for i, w := range wants { // parsed here, outside the lock
-		in.Reads[w] = facts.Read{Citation: in.Reads[w].Citation, Content: decodeRecord(lines[i])}
+		read := facts.Read{Citation: in.Reads[w].Citation, Content: decodeRecord(lines[i], w.Need.Consulted || w.Need.Recheck != nil)}
+		if err == nil && read.Content != nil && read.Content.Notes.Part != nil {
+			read.Siblings, err = c.siblings(read.Record)
+		}
+		in.Reads[w] = read
 	}
 	return err
+}
+
+// siblings returns the run's valid reads of a record, the latest first.
+func (c *activeCall) siblings(record core.Record) (all []facts.Sibling, err error) {
+	var reads []core.Evidence
+	var lines [][]byte
+	err = c.engine.Ledger.View(func(tx *trace.Tx) {
+		reads = c.parsed.Siblings(tx.State(), tx.Now(), cmp.Or(c.id, c.input.Resumes), record)
+		for _, read := range reads[:min(len(reads), facts.MaxRecords)] {
+			lines = append(lines, c.engine.records(tx).line(read.Handle))
+		}
+	})
+	for i, line := range lines {
+		if content := decodeRecord(line, true); content != nil {
+			all = append(all, facts.Sibling{Evidence: reads[i], Content: *content})
+		}
+	}
+	return all, err
 }
 
 // lookUpNearby reports whether this process has all the evidence, and so need not
@@ -35,10 +57,9 @@ func (c *activeCall) lookUpNearby(wants []facts.Want, lines [][]byte) (found boo
 			if !x.Cited() {
 				return
 			}
-			if c.input.Reads[w] = (facts.Read{Citation: x}); w.Need.Consulted {
-				if lines[i] = records.line(x.Evidence.Handle); lines[i] == nil {
-					return
-				}
+			c.input.Reads[w], lines[i] = facts.Read{Citation: x}, records.line(x.Evidence.Handle)
+			if lines[i] == nil {
+				return
 			}
 		}
 		c.input.Unexpired, found = false, true
@@ -53,7 +74,8 @@ func (c *activeCall) lookUpInLedger(wants []facts.Want, lines [][]byte) error {
 		records, lacking := c.engine.records(tx), false
 		for i, w := range wants {
 			x := c.parsed.Cite(tx.State(), tx.Now(), cmp.Or(c.id, in.Resumes), w)
-			if in.Reads[w] = (facts.Read{Citation: x}); x.Cited() && w.Need.Consulted {
+			in.Reads[w] = facts.Read{Citation: x}
+			if x.Cited() {
 				lines[i] = records.line(x.Evidence.Handle)
 			}
 			lacking = lacking || !x.Cited()

@@ -43,14 +43,14 @@ func (c *activeCall) startRechecks(ctx context.Context) *recheckSet {
 		queue <- r
 	}
 	close(queue)
-	target, id := c.req.Target, c.id
+	q, id := inquiry{engine: c.engine, of: c.req, now: c.decided.Now}, c.id
 	c.engine.work.Go(func() {
 		defer close(s.done)
 		var readers sync.WaitGroup
 		for range min(len(queue), recheckWidth) {
 			readers.Go(func() {
 				for r := range queue {
-					s.read(ctx, target, id, r)
+					s.read(ctx, q, id, r)
 				}
 			})
 		}
@@ -60,13 +60,35 @@ func (c *activeCall) startRechecks(ctx context.Context) *recheckSet {
 }
 
 // read adds nothing for a recheck that fails, which core then refuses.
-func (s *recheckSet) read(ctx context.Context, target Target, id core.CallID, r facts.Recheck) {
-	if r.Read == nil || ctx.Err() != nil {
-		return
+// Of a record that was read in pages, it adds the first page that has changed.
+func (s *recheckSet) read(ctx context.Context, q inquiry, id core.CallID, r facts.Recheck) {
+	found, ok := look(ctx, q, id, r)
+	for _, page := range r.Pages {
+		if !ok || found.Finding.Differs {
+			break
+		}
+		var other facts.Found
+		other, ok = look(ctx, q, id, page)
+		if other.Finding.Differs {
+			found = other
+		}
 	}
-	tool := r.Read.Tool
-	if target.Route(ctx, tool.Name, tool.Pin != "").Obstacle(tool) != "" {
-		return
+	if ok {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.found = append(s.found, found)
+	}
+}
+
+// look makes one recheck's read.
+func look(ctx context.Context, q inquiry, id core.CallID, r facts.Recheck) (found facts.Found, ok bool) {
+	if r.Read == nil || ctx.Err() != nil {
+		return found, false
+	}
+	tool, target := r.Read.Tool, q.of.Target
+	route := target.Route(ctx, tool.Name, tool.Pin != "")
+	if route.Obstacle(tool) != "" {
+		return found, false
 	}
 	responses := make(chan Response, 1)
 	exchange := target.Send(Outbound{Call: id, Tool: tool.Name, Args: r.Read.Request.Args, Own: true}, func(r Response) { responses <- r })
@@ -74,11 +96,9 @@ func (s *recheckSet) read(ctx context.Context, target Target, id core.CallID, r 
 	case <-ctx.Done():
 		exchange.Signal()
 		exchange.Forget()
+		return found, false
 	case response := <-responses:
-		if x, ok := r.Saw(response.Answer.Read(true)); ok {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.found = append(s.found, x)
-		}
+		q.read = r.Read
+		return r.Saw(q.complete(ctx, route.Server, r.Reads(), response.Answer.Read(true), r.Cited))
 	}
 }

@@ -4,29 +4,52 @@ import (
 	"bytes"
 	"sync/atomic"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
 
+// encodeRecords gives each record a line: its notes and a tab, if it has any, and then a list of its version, its body
+// and perhaps what was shown. JSON in this form holds neither a tab nor a line end.
 func encodeRecords(found []facts.Found) (data []byte) {
 	for _, x := range found {
-		data = append(value.Append(data, []any{x.Content.Version, x.Content.Body}), '\n')
+		if notes := value.Of(x.Content.Notes); string(notes) != "{}" {
+			data = append(append(data, notes...), '\t')
+		}
+		parts := []any{x.Content.Version, x.Content.Body}
+		if x.Content.Shown != nil {
+			parts = append(parts, x.Content.Shown)
+		}
+		data = append(value.Append(data, parts), '\n')
 	}
 	return data
 }
 
-// decodeRecord returns nil for a line that is missing or unreadable.
-func decodeRecord(line []byte) *facts.Content {
-	if line == nil {
+// decodeRecord returns nil for a line that is missing or unreadable. Unless whole, it spares parsing a record that has no notes.
+func decodeRecord(line []byte, whole bool) *facts.Content {
+	content := new(facts.Content)
+	if bytes.HasPrefix(line, []byte("{")) {
+		notes, rest, _ := bytes.Cut(line, []byte("\t"))
+		if json.Unmarshal(notes, &content.Notes) != nil {
+			return nil
+		}
+		line = rest
+	} else if !whole && len(line) > 0 {
+		return content
+	}
+	parsed, _ := value.Parse(line)
+	parts, _ := parsed.([]any)
+	if len(parts) < 2 {
 		return nil
 	}
-	parsed, err := value.Parse(line)
-	if parts, _ := parsed.([]any); err == nil && len(parts) == 2 {
-		return &facts.Content{Version: parts[0], Body: parts[1]}
+	content.Version, content.Body = parts[0], parts[1]
+	if len(parts) > 2 {
+		content.Shown = parts[2]
 	}
-	return nil
+	return content
 }
 
 // recentReads holds the records of this process's latest small reads, which never

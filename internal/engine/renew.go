@@ -24,12 +24,20 @@ func (c *activeCall) renew(ctx context.Context, result *Result) {
 		}
 		req := Request{Request: r.Read.Request, Target: c.req.Target, Trace: c.req.Trace, own: true}
 		req.Origin.Invocation, req.Impatient = RenewalInvocation, true
+		req.renewal = c.decided.Renewal(r, c.input.Rechecked, c.response.Answer.Read(true))
 		read := c.engine.Call(ctx, req)
-		if result.Evidence = append(result.Evidence, read.Evidence...); c.decided.Call.Policy.Receipts {
+		result.Evidence = append(result.Evidence, read.Evidence...)
+		if c.decided.Call.Receipts() {
 			continue
 		}
-		if read.Evidence == nil {
-			read.Notice = fmt.Sprintf("interlock: no new evidence for %s %s; read it before you write it again", r.Record.Kind, value.Word(c.shown(r.Record)))
+		record := fmt.Sprintf("%s %s", r.Record.Kind, value.Word(c.shown(r.Record)))
+		switch {
+		case read.Evidence == nil:
+			read.Notice = fmt.Sprintf("interlock: no new evidence for %s; read it before you write it again", record)
+		case read.Difference != "":
+			difference := fmt.Sprintf("after your write, %s has changes that your arguments do not explain:\n%s", record, read.Difference)
+			result.Difference = strings.TrimSpace(result.Difference + "\n" + difference)
+			read.Notice = "interlock: " + strings.ReplaceAll(difference, "\n", "\ninterlock: ") + "\n" + read.Notice
 		}
 		result.Notice = strings.TrimSpace(result.Notice + "\n" + read.Notice)
 	}

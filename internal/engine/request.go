@@ -36,6 +36,8 @@ type Request struct {
 
 	// own marks a call that the gate makes itself.
 	own bool
+	// renewal, if set, judges what the read found.
+	renewal *facts.Renewal
 }
 
 // Invocation returns a client's id for a request as the ledger keeps it.

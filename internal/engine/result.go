@@ -3,10 +3,12 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
+	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/refusal"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
@@ -32,6 +34,10 @@ type Evidence struct {
 	ID      core.RecordID   `json:"id"`
 	Version string          `json:"version"`
 	Handle  string          `json:"handle,omitzero"`
+	// Unsure says that the answer may have been no record, so that a write on it needs a person.
+	Unsure bool `json:"unsure,omitzero"`
+	// Part says that only a part of the record was shown.
+	Part bool `json:"part,omitzero"`
 }
 
 // Result is a call's end.
@@ -43,6 +49,8 @@ type Result struct {
 	// Notice is what a model must be shown beside the answer: handles, and the
 	// records that matched. It is empty in receipts mode.
 	Notice string
+	// Difference is what a renewal found that the write does not explain. The Notice has it too.
+	Difference string
 	// Paused says that the answer asks for input, and the call goes on in a retry.
 	Paused bool
 }
@@ -63,9 +71,10 @@ func (c *activeCall) evidence(all []core.Evidence, issued bool) (out []Evidence)
 		record := e.Sighting.Record
 		x := Evidence{Record: record.Kind, ID: c.shown(record), Version: e.Sighting.Version.Value}
 		if found := c.reading.Found; issued && e.Handle.Index <= len(found) && found[e.Handle.Index-1].Name.Record == record {
-			x.ID = found[e.Handle.Index-1].Name.Shown()
+			own := found[e.Handle.Index-1]
+			x.ID, x.Unsure, x.Part = own.Name.Shown(), own.Content.Notes.Unsure, own.Content.Notes.Part != nil
 		}
-		if issued && !c.decided.Call.Policy.Receipts {
+		if issued && !c.decided.Call.Receipts() {
 			x.Handle = c.engine.mac.Token(e.Handle)
 		}
 		if !facts.IsAlias(record) {
@@ -91,8 +100,8 @@ func (c *activeCall) result() Result {
 	if c.dispatched.Reason != "" {
 		r.Shadow, r.Code, r.Reason = true, trace.Code(*c.dispatched), c.dispatched.Reason
 	}
-	if !c.decided.Call.Policy.Receipts {
-		r.Notice = c.notice(r.Report)
+	if !c.decided.Call.Receipts() {
+		r.Notice, r.Difference = c.notice(r.Report), c.difference
 	}
 	if r.Answer = c.response.Answer; c.answer.Lost {
 		r.Answer, r.Shadow, r.Code, r.Reason = nil, false, "unavailable", cmp.Or(c.response.Reason, core.ReasonUpstream)
@@ -114,6 +123,13 @@ func (c *activeCall) notice(r Report) string {
 	}
 	for _, x := range r.Evidence {
 		lines = append(lines, fmt.Sprintf("interlock: %s for %s %s: %s", c.decided.Call.Policy.EvidenceArg, x.Record, value.Word(x.ID), x.Handle))
+		if x.Unsure {
+			lines = append(lines, "interlock: that answer may be an error, or say that there is no such "+string(x.Record)+
+				"; a person must confirm any change to it")
+		}
+	}
+	if len(r.Evidence) > 0 && slices.ContainsFunc(c.decided.Reads(), func(r *policy.Read) bool { return r.Find != nil && !r.Repeated }) {
+		lines = append(lines, "interlock: a handle from this answer holds only if the answer shows all of that record")
 	}
 	for _, x := range c.evidence(c.end.Withheld, true) {
 		lines = append(lines, fmt.Sprintf("interlock: no evidence for %s %s, which may have changed during this call; read it again", x.Record, value.Word(x.ID)))

@@ -23,6 +23,9 @@ import (
 func Join(loaded func() (*policy.Policy, error), at trace.Location, log *slog.Logger) (*Engine, error) {
 	return open(at, log, func(e *Engine) error {
 		p, err := loaded()
+		if err == nil {
+			p, err = e.christen(p)
+		}
 		if err != nil {
 			return err
 		}
@@ -103,7 +106,7 @@ func (e *Engine) Conclude(ctx context.Context, a Admitted, target Target, answer
 		answer = facts.Answer{Lost: true, Known: core.ReplyError, Text: "the policy changed while the call ran, so its answer was not read"}
 	}
 	c.response.Answer, c.memo = Plain(answer), []byte{}
-	c.observe()
+	c.observe(ctx)
 	if err := c.commitAnswer(); err != nil {
 		return err
 	}

@@ -26,8 +26,9 @@ type Outbound struct {
 	Call core.CallID
 	Tool core.ToolID
 	Args value.Raw
-	// Own marks a recheck, a renewal or a compensation, which no client asked for.
-	Own bool
+	// Own marks a recheck, a probe, a renewal or a compensation, which no client asked for.
+	Own   bool
+	Probe bool
 }
 
 // Exchange is a call that was sent.

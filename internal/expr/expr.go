@@ -19,6 +19,8 @@ type Expr struct {
 	// Arguments holds the fields that it reads of args itself, and Nested those
 	// of anything that may lie below.
 	Arguments, Nested []string
+	// Inputs holds the path of each argument that it reads, in the order in which they are written.
+	Inputs [][]string
 
 	program func() (cel.Program, *Fault)
 	// path is set if the expression is only a variable and its fields, as in args.id.

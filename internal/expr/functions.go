@@ -23,7 +23,7 @@ var baseEnv = sync.OnceValue(func() *cel.Env {
 		ext.Strings(), ext.Lists(), ext.Math(), ext.Sets(), ext.Bindings(), cel.OptionalTypes(), ext.Regex(),
 		cel.CrossTypeNumericComparisons(true),
 		cel.Function("cleanPath", cel.Overload("cleanPath", []*cel.Type{cel.StringType}, cel.StringType,
-			cel.UnaryBinding(func(p ref.Val) ref.Val { return types.String(path.Clean(string(p.(types.String)))) }))),
+			cel.UnaryBinding(func(p ref.Val) ref.Val { return types.String(cleanPath(string(p.(types.String)))) }))),
 		cel.Function("joinID", cel.Overload("joinID", []*cel.Type{cel.ListType(cel.DynType)}, cel.StringType, cel.UnaryBinding(joinID))),
 		cel.Function("parseJSON", cel.Overload("parseJSON", []*cel.Type{cel.StringType}, cel.DynType, cel.UnaryBinding(parseJSON))),
 		cel.Function("shellCommands", cel.Overload("shellCommands", []*cel.Type{cel.StringType}, cel.ListType(cel.ListType(cel.StringType)), cel.UnaryBinding(shellCommands))),
@@ -93,6 +93,18 @@ func sum(list ref.Val) ref.Val {
 		total.Add(total, n)
 	}
 	return types.DefaultTypeAdapter.NativeToValue(value.FromRat(total))
+}
+
+// cleanPath keeps a leading "~", which a server may expand: "~/../x" is not "x", and "./~" is not "~".
+func cleanPath(p string) string {
+	if home, rest, _ := strings.Cut(p, "/"); strings.HasPrefix(home, "~") {
+		return strings.TrimSuffix(home+"/"+path.Clean("./"+rest), "/.")
+	}
+	clean := path.Clean(p)
+	if strings.HasPrefix(clean, "~") {
+		return "./" + clean
+	}
+	return clean
 }
 
 var parentEscapes = strings.NewReplacer("%", "%25", "/", "%2F")

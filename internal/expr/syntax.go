@@ -14,6 +14,7 @@ func (e *Expr) study(tree *ast.AST, variables []string) {
 	factory, root, next := ast.NewExprFactory(), tree.Expr(), ast.MaxID(tree)
 	ast.PostOrderVisit(root, ast.NewExprVisitor(func(node ast.Expr) {
 		if of, field, ok := access(node); ok {
+			e.noteInput(node)
 			if of.AsIdent() == "args" {
 				e.Arguments = append(e.Arguments, field)
 			} else if base := baseOf(of); base == "args" || !slices.Contains(variables, base) {
@@ -39,6 +40,25 @@ func (e *Expr) study(tree *ast.AST, variables []string) {
 		}
 	}))
 	e.path = pathOf(root)
+}
+
+// noteInput adds the path of an argument. It takes the place of the object that holds it, which was visited just before.
+func (e *Expr) noteInput(node ast.Expr) {
+	var path []string
+	for {
+		of, field, ok := access(node)
+		if !ok {
+			break
+		}
+		node, path = of, slices.Insert(path, 0, field)
+	}
+	if node.AsIdent() != "args" {
+		return
+	}
+	if len(path) > 1 {
+		e.Inputs = e.Inputs[:len(e.Inputs)-1]
+	}
+	e.Inputs = append(e.Inputs, path)
 }
 
 // access recognises x.field, x.?field, x["field"] and "field" in x.

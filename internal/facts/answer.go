@@ -2,11 +2,14 @@ package facts
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/policy"
+	"github.com/interlock-gate/interlock/internal/shown"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -23,6 +26,71 @@ type Answer struct {
 	Known core.Reply
 	// Lost says that Text is the transport's own account of a failure.
 	Lost bool
+
+	// Senses holds what the gate has learned by asking the server, for the entries of "reads" that do not say it themselves.
+	Senses map[*policy.Read]Sense
+	// Noise holds the values that differ in every answer of this read, and so are no part of a version.
+	Noise shown.Noise
+}
+
+// Sense is what an answer says of the record that the arguments name.
+type Sense int
+
+// The senses.
+const (
+	// Unasked takes an answer for a record unless it is an error or holds nothing.
+	Unasked Sense = iota
+	// Record is the record itself, even if it holds nothing.
+	Record
+	// Absent says that there is no such record.
+	Absent
+	// SeemsAbsent is what the server says of a made-up id, in words that a record could hold too.
+	SeemsAbsent
+	// Unsure may be a record, an absence or an error.
+	Unsure
+	// Error says nothing of the record.
+	Error
+)
+
+// Tree returns the whole answer as package shown has it.
+func (a Answer) Tree() any {
+	result := a.parse()
+	body := a.body(result)
+	if tree := a.extended(body); tree != nil {
+		return tree
+	}
+	if a.holdsNothing(result) {
+		return shown.Tree(result)
+	}
+	return shown.Tree(body)
+}
+
+// body returns the record as rules see it. result is what parse gave.
+func (a Answer) body(result any) any {
+	if result == nil {
+		return a.Text
+	}
+	return result
+}
+
+// extended returns the tree of an answer that says more than its body, and otherwise nil.
+func (a Answer) extended(body any) any {
+	pieces := []any{shown.Tree(body)}
+	if len(a.Structured) > 0 && !a.repeats(body, value.Append(nil, body)) {
+		pieces = append(pieces, shown.Tree(a.Text))
+	}
+	for _, part := range a.Other {
+		if text := value.Members(part).Object("resource").Get("text"); text.Kind() == '"' {
+			pieces = append(pieces, map[string]any{"content": value.String(text)})
+		} else {
+			parsed, _ := value.Parse(part)
+			pieces = append(pieces, map[string]any{"attachment": fmt.Sprintf("%x", sha256.Sum256(value.Append(nil, parsed)))})
+		}
+	}
+	if len(pieces) == 1 {
+		return nil
+	}
+	return pieces
 }
 
 // JSONAnswer takes a JSON string for text, and any other value for a structured result.
@@ -45,26 +113,13 @@ func (a Answer) parse() any {
 	return nil
 }
 
-// holdsNothing reports an answer with no content, or none but what isNothing. result is what parse gave.
+// holdsNothing reports an answer with no content, or none but what shown.IsNothing. result is what parse gave.
 func (a Answer) holdsNothing(result any) bool {
-	if !isNothing(result) || len(a.Other) > 0 {
+	if !shown.IsNothing(result) || len(a.Other) > 0 {
 		return false
 	}
 	inText, err := value.Parse([]byte(a.Text))
-	return isNothing(a.Text) || err == nil && isNothing(inText)
-}
-
-// isNothing holds for null, blank text, an empty list, and an object whose values are all such.
-func isNothing(v any) bool {
-	switch v := v.(type) {
-	case string:
-		return strings.TrimSpace(v) == ""
-	case []any:
-		return len(v) == 0
-	case map[string]any:
-		return !slices.ContainsFunc(slices.Collect(maps.Values(v)), func(member any) bool { return !isNothing(member) })
-	}
-	return v == nil
+	return shown.IsNothing(a.Text) || err == nil && shown.IsNothing(inText)
 }
 
 // whole returns the bytes of which a default version is the digest: the body, and

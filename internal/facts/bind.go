@@ -15,6 +15,8 @@ type Bound struct {
 	Name Name
 	Read
 	id any
+	// pages are the other parts that the call needs, to have seen the whole.
+	pages []Sibling
 }
 
 // bind finds a need's records, and gives expressions their content.
@@ -107,7 +109,7 @@ func (d *derivation) lookUp(n *policy.Need, ids []any) (bound []Bound, ok bool) 
 		} else if !known {
 			d.Wants = append(d.Wants, Want{n, name.Record})
 		}
-		bound = append(bound, Bound{n, name, read, id})
+		bound = append(bound, Bound{Need: n, Name: name, Read: read, id: id})
 	}
 	if len(d.Wants) > wanted {
 		return nil, false
@@ -122,22 +124,21 @@ func (d *derivation) lookUp(n *policy.Need, ids []any) (bound []Bound, ok bool) 
 // contentOf returns a record as it was rechecked, or else as it was read. A
 // record that is about to be created has the zero Content.
 func (d *derivation) contentOf(b Bound) (content Content, known bool) {
-	i := slices.IndexFunc(d.in.Rechecked, func(x Found) bool { return x.Sighting.Record == b.Record })
-	switch rechecked := b.Need.Recheck != nil && i >= 0; {
-	case rechecked && d.in.Rechecked[i].Absent():
+	switch now, rechecked := d.rechecked(b); {
+	case rechecked && now.Absent():
 		return Content{}, b.Need.MayCreate
 	case !b.Cited():
 		return Content{}, false
 	case rechecked:
-		content = d.in.Rechecked[i].Content
-	case b.Content != nil:
+		content = now.Content
+	case b.Content != nil && b.Content.Body != nil:
 		content = *b.Content
 	case !b.Need.Consulted:
 		return Content{}, true
 	}
 	if content.Body == nil || b.Need.IfMatch != "" && content.Version == nil {
 		d.facts.Unmet = true
-		d.remark(Remark{Reason: core.ReasonRequirementFailed, Text: fmt.Sprintf("The %s as it was read is not at hand. Read it again.", b.Need.Kind)})
+		d.remark(notAtHand(b.Need.Kind))
 		return Content{}, false
 	}
 	return content, true

@@ -33,6 +33,10 @@ type Request struct {
 	Retry bool
 	// Impatient has the call answered at once, in place of waiting for a confirmation.
 	Impatient bool
+	// SharedRun says that the call came with neither a session nor a run's name, so that other chats may be in its run.
+	SharedRun bool
+	// Probe marks a read that the gate makes to learn about the server. No agent sees its answer, so it is evidence for nothing.
+	Probe bool
 }
 
 // Call is a request as one version of a policy reads it. It does not change.
@@ -54,6 +58,8 @@ type Call struct {
 	members value.Object // the arguments as sent, without the evidence
 	args    map[string]any
 	forged  bool
+	// foreign says that the argument for handles holds a text that is none, and so may be meant for the tool.
+	foreign bool
 	// fault says why the call cannot be sent at all, and objection why no case applies.
 	fault, objection Remark
 }
@@ -82,6 +88,12 @@ func Parse(p *policy.Policy, r Request, mac handle.MAC) *Call {
 	return c
 }
 
+// Receipts reports whether the call's evidence is looked up in its run, and not passed as handles.
+func (c *Call) Receipts() bool { return c.Policy.UsesReceipts(c.Request.SharedRun) }
+
+// Args returns the arguments, without those that belong to the gate. The caller must not change them.
+func (c *Call) Args() map[string]any { return c.args }
+
 func (c *Call) parse(raw value.Raw) error {
 	if len(raw) == 0 || raw.Kind() == 'n' {
 		raw = value.Raw("{}")
@@ -93,7 +105,7 @@ func (c *Call) parse(raw value.Raw) error {
 	if c.members, err = value.ParseObject(raw); err != nil {
 		return fmt.Errorf("the arguments are not valid JSON: %w", err)
 	}
-	known, evidenceArg, takes := c.Tool.Arguments, c.Policy.EvidenceArg, c.Tool.TakesEvidence()
+	known, evidenceArg, takes := c.Tool.Arguments, c.Policy.EvidenceArg, c.Tool.TakesEvidence() && !c.Receipts()
 	if takes {
 		known = append(slices.Clip(known), evidenceArg)
 	}
@@ -105,7 +117,7 @@ func (c *Call) parse(raw value.Raw) error {
 		return err
 	}
 	c.args = parsed.(map[string]any)
-	if takes && !c.Policy.Receipts {
+	if takes {
 		if err := c.cite(c.args[evidenceArg]); err != nil {
 			return err
 		}
@@ -156,6 +168,7 @@ func (c *Call) cite(evidence any) error {
 		if !ok {
 			return fmt.Errorf("%q must be an array of handles, each a string", c.Policy.EvidenceArg)
 		}
+		c.foreign = c.foreign || word.MatchString(text) && !handle.Resembles(text)
 		if tokens = append(tokens, word.FindAllString(text, MaxRecords+1)...); len(tokens) > MaxRecords {
 			return errTooMany
 		}

@@ -31,10 +31,18 @@ type Input struct {
 	Contended bool
 }
 
-// Read is a citation, with the record's content if its need is Consulted.
+// Read is a citation, with what is stored of the record. That is only its Notes, unless the need is Consulted or rechecked.
 type Read struct {
 	Citation
 	Content *Content
+	// Siblings are all the run's valid reads of the record, if the cited one showed only a part.
+	Siblings []Sibling
+}
+
+// Sibling is one read of a record.
+type Sibling struct {
+	Evidence core.Evidence
+	Content  Content
 }
 
 // Route is where a tool goes.
@@ -66,6 +74,8 @@ type derivation struct {
 	tool   *policy.Tool
 	scope  *scope
 	waived []string // the names of needs
+	// doubt says why a person must vouch for the call's evidence, if one must.
+	doubt doubt
 }
 
 // Derive returns the call's facts, or else what it still wants to know.
@@ -75,6 +85,10 @@ func (c *Call) Derive(in Input) Result {
 		return d.Result
 	}
 	d.object(c.objection)
+	if c.Request.Probe { // like a recheck, it counts against no limit and takes no step
+		d.checkService()
+		return d.Result
+	}
 	d.checkFields()
 	for _, n := range d.tool.Needs {
 		d.bind(n)
@@ -83,6 +97,7 @@ func (c *Call) Derive(in Input) Result {
 		return Result{Wants: d.Wants}
 	}
 	dry := d.classify()
+	d.weighEvidence()
 	d.planRechecks()
 	d.repeat()
 	d.checkDestination()
@@ -105,7 +120,7 @@ func (c *Call) begin(in Input) *derivation {
 			Fingerprint: c.Fingerprint, Roles: t.Roles, CaseRoles: t.CaseRoles, Reported: c.Request.Reported,
 			Ceiling: span(cmp.Or(t.Ceiling, p.Ceiling)), HandleTTL: span(p.HandleTTL), Keep: span(p.Late),
 		},
-		Shadow: p.Shadow, Receipts: p.Receipts, Unlisted: !c.Listed, Irreversible: t.Irreversible,
+		Shadow: p.Shadow, Receipts: c.Receipts(), Unlisted: !c.Listed, Irreversible: t.Irreversible,
 		Offered: c.Offered, Forged: c.forged, Unexpired: in.Unexpired,
 	}}
 	if t.Roles != nil || t.CaseRoles != nil || t.ApproveBy != "" {
@@ -292,9 +307,13 @@ func (d *derivation) askPeople() {
 	if f.Confirm = wanted(t.Confirm, false); wanted(t.ApproveWhen, true) {
 		f.Approve = t.ApproveBy
 	}
-	if t.AsksPeople() { // even if nobody is wanted now, a recheck may change that
+	if t.AsksPeople() || d.doubt != noDoubt || d.mayDoubtLater() { // even if nobody is wanted now, a recheck may change that
 		f.Wait, f.ApprovalTTL = span(p.Wait), span(p.ApprovalTTL)
 	}
+	if d.doubt == unseen && !f.Confirm { // the agent may be able to read the rest, so it is told at once
+		f.Wait = 0
+	}
+	f.Confirm = f.Confirm || d.doubt != noDoubt
 	if d.Call.Request.Impatient && f.Confirm && !d.in.Confirmed {
 		f.Wait = 0
 	}

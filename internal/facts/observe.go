@@ -3,15 +3,13 @@ package facts
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/expr"
-	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/policy"
-	"github.com/interlock-gate/interlock/internal/value"
+	"github.com/interlock-gate/interlock/internal/shown"
 )
 
 // MaxFound is the most records and aliases that one answer is evidence for.
@@ -25,6 +23,8 @@ type Found struct {
 	Sighting core.Sighting
 	Content  Content
 	Name     Name
+	// Finding is set by a recheck.
+	Finding Finding
 }
 
 // Absent reports whether the answer shows that the record does not exist.
@@ -55,16 +55,27 @@ type observation struct {
 	Reading
 	*scope
 	effect bool
+	tree   func() any
 	// unsure says that it is not known whether the answer is an error.
 	unsure bool
 	// absent says that every entry of "reads" shows that nothing is there.
 	absent bool
+	// doubted says that by the present entry the answer may be no record.
+	doubted bool
 }
 
 // NeedsContent reports whether Observe looks at more of an answer than Failed, Known and Lost.
 func (r *Result) NeedsContent() bool {
 	t := r.Call.Tool
-	return r.reads != nil || t.FailedIf != nil || t.StoppedIf != nil || t.InDoubtIf != nil
+	return r.reads != nil || t.FailedIf != nil || t.StoppedIf != nil || t.InDoubtIf != nil || r.renews()
+}
+
+// Reads returns the entries of "reads" that apply to the call.
+func (r *Result) Reads() []*policy.Read { return r.reads }
+
+// Failed reports whether an answer to the call is an error, by its flag or by the policy's "failed_if".
+func (c *Call) Failed(now core.Time, a Answer) bool {
+	return c.observe(nil, false, now, a).Reply != core.ReplyExecuted
 }
 
 // Observe classifies an answer and finds the records in it.
@@ -78,6 +89,7 @@ func (c *Call) observe(reads []*policy.Read, effect bool, now core.Time, a Answe
 		return o
 	}
 	o.answer, o.result = a, sync.OnceValue(a.parse)
+	o.tree = sync.OnceValue(a.Tree)
 	o.Reply = cmp.Or(a.Known, o.classify())
 	if reads == nil {
 		return o
@@ -87,7 +99,7 @@ func (c *Call) observe(reads []*policy.Read, effect bool, now core.Time, a Answe
 		o.absent = o.look(r) && o.absent
 	}
 	// An answer that gave no record must not take a workflow's step, for whatever reason it gave none.
-	o.Empty = o.absent || !o.answer.Failed && !slices.ContainsFunc(o.Found, func(x Found) bool { return !x.Absent() })
+	o.Empty = o.absent || !o.answer.Failed && !slices.ContainsFunc(o.Found, func(x Found) bool { return !x.Absent() && !x.Content.Notes.Unsure })
 	return o
 }
 
@@ -126,9 +138,12 @@ func (o *observation) classify() core.Reply {
 // look adds what one entry of "reads" finds, and reports whether it shows that nothing is there.
 func (o *observation) look(r *policy.Read) (absent bool) {
 	absent, known := o.holds(r.EmptyIf)
+	sense := o.answer.Senses[r]
 	if r.EmptyIf == nil {
-		absent = !o.answer.Failed && o.answer.holdsNothing(o.result())
+		absent = sense == Absent || sense == Unasked && !o.answer.Failed && o.answer.holdsNothing(o.result())
 	}
+	unsure, sure := o.holds(r.UnsureIf)
+	o.doubted = unsure || !sure || sense == Unsure || sense == SeemsAbsent
 	switch {
 	case o.unsure || !known:
 		return false
@@ -136,16 +151,16 @@ func (o *observation) look(r *policy.Read) (absent bool) {
 		// An id from the arguments names the record that is not there. A write's
 		// silence says no such thing of the record that it has just written.
 		id, _ := r.ID.Value(&o.Scope)
-		if name, fit := o.call.name(r.Kind, id); fit && r.Each == nil && (r.EmptyIf != nil || !o.effect) {
+		if name, fit := o.call.name(r.Kind, id); fit && !r.Listed() && (r.EmptyIf != nil || !o.effect) {
 			o.add(Found{Sighting: core.Sighting{Record: name.Record}, Name: name})
 		}
-	case o.answer.Failed:
+	case o.answer.Failed || sense == Error:
 	case r.Each != nil:
 		o.lookAtEach(r)
-	case o.result() == nil:
-		o.sight(r, o.answer.Text)
+	case r.Find != nil:
+		o.lookForObjects(r)
 	default:
-		o.sight(r, o.result())
+		o.sight(r, o.answer.body(o.result()))
 	}
 	return absent
 }
@@ -161,70 +176,24 @@ func (o *observation) lookAtEach(r *policy.Read) {
 	}
 }
 
+// mostObjects is the most records that "find" takes from one answer.
+const mostObjects = 1000
+
+func (o *observation) lookForObjects(r *policy.Read) {
+	objects := shown.Objects(o.tree(), r.Find)
+	if len(objects) > mostObjects {
+		o.Trouble = fmt.Sprintf("only the first %d records are evidence", mostObjects)
+	}
+	for _, object := range objects[:min(len(objects), mostObjects)] {
+		o.item, o.id = object.Members, object.ID
+		o.sight(r, o.item)
+	}
+}
+
 func (o *observation) add(x Found) {
 	if len(o.Found) < MaxFound {
 		o.Found = append(o.Found, x)
 	} else {
 		o.Trouble = fmt.Sprintf("only the first %d records are evidence", MaxFound)
-	}
-}
-
-// nameOf takes what e gave. An id that is missing, null or blank is no record, and any other unfit one is trouble.
-func (o *observation) nameOf(r *policy.Read, e *expr.Expr, id any, err error) (Name, bool) {
-	name, fit := o.call.name(r.Kind, id)
-	if text, isText := id.(string); !fit && (err != nil && !expr.Missing(err) || id != nil && (!isText || !isNothing(text))) {
-		o.trouble(e)
-	}
-	return name, fit
-}
-
-// sight adds one record, if its id, version and amendments can all be had.
-func (o *observation) sight(r *policy.Read, body any) {
-	id, err := r.ID.Value(&o.Scope)
-	name, fit := o.nameOf(r, r.ID, id, err)
-	if !fit {
-		return
-	}
-	x := Found{Sighting: core.Sighting{Record: name.Record}, Content: Content{Body: body}, Name: name}
-	switch version := &x.Sighting.Version; {
-	case r.Version != nil:
-		x.Content.Version, _ = r.Version.Value(&o.Scope)
-		text, _ := value.Text(x.Content.Version)
-		if version.Value = handle.Label(text); text == "" {
-			o.trouble(r.Version)
-			return
-		}
-	case r.Each != nil:
-		*version = core.Version{Source: o.call.Tool.ID(), Value: string(o.call.mac.Digest(value.Append(nil, body)))}
-	default:
-		*version = core.Version{Source: o.call.Tool.ID(), Value: string(o.call.mac.Digest(o.answer.whole(body)))}
-	}
-	if r.Amend != nil { // after the digest, which stays that of what the target sent
-		amendments, _ := r.Amend.Value(&o.Scope)
-		fields, given := amendments.(map[string]any)
-		object, isObject := body.(map[string]any)
-		if !given || !isObject {
-			o.trouble(r.Amend)
-			return
-		}
-		object = maps.Clone(object)
-		maps.Copy(object, fields)
-		x.Content.Body = object
-	}
-	if o.add(x); r.Aliases != nil {
-		o.sightAliases(r, name.Record)
-	}
-}
-
-func (o *observation) sightAliases(r *policy.Read, record core.Record) {
-	given, err := r.Aliases.Value(&o.Scope)
-	aliases, isList := given.([]any)
-	if !isList {
-		aliases = []any{given}
-	}
-	for _, alias := range aliases {
-		if name, fit := o.nameOf(r, r.Aliases, alias, err); fit && name.Record != record {
-			o.add(Found{Sighting: core.Sighting{Record: aliasOf(name.Record), Version: core.Version{Value: string(record.ID)}}})
-		}
 	}
 }

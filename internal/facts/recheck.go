@@ -6,6 +6,7 @@ import (
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/expr"
 	"github.com/interlock-gate/interlock/internal/policy"
+	"github.com/interlock-gate/interlock/internal/shown"
 )
 
 // Recheck is a read that the gate makes just before a dispatch.
@@ -15,51 +16,136 @@ type Recheck struct {
 	Read *Call
 	// Renews says that the gate makes it again once the write has executed.
 	Renews bool
-	now    core.Time
+	// Cited is the read that it is compared with, if the call has one.
+	Cited *Sibling
+	// Pages are the rechecks of the other parts that the call rests on.
+	Pages []Recheck
+
+	mayCreate bool
+	now       core.Time
+}
+
+// Finding is what a recheck makes of the cited read. The zero Finding is that it still holds, or that there is none.
+type Finding struct {
+	// Differs says that the record is not as it was shown, and Text how.
+	Differs bool
+	Text    string
+	// Unsure says that the read failed, and that only a person can say whether the record may be created.
+	Unsure bool
 }
 
 func (d *derivation) planRechecks() {
 	for _, b := range d.Bound {
-		r := b.Need.Recheck
-		if r == nil {
+		if b.Need.Recheck == nil {
 			continue
 		}
-		if i := slices.IndexFunc(d.Rechecks, func(x Recheck) bool { return x.Record == b.Record }); i >= 0 {
-			d.Rechecks[i].Renews = d.Rechecks[i].Renews || b.Need.Renew
-			continue
+		i := slices.IndexFunc(d.Rechecks, func(x Recheck) bool { return x.Record == b.Record })
+		if i < 0 {
+			var cited *Sibling
+			if b.Cited() && b.Content != nil {
+				cited = &Sibling{b.Evidence, *b.Content}
+			}
+			i, d.Rechecks = len(d.Rechecks), append(d.Rechecks, d.planRecheck(b, cited))
 		}
-		recheck := Recheck{Record: b.Record, Renews: b.Need.Renew, now: d.Now}
-		d.scope.id = b.id
-		args, failure := d.scope.arguments(r)
-		request := Request{Origin: d.Call.Origin, Args: args, Claims: d.Call.Request.Claims, Reported: d.Call.Request.Reported}
-		request.Origin.Tool = r.Tool
-		// With other arguments, a tool that has cases might write.
-		if read := Parse(d.Call.Policy, request, d.Call.mac); args != nil && read.fault.Reason == "" && read.Tool == r.Reader {
-			recheck.Read = read
-		} else if args == nil {
-			failure.Reason = core.ReasonRecheckFailed
-			d.remark(failure)
+		planned := &d.Rechecks[i]
+		planned.Renews, planned.mayCreate = planned.Renews || b.Need.Renew, planned.mayCreate && b.Need.MayCreate
+		for _, page := range b.pages {
+			planned.Pages = append(planned.Pages, d.planRecheck(b, &page))
 		}
-		d.Rechecks = append(d.Rechecks, recheck)
 	}
+}
+
+func (d *derivation) planRecheck(b Bound, cited *Sibling) Recheck {
+	r := b.Need.Recheck
+	recheck := Recheck{Record: b.Record, Cited: cited, mayCreate: b.Need.MayCreate, now: d.Now}
+	d.scope.id = b.id
+	args, failure := d.scope.arguments(r)
+	switch {
+	case cited != nil && cited.Content.Notes.Args != nil && cited.Content.Notes.Tool == r.Reader.ID():
+		args = cited.Content.Notes.Args // a page or a list shows the same only if it is asked for in the same way
+	case r.Repeat && len(r.Args) == 0:
+		return recheck
+	case args == nil:
+		failure.Reason = core.ReasonRecheckFailed
+		d.remark(failure)
+		return recheck
+	}
+	request := d.Call.Request
+	request = Request{Origin: d.Call.Origin, Args: args, Claims: request.Claims, Reported: request.Reported, SharedRun: request.SharedRun}
+	request.Origin.Tool = r.Tool
+	// With other arguments, a tool that has cases might write.
+	if read := Parse(d.Call.Policy, request, d.Call.mac); read.fault.Reason == "" && read.Tool == r.Reader {
+		recheck.Read = read
+	}
+	return recheck
+}
+
+// Reads returns the entries of the read's "reads" that can show the record.
+func (r Recheck) Reads() []*policy.Read {
+	s := r.Read.newScope(r.now, expr.Work)
+	return slices.DeleteFunc(slices.Clone(r.Read.Tool.Reads), func(entry *policy.Read) bool {
+		holds, _ := entry.When.Holds(&s.Scope, true)
+		return !holds || entry.Kind != r.Record.Kind
+	})
 }
 
 // Saw returns what the answer to a recheck says of its record. It is not ok
 // unless the answer has the record, or shows that it does not exist.
 func (r Recheck) Saw(a Answer) (found Found, ok bool) {
-	s := r.Read.newScope(r.now, expr.Work)
-	reads := slices.DeleteFunc(slices.Clone(r.Read.Tool.Reads), func(entry *policy.Read) bool {
-		holds, _ := entry.When.Holds(&s.Scope, true)
-		return !holds || entry.Kind != r.Record.Kind
-	})
+	reads := r.Reads()
 	if len(reads) == 0 {
 		return Found{}, false
 	}
-	o := r.Read.observe(reads, false, r.now, a)
+	o, absent := r.Read.observe(reads, false, r.now, a), Found{Sighting: core.Sighting{Record: r.Record}}
+	if r.mayCreate && a.Senses[reads[0]] == SeemsAbsent {
+		return absent, true
+	}
 	if i := slices.IndexFunc(o.Found, func(x Found) bool { return x.Sighting.Record == r.Record && !x.Absent() }); i >= 0 {
-		return o.Found[i], true
+		return r.compare(o.Found[i], o.noise(reads[0])), true
 	}
 	// That some other record is absent says nothing of this one.
-	others := slices.ContainsFunc(o.Found, func(x Found) bool { return x.Sighting.Record != r.Record })
-	return Found{Sighting: core.Sighting{Record: r.Record}}, o.absent && !others
+	if slices.ContainsFunc(o.Found, func(x Found) bool { return x.Sighting.Record != r.Record }) {
+		return absent, false
+	}
+	if !o.absent && o.doubted && !o.unsure && r.mayCreate {
+		absent.Finding.Unsure = true
+		return absent, true
+	}
+	if r.Cited != nil {
+		absent.Finding = Finding{Differs: true, Text: "It no longer exists."}
+	}
+	return absent, o.absent
+}
+
+// compare holds the record as it now is against the cited read. Core compares only versions. So where the two show the
+// same under different versions, as the answers of two tools do, core is told that the cited version was found.
+func (r Recheck) compare(now Found, noise shown.Noise) Found {
+	if r.Cited == nil || r.Cited.Evidence.Sighting == now.Sighting {
+		return now
+	}
+	cited, found := r.Cited.Evidence.Sighting.Version, &now.Sighting.Version
+	var gap shown.Gap
+	if cited.Source == found.Source {
+		gap.Changes = shown.Changes(noise.Strip(r.Cited.Content.Tree()), noise.Strip(now.Content.Tree()))
+	} else {
+		gap = shown.Compare(r.Cited.Content.Tree(), now.Content.Tree(), noise)
+	}
+	switch {
+	case gap.Changes != nil:
+		now.Finding = Finding{Differs: true, Text: Changed(gap.Changes)}
+		found.Source = cited.Source // so that core voids the read
+	case gap.Unseen != nil:
+		now.Finding = Finding{Differs: true, Text: "What you saw was not the whole record. Still unseen: " + shown.List(gap.Unseen) + "."}
+	case cited.Source == found.Source && (cited.Source == "" || len(noise) == 0): // the versions know more than the trees
+		now.Finding.Differs = true
+	default:
+		*found = cited
+	}
+	return now
+}
+
+// Changed tells an agent how a record differs from its read.
+func Changed(changes []shown.Change) string {
+	text, _ := shown.Describe(changes)
+	return "What changed:\n" + text + "\n"
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/handle"
+	"github.com/interlock-gate/interlock/internal/shown"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -13,6 +14,28 @@ type Content struct {
 	Body any
 	// Version is the version as the target gave it, with its JSON type.
 	Version any
+	// Shown is the tree of all that was shown of it, where the Body is less than that or was amended.
+	Shown any
+	Notes Notes
+}
+
+// Notes is what a write must know of a read, even if no rule looks at the record. It is stored format.
+type Notes struct {
+	// Unsure says that the answer may have been no record at all.
+	Unsure bool         `json:"unsure,omitzero"`
+	Part   *shown.Part  `json:"part,omitzero"`
+	Masks  []shown.Mask `json:"masks,omitempty"`
+	// Tool and Args are the read, where only the same arguments show the same again.
+	Tool core.ToolID `json:"tool,omitzero"`
+	Args value.Raw   `json:"args,omitzero"`
+}
+
+// Tree returns the record as it was shown.
+func (c Content) Tree() any {
+	if c.Shown != nil {
+		return c.Shown
+	}
+	return shown.Tree(c.Body)
 }
 
 // Name is a record, with its id as the agent or the target spelled it. The

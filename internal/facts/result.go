@@ -35,6 +35,8 @@ type Result struct {
 	records     map[string]any
 	versions    map[string]any // for if_match, by argument
 	destination any
+	// why tells a person what the gate doubts.
+	why string
 }
 
 // Remark says what in a call gives rise to a reason. It may quote data.
@@ -61,6 +63,9 @@ func (r *Result) Command(op core.Op, id core.CallID) core.Command {
 // Effect reports whether the call is a write, and no dry run.
 func (r *Result) Effect() bool { return r.facts.Terms.Effect }
 
+// Doubted reports whether a person must vouch for the call's evidence.
+func (r *Result) Doubted() bool { return r.why != "" }
+
 // Outbound returns the arguments for the target: as they were sent, without
 // the evidence, and with the versions that the gate supplies.
 func (r *Result) Outbound() value.Raw {
@@ -77,10 +82,14 @@ func (r *Result) Outbound() value.Raw {
 }
 
 // Basis returns what the call rests on, as a JSON object with "args",
-// "destination", "records" and "versions". It is what a person is shown, and
-// what a repeat or a compensation is evaluated on. It is stored format.
+// "destination", "records" and "versions", and "why" if the gate doubts its evidence.
+// It is what a person is shown, and what a repeat or a compensation is evaluated on. It is stored format.
 func (r *Result) Basis() value.Raw {
-	return value.Append(nil, map[string]any{"args": r.Call.args, "destination": r.destination, "records": r.records, "versions": r.versions})
+	basis := map[string]any{"args": r.Call.args, "destination": r.destination, "records": r.records, "versions": r.versions}
+	if r.why != "" {
+		basis["why"] = r.why
+	}
+	return value.Append(nil, basis)
 }
 
 // parseBasis undoes Basis. The records are nil if it cannot be read.

@@ -22,6 +22,7 @@ type scope struct {
 	answer   Answer
 	result   func() any
 	item, id any
+	cut      bool
 }
 
 func (c *Call) newScope(now core.Time, work int) *scope {
@@ -57,6 +58,8 @@ func (s *scope) variable(name string) (any, bool) {
 		return s.answer.Text, true
 	case "failed":
 		return s.answer.Failed, true
+	case "cut":
+		return s.cut, true
 	case "item":
 		return s.item, true
 	default:

@@ -58,7 +58,7 @@ func (c *Call) Stand(state State, now core.Time, id core.CallID) (s Standing) {
 		if s.Repeats == 0 { // a repeat can only end a doubt
 			s.NoWrite = c.shortage(state, policy.Doubts)
 		}
-		if c.Tool.AsksPeople() {
+		if c.Tool.AsksPeople() || c.Tool.TakesEvidence() {
 			if short := c.shortage(state, policy.Requests); short != (Shortage{}) && c.request(state).ID == 0 {
 				s.NoRequest = short
 			}
@@ -105,13 +105,13 @@ func (c *Call) citable(state *core.State, now core.Time, id core.CallID, record 
 
 // Cite asks core's state for a want's evidence. id is as for Stand, or the call that this one resumes.
 func (c *Call) Cite(state *core.State, now core.Time, id core.CallID, w Want) Citation {
-	own := Citation{Record: w.Record, Evidence: prefer(w.Need, c.citable(state, now, id, w.Record, c.Policy.Receipts))}
+	own := Citation{Record: w.Record, Evidence: prefer(w.Need, c.citable(state, now, id, w.Record, c.Receipts()))}
 	fallback := own
 	for _, alias := range c.citable(state, now, id, aliasOf(w.Record), true) {
 		other := Citation{Record: w.Record, Ambiguous: own.Cited()}
 		other.Record.ID = core.RecordID(alias.Sighting.Version.Value)
 		// Only the read that gave the alias vouches for it: the record may have been renamed since.
-		reads := c.citable(state, now, id, other.Record, c.Policy.Receipts)
+		reads := c.citable(state, now, id, other.Record, c.Receipts())
 		if i := slices.IndexFunc(reads, func(e core.Evidence) bool { return e.Handle.Call == alias.Handle.Call }); i >= 0 {
 			other.Evidence = reads[i]
 			return other
@@ -126,7 +126,12 @@ func (c *Call) Cite(state *core.State, now core.Time, id core.CallID, w Want) Ci
 // StillCites reports whether an earlier answer of Cite can still be decided on.
 // A later read of the record does not spoil it, or busy readers could starve a write.
 func (c *Call) StillCites(state *core.State, now core.Time, id core.CallID, w Want, x Citation) bool {
-	return slices.Contains(c.citable(state, now, id, x.Record, c.Policy.Receipts), x.Evidence) || c.Cite(state, now, id, w) == x
+	return slices.Contains(c.citable(state, now, id, x.Record, c.Receipts()), x.Evidence) || c.Cite(state, now, id, w) == x
+}
+
+// Siblings lists all the run's valid reads of a record, from which the parts of a whole may be gathered.
+func (c *Call) Siblings(state *core.State, now core.Time, id core.CallID, record core.Record) []core.Evidence {
+	return c.citable(state, now, id, record, true)
 }
 
 // prefer returns the latest read whose version the need's recheck can compare, or else the latest.

@@ -26,6 +26,9 @@ func (p *replay) decide(f *pendingCall, recorded *runs.Call) (d decision, unchec
 		f.derived = p.derive(f, call, in)
 		cmd := f.derived.Command(op, f.id)
 		unchecked = assume(&cmd.Facts)
+		if f.derived.Doubted() && recorded.Gate == nil {
+			cmd.Facts.Objection = cmp.Or(cmd.Facts.Objection, core.ReasonMissingEvidence) // nobody vouched for what was unseen
+		}
 		if recorded.Refused() { // a confirmation that never comes is the last check of all
 			cmd.Facts.Shadow, cmd.Facts.Idempotent, cmd.Facts.Confirm = false, false, true
 		}
@@ -68,6 +71,11 @@ func (p *replay) derive(f *pendingCall, call *facts.Call, in facts.Input) facts.
 			read := facts.Read{Citation: call.Cite(p.state, p.clock, f.id, w)}
 			if content, ok := f.run.contents[keyOf(read.Evidence)]; ok {
 				read.Content = &content
+			}
+			if read.Content != nil && read.Content.Notes.Part != nil {
+				for _, other := range call.Siblings(p.state, p.clock, f.id, read.Record) {
+					read.Siblings = append(read.Siblings, facts.Sibling{Evidence: other, Content: f.run.contents[keyOf(other)]})
+				}
 			}
 			in.Reads[w] = read
 		}
@@ -127,6 +135,9 @@ func (p *replay) renew(f *pendingCall) {
 				version.Value = runs.LoggedVersion
 			}
 			content := f.run.contents[keyOf(b.Evidence)]
+			if content.Notes.Part != nil && b.Need.MayCreate { // it was replaced
+				content.Notes = facts.Notes{}
+			}
 			if content.Body == nil {
 				content.Body = map[string]any{}
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/grade/runs"
 	"github.com/interlock-gate/interlock/internal/policy"
+	"github.com/interlock-gate/interlock/internal/probe"
 )
 
 // A replay takes recorded calls through the policy and core. It runs in shadow
@@ -230,7 +231,7 @@ func (p *replay) answer(f *pendingCall, c *runs.Call) {
 	if f.derived.Call == nil {
 		return
 	}
-	reading := f.derived.Observe(c.Answer.Plain())
+	reading := f.derived.Observe(guessed(&f.derived, c.Answer.Plain()))
 	p.record(f.id, f, reading)
 	p.learn(f, reading)
 	if !f.effect && f.derived.Call.Tool.GivesEvidence() && (reading.Empty || reading.Reply != core.ReplyExecuted) {
@@ -245,6 +246,19 @@ func (p *replay) answer(f *pendingCall, c *runs.Call) {
 	default:
 		p.finish(f, Declined)
 	}
+}
+
+// guessed stands in for what a gate would learn by asking the server, which a recording cannot do.
+func guessed(call *facts.Result, a facts.Answer) facts.Answer {
+	for _, r := range call.Reads() {
+		if r.TrustsArguments() && !call.Call.Tool.Effect {
+			if a.Senses == nil {
+				a.Senses = map[*policy.Read]facts.Sense{}
+			}
+			a.Senses[r] = probe.Guess(probe.Reply{Failed: a.Failed, Tree: a.Tree()})
+		}
+	}
+	return a
 }
 
 // record puts a reading to core, and remembers the records that it is evidence for.

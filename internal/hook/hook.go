@@ -42,6 +42,8 @@ type note struct {
 	Paths   []string `json:"paths,omitempty"`
 	// Before is the files as they were before the call.
 	Before []agent.File `json:"before,omitempty"`
+	// Expected has, for each path, the digest of the text that the write should leave there, where that can be worked out.
+	Expected map[string]string `json:"expected,omitempty"`
 }
 
 type admitted struct {
@@ -123,7 +125,7 @@ func (h *handler) before(ctx context.Context) (value.Raw, error) {
 	case slices.ContainsFunc(tool.Operations(), func(op *policy.Tool) bool { return len(op.Supplied) > 0 }):
 		req.Fault, req.Flaw = core.ReasonUpstream, "its policy has if_match, which a hook cannot supply. Tell the user"
 	default:
-		kept.Before = versions(kept.Paths)
+		kept.Before, kept.Expected = versions(kept.Paths), expected(h.call)
 	}
 	if refused := h.engine.Admit(ctx, req, value.Of(kept)); refused != nil {
 		return h.refusal(h.advice(refused)), nil
@@ -144,6 +146,8 @@ func (h *handler) advice(r *engine.Result) string {
 	switch r.Reason {
 	case core.ReasonMissingEvidence:
 		fault = "has not been read in this session"
+	case core.ReasonSpent:
+		fault = "is not as your last write alone would have left it"
 	case core.ReasonExpired:
 		fault = "was read too long ago"
 	}
@@ -163,6 +167,9 @@ func (h *handler) after(ctx context.Context) error {
 		answer = a.unreported()
 	case a.note.Writes && answer.Failed && a.unchanged():
 		answer.Known = core.ReplyStopped
+	case a.note.Writes:
+		// The agent knows a file that is as its write should have left it. Only such a one is renewed.
+		answer.Structured = agent.Result(asExpected(a.note.Paths, a.note.Expected, value.Members(h.Response)))
 	case a.note.BuiltIn:
 		// Of a file that changed during the call, it is not known which version the agent saw.
 		shown := slices.DeleteFunc(versions(a.note.Paths), func(f agent.File) bool { return !slices.Contains(a.note.Before, f) })

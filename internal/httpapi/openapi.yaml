@@ -509,6 +509,7 @@ components:
         needs_confirmation: {type: boolean}
         needs_approval_by: {type: string}
         destination: {}
+        why: {type: string, description: "What the gate doubts, if that is why a person is asked."}
         records: {type: object}
         expires: {type: integer, description: Milliseconds since 1970.}
         time: {type: integer, description: When it was attempted.}

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/policy/draft"
+	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -102,9 +103,9 @@ func (s *Server) coverage(w http.ResponseWriter, _ *http.Request, _ auth.Holder)
 	if p := s.Policy(); p != nil {
 		for _, row := range draft.Coverage(p, nil) {
 			out.Tools = append(out.Tools, tool{row.Tool, row.Guard, row.Guesses, row.Warning})
-		}
-		for _, warning := range p.Warnings {
-			out.Warnings = append(out.Warnings, warning.String())
+			if row.Warning != "" {
+				out.Warnings = append(out.Warnings, value.Word(row.Tool)+" "+row.Warning)
+			}
 		}
 	}
 	reply(w, http.StatusOK, out)

@@ -49,8 +49,10 @@ type Call struct {
 	Confirm     bool      `json:"needs_confirmation,omitzero"`
 	Approve     core.Role `json:"needs_approval_by,omitzero"`
 	Destination value.Raw `json:"destination,omitzero"`
-	Records     value.Raw `json:"records,omitzero"`
-	Changes     []Change  `json:"changes,omitempty"`
+	// Why says what the gate doubts, if that is why a person is asked.
+	Why     string    `json:"why,omitzero"`
+	Records value.Raw `json:"records,omitzero"`
+	Changes []Change  `json:"changes,omitempty"`
 	// Rejections are those of earlier requests of the tool for the same record, or from the same agent where there is none.
 	Rejections []Deed `json:"earlier_rejections,omitempty"`
 
@@ -181,6 +183,7 @@ func pending(tx *trace.Tx, r core.Request, began *trace.Step) Call {
 	c.Time, c.Writes, c.versions = began.Wall(), written(began), r.Versions
 	basis := value.Members(engine.Basis(tx, r.ID))
 	c.State, c.Args, c.Records, c.Expires = Pending, basis.Get("args"), basis.Get("records"), r.Expires-tx.Now()+tx.Wall()
+	c.Why = basis.String("why")
 	if destination := basis.Get("destination"); destination.Kind() != 'n' {
 		c.Destination = destination
 	}

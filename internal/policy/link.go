@@ -25,9 +25,6 @@ func (l *loader) link(operations []*Tool) {
 		if t.Case != "" && p.Tools[t.ID()] != nil {
 			l.fault(place{t.Line, 1}, "%q is the name of both a tool and a case; rename the case", t.ID())
 		}
-		for _, r := range t.Reads {
-			l.warnOfBlindRead(t, r)
-		}
 		for _, n := range t.Needs {
 			if len(p.readers[n.Kind]) == 0 {
 				l.fault(n.at, "no tool reads a record of kind %q, so %s could never run; %s",
@@ -38,11 +35,20 @@ func (l *loader) link(operations []*Tool) {
 				l.linkRecheck(t, n)
 			}
 			for _, reader := range operations {
-				if r := reader.ReadOf(n.Kind); n.IfMatch != "" && r != nil && r.Version == nil {
-					l.fault(n.at, `"if_match" needs the target's own version, but %s reads %s with no "version"`, reader.ID(), n.Kind)
-				}
+				l.linkReader(t, n, reader)
 			}
 		}
+	}
+}
+
+// linkReader checks that what a reader gives of a record is enough for a need.
+func (l *loader) linkReader(t *Tool, n *Need, reader *Tool) {
+	switch r := reader.ReadOf(n.Kind); {
+	case r == nil:
+	case n.IfMatch != "" && r.Version == nil:
+		l.fault(n.at, `"if_match" needs the target's own version, but %s reads %s with no "version"`, reader.ID(), n.Kind)
+	case n.Write && n.Recheck == nil && r.Find != nil:
+		l.fault(n.at, `%s needs a "recheck", which shows whether what %s finds is the whole %s`, t.ID(), reader.ID(), n.Kind)
 	}
 }
 
@@ -74,17 +80,11 @@ func (l *loader) linkRecheck(t *Tool, n *Need) {
 		l.fault(r.at, "several cases of %s read a %s; name the one that is meant, such as %s", r.Tool, n.Kind, pure[0].ID())
 	default:
 		r.Reader, r.Tool = pure[0], pure[0].Name
-		if n.MayCreate && r.Reader.ReadOf(n.Kind).EmptyIf == nil {
-			l.warn(n.at, `%s may create a %s, but %s shows that none exists only by an answer that holds nothing, so a "not found" refuses the call; `+
-				`give that read an "empty_if" for what it answers then`, t.ID(), n.Kind, r.Reader.ID())
+		if r.Repeat && n.MayCreate && len(r.Args) == 0 {
+			l.fault(r.at, `"may_create" needs a recheck with "args", since a record that does not exist has no read to repeat`)
 		}
-	}
-}
-
-func (l *loader) warnOfBlindRead(t *Tool, r *Read) {
-	fromAnswer := func(name string) bool { return r.ID.Uses(name) || r.ID.Uses("item") && r.Each.Uses(name) }
-	if r.EmptyIf == nil && !fromAnswer("result") && !fromAnswer("text") {
-		l.warn(r.at, `%s takes the %s's id from its arguments, so an answer such as "not found" counts as evidence; `+
-			`add an "empty_if" for that answer, or take the id from the result`, t.ID(), r.Kind)
+		for _, read := range r.Reader.Reads {
+			read.Repeated = read.Repeated || r.Repeat && read.Kind == n.Kind
+		}
 	}
 }

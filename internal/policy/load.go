@@ -68,7 +68,7 @@ func parse(file string, data []byte, shipped bool) (*Policy, error) {
 	digest := sha256.Sum256(data)
 	l := loader{walker: walker{file: file}, content: content, lines: lineEnd.Split(content, -1), policy: &Policy{
 		Name:   core.PolicyName(strings.ToValidUTF8(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), "?")),
-		Digest: hex.EncodeToString(digest[:]), EvidenceArg: "evidence",
+		Digest: hex.EncodeToString(digest[:]), EvidenceArg: "evidence", File: file, Nameless: true,
 		Tools: map[core.ToolID]*Tool{}, readers: map[core.RecordKind][]*Tool{},
 	}}
 	l.policy.Lines = l.lines
@@ -76,7 +76,6 @@ func parse(file string, data []byte, shipped bool) (*Policy, error) {
 	if err := l.result(); err != nil {
 		return nil, err
 	}
-	l.policy.Warnings = l.warnings.sorted()
 	return l.policy, nil
 }
 
@@ -120,16 +119,15 @@ func (l *loader) top(f fields, shipped bool) {
 		l.fault(placeOf(v), "this program reads version 1, not %q", v.Value)
 	}
 	if f["name"] != nil {
-		p.Name = core.PolicyName(l.text(f["name"]))
-	} else {
-		l.warn(place{1, 1}, `the policy has no "name", so it shares records and limits with every other file named %q, and a renamed file starts afresh; `+
-			`add "name: %s" to keep what it has`, filepath.Base(l.file), p.Name)
+		p.Name, p.Nameless = core.PolicyName(l.text(f["name"])), false
 	}
 	if f["evidence_arg"] != nil {
 		p.EvidenceArg = l.text(f["evidence_arg"])
 	}
 	p.Receipts = l.choice(f["mode"], "handles", "receipts") == "receipts"
-	p.NamedRuns = l.choice(f["runs"], "any", "named") == "named"
+	if f["runs"] != nil {
+		p.Runs = Runs(l.choice(f["runs"], string(AnyRun), string(NamedRuns)))
+	}
 	p.PassUnlisted = l.choice(f["unlisted"], "deny", "pass") == "pass"
 	p.Shadow = !l.flag(f["enforce"], true)
 	p.Ceiling = l.duration(f["ceiling"], 30*time.Second, time.Millisecond)

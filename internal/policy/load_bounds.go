@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/expr"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -26,8 +26,7 @@ func (l *toolLoader) bounds() {
 			form = l.fields(n, "requirement")
 		}
 		if rule := l.condition(form["rule"], l.withRecords()); rule != nil {
-			message := cmp.Or(l.text(form["else"]), fmt.Sprintf("The rule `%s` does not hold.", rule.Source))
-			t.Require = append(t.Require, Requirement{rule, strings.TrimSpace(message)})
+			t.Require = append(t.Require, Requirement{rule, l.otherwise(form["else"], rule)})
 		}
 	}
 	for layer, f := range l.layers {
@@ -42,6 +41,17 @@ func (l *toolLoader) bounds() {
 			t.Limits = append(t.Limits, lim)
 		}
 	}
+}
+
+// otherwise returns what an agent is told when a rule does not hold.
+func (l *toolLoader) otherwise(given *yaml.Node, rule *expr.Expr) string {
+	if given != nil {
+		return strings.TrimSpace(l.text(given))
+	}
+	if words := rule.Words(); words != "" {
+		return "A rule of the policy is not met: " + words + "."
+	}
+	return "A rule of the policy is not met. Tell the user."
 }
 
 func (l *toolLoader) limit(f fields) Limit {

@@ -15,14 +15,26 @@ func (l *toolLoader) read(n *yaml.Node) *Read {
 	f := l.fields(n, "read")
 	answer := l.variables("result", "text", "failed")
 	item := answer
-	if f["each"] != nil {
+	switch {
+	case f["find"] != nil && (f["each"] != nil || len(l.list(f["find"])) == 0):
+		l.fault(placeOf(f["find"]), `"find" takes the names that a record's id may have, in place of "each"`)
+	case f["find"] != nil:
+		item = l.variables("result", "text", "failed", "item", "id")
+	case f["each"] != nil:
 		item = l.variables("result", "text", "failed", "item")
 	}
-	return &Read{
+	r := &Read{
 		at: placeOf(cmp.Or(f["id"], n)), Kind: core.RecordKind(l.text(f["record"])), When: l.condition(f["when"], l.variables()),
 		Each: l.expr(f["each"], answer), EmptyIf: l.condition(f["empty_if"], answer), Amend: l.expr(f["amend"], item),
 		ID: l.recorded(f["id"], item), Version: l.recorded(f["version"], item), Aliases: l.recorded(f["aliases"], item),
+		Find: texts[string](&l.walker, f["find"]), UnsureIf: l.condition(f["unsure_if"], answer),
 	}
+	if f["part"] != nil {
+		part := l.fields(f["part"], "part")
+		r.Part.When = l.condition(part["when"], append(slices.Clone(item), "cut"))
+		r.Part.From, r.Part.To = l.expr(part["from"], item), l.expr(part["to"], item)
+	}
+	return r
 }
 
 // needs reads "writes" and "needs". All their names are taken first, since
@@ -44,7 +56,8 @@ func (l *toolLoader) needs() {
 			variables = l.variables()
 		}
 		n.When, n.ID = l.condition(forms[n]["when"], variables), l.recorded(forms[n]["id"], l.withRecords())
-		n.Recheck = l.invoke(forms[n]["recheck"], l.withRecords("id"))
+		n.Replaces = l.condition(forms[n]["replaces"], l.variables())
+		n.Recheck = l.invoke(forms[n]["recheck"], "recheck", l.withRecords("id"))
 	}
 	waits := func(e *expr.Expr) bool {
 		return slices.ContainsFunc(pending, func(other *Need) bool { return e.Uses(other.Name) })
@@ -89,12 +102,13 @@ func (l *toolLoader) need(node *yaml.Node, form fields, write bool) *Need {
 	return n
 }
 
-func (l *toolLoader) invoke(n *yaml.Node, variables []string) *Invoke {
+func (l *toolLoader) invoke(n *yaml.Node, form string, variables []string) *Invoke {
 	if n == nil {
 		return nil
 	}
-	f := l.fields(n, "invoke")
+	f := l.fields(n, form)
 	invoke := &Invoke{Tool: core.ToolID(l.text(f["tool"])), at: placeOf(cmp.Or(f["tool"], n)), Args: map[string]*expr.Expr{}}
+	invoke.Repeat, invoke.Else = l.flag(f["repeat"], false), l.text(f["else"])
 	for _, entry := range l.entries(f["args"]) {
 		invoke.Args[entry.key.Value] = l.expr(entry.value, variables)
 	}

@@ -110,7 +110,7 @@ func (l *loader) operation(t *Tool, layers ...fields) *Tool {
 	tl.people()
 	answer := tl.variables("result", "text", "failed")
 	t.FailedIf, t.StoppedIf, t.InDoubtIf = tl.either("failed_if", answer), tl.either("stopped_if", answer), tl.either("in_doubt_if", answer)
-	t.Undo = tl.invoke(tl.once("compensate"), tl.withRecords("result", "text"))
+	t.Undo = tl.invoke(tl.once("compensate"), "invoke", tl.withRecords("result", "text"))
 	for _, n := range t.Needs {
 		saved := t.AsksPeople() || t.Undo != nil || t.Idempotent // a person is shown it, or a later call is made from it
 		n.Consulted = saved || n.IfMatch != "" || slices.ContainsFunc(tl.used, func(e *expr.Expr) bool { return e.Uses(n.Name) })
@@ -227,7 +227,7 @@ func (l *loader) coherent(t *Tool, f fields) {
 	if f["pin"] != nil && !pinShape().MatchString(t.Pin) {
 		l.fault(placeOf(f["pin"]), `a pin is "sha256:" and 64 hex digits, as "interlock init" prints it`)
 	}
-	if t.TakesEvidence() && slices.Contains(t.Arguments, l.policy.EvidenceArg) {
+	if t.TakesEvidence() && !l.policy.Receipts && slices.Contains(t.Arguments, l.policy.EvidenceArg) {
 		l.fault(place{t.Line, 1}, `%s has an argument %q of its own; give the gate's another name with "evidence_arg"`, t.Name, l.policy.EvidenceArg)
 	}
 }

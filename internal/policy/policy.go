@@ -16,6 +16,9 @@ import (
 // Policy is a compiled policy file. It does not change, and is safe for concurrent use.
 type Policy struct {
 	Name core.PolicyName
+	// Nameless says that Name is only the File's. The ledger then decides which name the policy goes by.
+	Nameless bool
+	File     string `json:"-"`
 	// Lines is the file's text.
 	Lines []string `json:"-"`
 	// Digest is the SHA-256 of the file, and of any preset that it names.
@@ -29,22 +32,46 @@ type Policy struct {
 	Ceiling, HandleTTL, Wait, ApprovalTTL, Late, Keep time.Duration
 	// Shares is how much of each resource one principal may hold.
 	Shares map[Resource]int
-	// NamedRuns refuses a call that comes with neither a session nor a run's name.
-	NamedRuns bool
+	Runs   Runs
 	// CutOffAfter is the number of unanswered writes in a row that stops a principal's writes to a server. Zero is never.
 	CutOffAfter int
 
 	Servers []Server
+	// Command is the server that was given after "--", which takes the place of Servers.
+	Command []string
 	Grants  []core.Grant
 	// Edition is core's name for these first grants under this policy's name.
 	Edition  core.PolicyName
 	Tools    map[core.ToolID]*Tool
 	Workflow *Workflow
-	// Warnings are what is legal but unsafe.
-	Warnings Problems
 
 	// readers lists, for each kind of record, the operations that give evidence.
 	readers map[core.RecordKind][]*Tool
+}
+
+// Runs says what becomes of a call that has neither a session nor a run's name, and so may be any chat's.
+// Left out, such a call must pass handles even in receipts mode.
+type Runs string
+
+// The settings of "runs".
+const (
+	// AnyRun takes all such calls of a principal for one chat's.
+	AnyRun Runs = "any"
+	// NamedRuns refuses them.
+	NamedRuns Runs = "named"
+)
+
+// Named returns the policy under another name.
+func (p *Policy) Named(name core.PolicyName) *Policy {
+	named := *p
+	named.Name, named.Edition = name, edition(name, p.Grants)
+	return &named
+}
+
+// UsesReceipts reports whether a call's evidence is looked up in its run.
+// In a run that several chats may share it is not, since one chat's read would admit another's write.
+func (p *Policy) UsesReceipts(sharedRun bool) bool {
+	return p.Receipts && (!sharedRun || p.Runs == AnyRun || p.Shadow)
 }
 
 // Server says how to reach an MCP server.

@@ -57,9 +57,27 @@ type Tool struct {
 
 // Read is one entry of "reads".
 type Read struct {
-	Kind                                             core.RecordKind
-	When, Each, ID, Version, EmptyIf, Amend, Aliases *expr.Expr
-	at                                               place
+	Kind                                                       core.RecordKind
+	When, Each, ID, Version, EmptyIf, UnsureIf, Amend, Aliases *expr.Expr
+	// Find names the members by which objects anywhere in the answer are known.
+	Find []string
+	Part Part
+	// Repeated says that some recheck makes this read again with the agent's own arguments, which must then be kept.
+	Repeated bool
+	at       place
+}
+
+// Part says when an answer shows only a part of its record, and which. What is left out is taken from the answer itself.
+type Part struct{ When, From, To *expr.Expr }
+
+// Listed reports whether an answer may hold several records.
+func (r *Read) Listed() bool { return r.Each != nil || r.Find != nil }
+
+// TrustsArguments reports whether nothing in the policy tells a record from a remark that there is none:
+// the id does not come from the answer, and there is no "empty_if".
+func (r *Read) TrustsArguments() bool {
+	fromAnswer := func(name string) bool { return r.ID.Uses(name) || r.ID.Uses("item") && r.Each.Uses(name) }
+	return r.EmptyIf == nil && r.Find == nil && !fromAnswer("result") && !fromAnswer("text")
 }
 
 // Need is one entry of "writes" or "needs".
@@ -68,6 +86,8 @@ type Need struct {
 	Name     string // in expressions
 	Write    bool
 	When, ID *expr.Expr
+	// Replaces holds for a write that needs all of the record to have been seen.
+	Replaces *expr.Expr
 	Recheck  *Invoke
 	IfMatch  string
 	// Some says that of its ids, those with evidence are enough.
@@ -83,7 +103,11 @@ type Invoke struct {
 	Args map[string]*expr.Expr
 	// Reader is the operation that a recheck must turn out to be.
 	Reader *Tool
-	at     place
+	// Repeat says that a recheck takes the arguments of the read that the call cites.
+	Repeat bool
+	// Else is what the agent is told if a recheck fails.
+	Else string
+	at   place
 }
 
 // Requirement is one entry of "require".
@@ -135,11 +159,13 @@ func (t *Tool) RequiresEvidence() bool {
 // GivesEvidence reports whether results can carry handles.
 func (t *Tool) GivesEvidence() bool { return t.inAny(func(op *Tool) bool { return len(op.Reads) > 0 }) }
 
-// AsksPeople reports whether a call can need a confirmation or an approval.
+// AsksPeople reports whether the policy has a call confirmed or approved.
 func (t *Tool) AsksPeople() bool { return t.Confirm != nil || t.ApproveBy != "" }
 
-// MayConfirm reports whether a call can need a confirmation.
-func (t *Tool) MayConfirm() bool { return t.inAny(func(op *Tool) bool { return op.Confirm != nil }) }
+// MayConfirm reports whether a call can need a confirmation: by the policy, or where the gate is unsure of its evidence.
+func (t *Tool) MayConfirm() bool {
+	return t.inAny(func(op *Tool) bool { return op.Confirm != nil || len(op.Needs) > 0 })
+}
 
 // Inert reports whether a call, admitted or not, has no bearing on any other.
 func (t *Tool) Inert() bool {

@@ -15,21 +15,15 @@ const maxNodes = 200_000
 
 // walker reads YAML nodes, and gathers problems in place of stopping at the first.
 type walker struct {
-	file               string
-	problems, warnings Problems
-	visited            int
+	file     string
+	problems Problems
+	visited  int
 }
 
 func (w *walker) fault(at place, format string, args ...any) {
 	p := Problem{File: w.file, Line: at.line, Column: at.column, Message: fmt.Sprintf(format, args...)}
 	if w.visited <= maxNodes && len(w.problems) < 100 && !slices.Contains(w.problems, p) {
 		w.problems = append(w.problems, p)
-	}
-}
-
-func (w *walker) warn(at place, format string, args ...any) {
-	if p := (Problem{File: w.file, Line: at.line, Column: at.column, Message: fmt.Sprintf(format, args...)}); !slices.Contains(w.warnings, p) {
-		w.warnings = append(w.warnings, p)
 	}
 }
 

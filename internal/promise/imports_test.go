@@ -17,10 +17,10 @@ var layers = [][]string{
 	{"internal/mcp/proxy", "internal/harness", "internal/hook", "internal/grade", "internal/auth", "internal/audit", "internal/console"},
 	{"internal/mcp/upstream", "internal/login", "internal/recording", "internal/operator"},
 	{"internal/mcp/wire", "internal/engine"},
-	{"internal/refusal", "internal/agent", "internal/monitor", "spec"},
+	{"internal/refusal", "internal/probe", "internal/agent", "internal/monitor", "spec"},
 	{"internal/facts", "trace"},
 	{"internal/policy", "internal/handle"},
-	{"internal/expr"},
+	{"internal/expr", "internal/shown"},
 	{"internal/value", "internal/shell", "core"},
 	{"internal/pattern"},
 }

@@ -53,7 +53,7 @@ func unread(r *facts.Result, e core.Event) (all []facts.Bound) {
 	return all
 }
 
-// readers leaves out those whose versions the record's recheck could not compare.
+// readers leaves out those that may show less of the record than its recheck does.
 func readers(r *facts.Result, b facts.Bound) []*policy.Tool {
 	kind, recheck := b.Record.Kind, b.Need.Recheck
 	return slices.DeleteFunc(slices.Clone(r.Call.Policy.Readers(kind)), func(t *policy.Tool) bool {
@@ -62,8 +62,13 @@ func readers(r *facts.Result, b facts.Bound) []*policy.Tool {
 }
 
 // HowToRead names the tools that give evidence for a kind, each with the arguments on which it does.
+// Those that only come across such records are left out, if there is a read for it.
 func HowToRead(readers []*policy.Tool, kind core.RecordKind) string {
 	var ways []string
+	incidental := func(t *policy.Tool) bool { return t.ReadOf(kind).Find != nil }
+	if own := slices.DeleteFunc(slices.Clone(readers), incidental); len(own) > 0 {
+		readers = own
+	}
 	for _, t := range readers {
 		way := string(t.Name)
 		for _, when := range []*expr.Expr{t.When, t.ReadOf(kind).When} {
@@ -90,7 +95,7 @@ func Particulars(r *facts.Result, reason core.Reason) string {
 
 // Explain returns the text for the event that refused a call or cut it short.
 func Explain(r *facts.Result, e core.Event, stage core.Stage) string {
-	text := cmp.Or(explainEvidence(r, e), explainCheck(r, e, stage), explainWait(e))
+	text := cmp.Or(explainEvidence(r, e), explainDoubt(r, e), explainCheck(r, e, stage), explainWait(e))
 	switch {
 	case e.Target == core.TargetNotSent:
 		return text
@@ -115,12 +120,20 @@ func explainEvidence(r *facts.Result, e core.Event) string {
 	read := fmt.Sprintf("Call %s and pass its handle in %q.", strings.Join(next, ", and "), p.EvidenceArg)
 	if next == nil {
 		read = "Repeat the call."
-	} else if p.Receipts {
+	} else if r.Call.Receipts() {
 		read = fmt.Sprintf("Call %s, then try again.", strings.Join(next, ", and "))
 	}
+	const stopThen = " If this happens again, stop and tell the user."
 	const onlyOnce = " If you have, and it answered with another id, use that id here. If it found nothing, stop and tell the user."
+	difference := Particulars(r, core.ReasonStale)
+	if difference != "" && !strings.HasSuffix(difference, "\n") {
+		difference += " "
+	}
 	switch e.Reason {
 	case core.ReasonMissingEvidence:
+		if e.Record.Kind == "" { // there is a read, but of too little
+			return Particulars(r, e.Reason)
+		}
 		return fmt.Sprintf("%s needs evidence for %s. %s", tool, record, read+onlyOnce)
 	case core.ReasonWrongRecord:
 		return fmt.Sprintf("%s rests on %s, but the evidence is for another record. Check which one is meant. %s", tool, record, read+onlyOnce)
@@ -135,14 +148,20 @@ func explainEvidence(r *facts.Result, e core.Event) string {
 	case core.ReasonSpent:
 		return fmt.Sprintf("Your own earlier write used up your read of %s. %s", record, read)
 	case core.ReasonStale:
-		return fmt.Sprintf("Your read of %s is out of date: it has been written or has changed since. %s", record, read)
+		return fmt.Sprintf("Your read of %s is out of date: it has been written or has changed since. %s", record, difference+read)
 	case core.ReasonExpired:
 		if e.Record.Kind == "" {
 			return "The confirmation or approval that the call rested on no longer stands. " + read
 		}
 		return fmt.Sprintf("Your read of %s has expired. %s", record, read)
 	case core.ReasonRecheckFailed:
-		return fmt.Sprintf("The gate read %s again and could not confirm that it is unchanged. %s If this happens again, stop and tell the user.", record, read)
+		if difference != "" {
+			return fmt.Sprintf("The gate read %s again, and it is not as you were shown it. %s", record, difference+read)
+		}
+		if lacking := unread(r, e); lacking != nil && lacking[0].Need.Recheck != nil && lacking[0].Need.Recheck.Else != "" {
+			read = lacking[0].Need.Recheck.Else + " " + read
+		}
+		return fmt.Sprintf("The gate read %s again and could not confirm that it is unchanged. %s", record, read+stopThen)
 	case core.ReasonRecordBusy:
 		return fmt.Sprintf("Call %s is writing %s. Wait for it, then read again.", e.Related, record)
 	case core.ReasonRecordInDoubt:
@@ -150,6 +169,15 @@ func explainEvidence(r *facts.Result, e core.Event) string {
 			"or an operator does with `interlock settle %[1]s --target executed|stopped --note TEXT`.", e.Related)
 	}
 	return ""
+}
+
+// explainDoubt speaks of a call that waits for a person because the gate doubts its evidence.
+func explainDoubt(r *facts.Result, e core.Event) string {
+	doubt := Particulars(r, core.ReasonConfirmation)
+	if doubt == "" || e.Reason != core.ReasonConfirmation {
+		return ""
+	}
+	return doubt + " If another read can settle that, make it and try again. Otherwise " + explainWait(e)
 }
 
 func explainCheck(r *facts.Result, e core.Event, stage core.Stage) string {

@@ -57,21 +57,21 @@ func read(data []byte, options []jsontext.Options, use func(*jsontext.Decoder) e
 }
 
 // ParseStrict parses what an agent sent. It refuses what two parsers could
-// read differently: a repeated key, or text that is not Unicode.
-func ParseStrict(data []byte) (any, error) { return parse(data, strict, MaxDepth) }
+// read differently: a repeated key, or text that is not Unicode. It rounds no number.
+func ParseStrict(data []byte) (any, error) { return parse(data, strict, MaxDepth, unrounded) }
 
 // Parse parses what a target sent. Of a repeated key, the last counts.
-func Parse(data []byte) (any, error) { return parse(data, lenient, math.MaxInt) }
+func Parse(data []byte) (any, error) { return parse(data, lenient, math.MaxInt, Number) }
 
-func parse(data []byte, options []jsontext.Options, depth int) (v any, err error) {
+func parse(data []byte, options []jsontext.Options, depth int, number func(string) any) (v any, err error) {
 	err = read(data, options, func(d *jsontext.Decoder) (err error) {
-		v, err = next(d, depth)
+		v, err = next(d, depth, number)
 		return err
 	})
 	return v, err
 }
 
-func next(d *jsontext.Decoder, depth int) (any, error) {
+func next(d *jsontext.Decoder, depth int, number func(string) any) (any, error) {
 	token, err := d.ReadToken()
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func next(d *jsontext.Decoder, depth int) (any, error) {
 	case kind == '"':
 		return token.String(), nil
 	case kind == '0':
-		return Number(token.String()), nil
+		return number(token.String()), nil
 	case kind == 't' || kind == 'f':
 		return token.Bool(), nil
 	case kind == 'n':
@@ -90,7 +90,7 @@ func next(d *jsontext.Decoder, depth int) (any, error) {
 	case kind == '[':
 		list := []any{}
 		for d.PeekKind() != ']' {
-			item, err := next(d, depth-1)
+			item, err := next(d, depth-1, number)
 			if err != nil {
 				return nil, err
 			}
@@ -106,7 +106,7 @@ func next(d *jsontext.Decoder, depth int) (any, error) {
 				return nil, err
 			}
 			key := name.String()
-			if object[key], err = next(d, depth-1); err != nil {
+			if object[key], err = next(d, depth-1, number); err != nil {
 				return nil, err
 			}
 		}
@@ -137,6 +137,24 @@ func Number(text string) any {
 		return Exact(text)
 	}
 	return FromRat(r)
+}
+
+// unrounded is Number, except that a fraction which a float would change stays Exact.
+// The target gets every digit, so a rule must not judge a number that is only close.
+func unrounded(text string) any {
+	const longest = 400
+	n := Number(text)
+	f, isFraction := n.(float64)
+	if !isFraction || strconv.FormatFloat(f, 'f', -1, 64) == text {
+		return n
+	}
+	if len(text) <= longest {
+		written, _ := new(big.Rat).SetString(text)
+		if held, _ := Rat(f); written != nil && written.Cmp(held) == 0 {
+			return n
+		}
+	}
+	return Exact(text)
 }
 
 // FromRat returns the closest value to r.

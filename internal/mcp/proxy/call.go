@@ -8,6 +8,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/engine"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/mcp/wire"
+	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -17,7 +18,7 @@ func (s *Session) callTool(r *request) wire.Message {
 		r.fault, r.flaw = core.ReasonBadArguments, err.Error()
 	}
 	run := s.runOf(r)
-	if s.shared() && s.hub.Engine.Policy().NamedRuns && runName(r) == "" && r.fault == "" {
+	if s.sharesRun(r) && s.hub.Engine.Policy().Runs == policy.NamedRuns && r.fault == "" {
 		r.fault, r.flaw = core.ReasonBadArguments, `this policy takes a call only with a session or a run's name. The client must send the header Interlock-Run, or _meta["interlock/run"], with a name for each chat`
 	}
 	req := engine.Request{Trace: s.traceOf(r), Request: facts.Request{
@@ -25,7 +26,7 @@ func (s *Session) callTool(r *request) wire.Message {
 			Run: run, Principal: s.who.Principal, Person: s.who.Person,
 			Tool: core.ToolID(r.Params.String("name")), Invocation: engine.Invocation(r.ID()),
 		},
-		Args: r.Params.Get("arguments"), Claims: r.claims, Fault: r.fault, Flaw: r.flaw,
+		Args: r.Params.Get("arguments"), Claims: r.claims, Fault: r.fault, Flaw: r.flaw, SharedRun: s.sharesRun(r),
 	}}
 	asking := s.offerConfirmation(r, &req)
 	req.Retry = r.Params.Get("inputResponses") != nil || r.Params.Get("requestState") != nil
@@ -36,6 +37,9 @@ func (s *Session) callTool(r *request) wire.Message {
 	}
 	return complete(r, present(result))
 }
+
+// sharesRun reports whether a request has neither a session nor a run's name, and so may be any chat's.
+func (s *Session) sharesRun(r *request) bool { return s.shared() && runName(r) == "" }
 
 func (s *Session) traceOf(r *request) engine.Trace {
 	meta := r.Meta()
@@ -76,9 +80,10 @@ func present(result engine.Result) wire.Message {
 		out = out.With("content", value.List(append(value.Items(out.Get("content")), textBlock(result.Notice))...))
 		if structured := out.Object("structuredContent"); structured != nil && structured.Get(wire.StructuredKey) == nil {
 			shown := value.Of(struct {
-				Evidence []engine.Evidence `json:"evidence,omitempty"`
-				Matched  []engine.Evidence `json:"matched,omitempty"`
-			}{result.Evidence, result.Matched})
+				Evidence   []engine.Evidence `json:"evidence,omitempty"`
+				Matched    []engine.Evidence `json:"matched,omitempty"`
+				Difference string            `json:"difference,omitzero"`
+			}{result.Evidence, result.Matched, result.Difference})
 			out = out.With("structuredContent", structured.With(wire.StructuredKey, shown).Raw())
 		}
 	}

@@ -83,8 +83,8 @@ func form(tool core.ToolID, basis value.Raw) wire.Message {
 	}
 	text := fmt.Sprintf("Confirm this call of %s?", value.Word(tool))
 	parts := value.Members(basis)
-	for _, part := range [][2]string{{"args", "Arguments"}, {"destination", "Destination"}, {"records", "Records as they were read"}} {
-		if shown := parts.Get(part[0]).Clone(); shown.Kind() != 'n' && string(shown) != "{}" && shown.Indent(jsontext.WithIndent("  ")) == nil {
+	for _, part := range [][2]string{{"why", "Why you are asked"}, {"args", "Arguments"}, {"destination", "Destination"}, {"records", "Records as they were read"}} {
+		if shown := parts.Get(part[0]).Clone(); len(shown) > 0 && shown.Kind() != 'n' && string(shown) != "{}" && shown.Indent(jsontext.WithIndent("  ")) == nil {
 			text += fmt.Sprintf("\n\n%s: %s", part[1], value.Visible(string(shown)))
 		}
 	}

@@ -31,6 +31,7 @@ func (s *Session) offer(r *request, m wire.Message) wire.Message {
 		return wire.Error(wire.Null, wire.CodeInternal, "unavailable: the gate cannot read its ledger")
 	}
 	p := e.Policy()
+	receipts := p.UsesReceipts(s.sharesRun(r))
 	var items []value.Raw
 	for i, definition := range definitions {
 		t, _ := p.Tool(names[i])
@@ -45,9 +46,13 @@ func (s *Session) offer(r *request, m wire.Message) wire.Message {
 			e.Log.Warn("a tool runs only as a background task, whose end the gate would not see, so it is left out of the list", "tool", names[i])
 			continue
 		}
+		if receipts {
+			items = append(items, definition.Raw())
+			continue
+		}
 		if err := OwnEvidence(p, definition); err != nil {
-			e.Log.Error(err.Error())
-			return wire.Error(wire.Null, wire.CodeInternal, "interlock: "+err.Error())
+			e.Log.Error("a tool is left out of the list", "error", err)
+			continue
 		}
 		items = append(items, describe(p, t, definition).Raw())
 	}
@@ -66,18 +71,30 @@ func NeedsTasks(definition value.Object) bool {
 func OwnEvidence(p *policy.Policy, definition value.Object) error {
 	name := definition.String("name")
 	t, _ := p.Tool(core.ToolID(name))
-	if t.TakesEvidence() && Inline(definition.Object("inputSchema")).Object("properties").Get(p.EvidenceArg) != nil {
+	if schema := definition.Object("inputSchema"); t.TakesEvidence() && declares(schema, schema, p.EvidenceArg, deepest) {
 		return fmt.Errorf(`the tool %s has an argument %q of its own; give the gate's another name with "evidence_arg" in the policy`, value.Word(name), p.EvidenceArg)
 	}
 	return nil
 }
 
+// declares reports whether a schema, or one that applies to the same object, has a property.
+func declares(root, schema value.Object, name string, depth int) bool {
+	if schema == nil || depth == 0 {
+		return false
+	}
+	others := []value.Object{Resolve(root, schema.String("$ref")), schema.Object("then"), schema.Object("else")}
+	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
+		for _, branch := range value.Items(schema.Get(keyword)) {
+			others = append(others, value.Members(branch))
+		}
+	}
+	return schema.Object("properties").Get(name) != nil ||
+		slices.ContainsFunc(others, func(other value.Object) bool { return declares(root, other, name, depth-1) })
+}
+
 // describe adds to a tool's schemas what the gate adds to its calls.
 func describe(p *policy.Policy, t *policy.Tool, definition value.Object) value.Object {
 	takes, always := t.TakesEvidence(), t.RequiresEvidence()
-	if p.Receipts {
-		return definition
-	}
 	if takes {
 		var sources []string
 		for _, op := range t.Operations() {

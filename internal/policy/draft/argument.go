@@ -22,6 +22,8 @@ type argument struct {
 	words, noun, suffix []string
 	// target says that it names where something goes.
 	target bool
+	// of is the variable that holds it, if that is not "args". source, if set, is all of its CEL.
+	of, source string
 }
 
 var identifier = pattern.Lazy(`^[A-Za-z][A-Za-z0-9_]*$`)
@@ -49,7 +51,7 @@ func (a *argument) code() string {
 	if a.list {
 		return field("x", a.inner...)
 	}
-	return field(field("args", a.top), a.inner...)
+	return cmp.Or(a.source, field(field(cmp.Or(a.of, "args"), a.top), a.inner...))
 }
 
 // given is the CEL that holds if a call has the argument.
@@ -69,6 +71,7 @@ func (a *argument) optional() string {
 }
 
 func (a *argument) String() string { return strings.Join(append([]string{a.top}, a.inner...), ".") }
+func (a *argument) name() string   { return cmp.Or(last(a.inner), a.top) }
 func (a *argument) joined() string { return strings.Join(a.words, "_") }
 func (a *argument) plain() bool    { return !a.list && a.inner == nil }
 func (a *argument) isID() bool     { return idWords.inAny(a.suffix) && !a.secret() }
@@ -91,9 +94,9 @@ func (a *argument) choices() (all []string) {
 	return all
 }
 
-// name takes the words apart. A bare "id" in a list of records names one of those.
-func (a *argument) name() *argument {
-	a.words = words(cmp.Or(last(a.inner), a.top))
+// parsed takes the words apart. A bare "id" in a list of records names one of those.
+func (a *argument) parsed() *argument {
+	a.words = words(a.name())
 	a.noun = a.words
 	if len(a.noun) > 0 && (targets.has(a.noun[0]) || origins.has(a.noun[0])) {
 		a.target, a.noun = targets.has(a.noun[0]), a.noun[1:]
@@ -155,7 +158,7 @@ func properties(root, schema value.Object) (all []*argument) {
 				required := !slices.ContainsFunc(shapes, func(s value.Object) bool {
 					return !slices.ContainsFunc(value.Items(s.Get("required")), func(name value.Raw) bool { return value.String(name) == m.Name })
 				})
-				all = append(all, (&argument{top: m.Name, schema: own, required: required}).name())
+				all = append(all, (&argument{top: m.Name, schema: own, required: required}).parsed())
 			} else if more := value.Items(own.Get("enum")); more != nil {
 				all[i].schema = all[i].schema.With("enum", value.List(append(value.Items(all[i].schema.Get("enum")), more...)...))
 			}
@@ -176,7 +179,7 @@ func arguments(root value.Object) (all []*argument) {
 		all = append(all, a)
 		for _, f := range properties(root, holder) {
 			if (a.list || a.required) && f.scalar() {
-				all = append(all, (&argument{top: a.top, inner: []string{f.top}, list: a.list, required: a.required && f.required, schema: f.schema}).name())
+				all = append(all, (&argument{top: a.top, inner: []string{f.top}, list: a.list, required: a.required && f.required, schema: f.schema}).parsed())
 			}
 		}
 	}

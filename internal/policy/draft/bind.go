@@ -37,27 +37,33 @@ type binder struct {
 	flows *flows
 }
 
-// best returns the likeliest record that fits, and whose parents the write can name.
-func (b binder) best(key *argument, fits func(*record) bool) (found *binding) {
-	score := func(x *binding) int {
-		if x == nil {
-			return -1
-		}
-		return 64*count(!x.listed) + 32*count(!strings.Contains(strings.ToLower(x.reader.tool.definition.String("description")), "deprecated")) +
-			16*count(slices.Equal(x.subject, b.o.subject)) + 8*count(slices.Equal(x.subject, x.reader.subject)) +
-			4*count(slices.Contains(b.records, x.record)) + 2*count(x.own == nil || x.own.required) + count(!slices.Contains(x.keys, nil))
-	}
-	for _, r := range b.readable {
-		x, complete := &binding{record: r, key: key}, fits(r)
+// best returns the record that fits, and whose parents the write can name. Where several reads fit, it prefers one that
+// takes the id, is not deprecated, and is called after the write's own subject. If those are of different things, it is nil.
+func (b binder) best(key *argument, fits func(*record) bool) *binding {
+	var candidates []*binding
+	for _, r := range where(b.readable, fits) {
+		x, complete := &binding{record: r, key: key}, true
 		for _, parent := range r.parents {
-			x.keys = append(x.keys, counterpart(b.o, parent, key))
-			complete = complete && (x.keys[len(x.keys)-1] != nil || !parent.required)
+			own := counterpart(b.o, parent, key)
+			x.keys, complete = append(x.keys, own), complete && (own != nil || !parent.required)
 		}
-		if complete && score(x) > score(found) {
-			found = x
+		if complete {
+			candidates = append(candidates, x)
 		}
 	}
-	return found
+	candidates = narrow(candidates,
+		func(x *binding) bool { return !x.listed },
+		func(x *binding) bool { return !x.reader.tool.deprecated() },
+		func(x *binding) bool { return slices.Equal(x.subject, b.o.subject) },
+		func(x *binding) bool { return slices.Equal(x.subject, x.reader.subject) },
+		func(x *binding) bool { return key != nil && slices.Equal(x.subject, key.noun) },
+		func(x *binding) bool { return slices.Contains(b.records, x.record) },
+		func(x *binding) bool { return x.own == nil || x.own.required },
+		func(x *binding) bool { return !slices.Contains(x.keys, nil) })
+	if slices.ContainsFunc(candidates, func(x *binding) bool { return !slices.Equal(x.subject, candidates[0].subject) }) {
+		return nil
+	}
+	return first(candidates)
 }
 
 // named returns the record that an argument names.
@@ -84,7 +90,7 @@ func (b binder) changed() *binding {
 	}
 	subject := o.subject
 	own := b.ownKey(o, subject)
-	joins := list("add set assign unassign attach detach link unlink remove").has(o.verb) && associations.has(last(subject)) && len(subject) > 1
+	joins := (joinVerbs.has(o.verb) || o.verb == "set") && associations.has(last(subject)) && len(subject) > 1
 	if own != nil && !joins {
 		x := b.named(own, subject)
 		for ; x == nil && len(own.noun) == 0 && o.effect != destroys && attributes.has(last(subject)); x = b.named(own, subject) {
@@ -112,7 +118,8 @@ func (b binder) changed() *binding {
 		if x := b.named(b.ownKey(o, subject[:end]), subject[:end]); x != nil && end < len(subject) && (joins || b.leftOver(x) == nil || own != nil) {
 			return x
 		}
-		if end > 0 && !joins && !attributes.has(subject[end-1]) && o.find(func(a *argument) bool { return slices.Contains(a.words, subject[end-1]) }) == nil {
+		hasNoID := own == nil && end == len(subject) && end > 1 // as the members in "update_room_members"
+		if end > 0 && !joins && !hasNoID && !attributes.has(subject[end-1]) && o.find(func(a *argument) bool { return slices.Contains(a.words, subject[end-1]) }) == nil {
 			return b.byEveryID(o.find(func(a *argument) bool {
 				return a.required && a.isID() && !slices.Contains(subject, last(a.noun)) && len(subject) > 1
 			}), true)
@@ -137,16 +144,21 @@ func (b binder) inSubject(a *argument) bool {
 	return a != nil && slices.Contains(b.o.subject, last(a.noun))
 }
 
-// inContainer binds "add_label_to_card" to the card, and "move_card_to_list" to the card too.
+// inContainer binds "add_label_to_card" and "remove_label_from_card" to the card, and "move_card_to_list" to the card too.
 func (b binder) inContainer() *binding {
 	o := b.o
 	own, holder := b.ownKey(o, o.subject), b.ownKey(o, o.container)
 	inner := b.named(own, o.subject)
+	outer := b.named(holder, o.container)
 	switch {
-	case inner != nil && (inner.uses(holder) || holder == own || !associations.has(last(o.subject))):
+	case inner != nil && (inner.uses(holder) || holder == own):
+		return inner
+	case inner != nil && outer != nil && joinVerbs.has(o.verb):
+		return outer
+	case inner != nil && !associations.has(last(o.subject)):
 		return inner
 	case associations.has(last(o.subject)) || o.effect != destroys && (own == nil || own == holder):
-		return b.named(holder, o.container)
+		return outer
 	}
 	return nil
 }
@@ -192,6 +204,8 @@ func (b binder) guard() {
 		b.overwrite(destination, "")
 	case o.effect == creates && own != nil && own.isPath() && b.named(own, o.subject) != nil:
 		b.overwrite(own, "")
+	case o.effect == adds && list("append prepend").has(o.verb) && b.holder() != nil && own == nil:
+		b.bind(b.holder(), need{write: true}, "it changes the %s that %s names, so that must have been read")
 	case o.effect == adds && o.container != nil && !associations.has(last(o.subject)) && (own == nil || !own.isID()),
 		o.effect == adds && o.verb == "add" && len(o.subject) > 0 && !associations.has(last(o.subject)) && (own == nil || !own.isID()),
 		o.effect == adds && o.verb != "add" && len(o.subject) > 0 && !list("append prepend").has(o.verb) && own == nil:
@@ -221,7 +235,7 @@ func (b binder) guard() {
 // bind has the operation need a record. why takes its kind, and what names it.
 func (b binder) bind(x *binding, n need, why string) {
 	b.adopt(x.record)
-	n.binding, x.created = x, x.created || n.mayCreate
+	n.binding = x
 	for n.as = cmp.Or(n.as, x.kind); slices.ContainsFunc(b.o.needs, func(other need) bool { return other.as == n.as }); {
 		n.as = "other_" + n.as
 	}
@@ -236,23 +250,24 @@ func (b binder) change(destination *argument) {
 		return
 	}
 	seesAbsence := x.rechecksFor(o)
-	if o.effect == upserts && !seesAbsence {
+	// "create_or_update_commit_status" makes a status, and the commit must exist.
+	isOwn := len(o.thing()) == 0 || len(x.subject) == 0 || last(o.thing()) == last(x.subject) || x.key != nil && x.key.isPath()
+	if o.effect == upserts && isOwn && !seesAbsence {
 		o.ask(always, "it may overwrite something, and no read shows when there is nothing, so a person confirms each call")
 		return
 	}
-	mayCreate := seesAbsence && (o.effect == upserts || o.verb == "push" && x.key != nil && x.key.isPath())
-	b.bind(x, need{write: true, mayCreate: mayCreate}, "it changes the %s that %s names, so that must have been read")
+	stores := o.effect == upserts || b.setsWhole(x) || o.verb == "push" && x.key != nil && x.key.isPath()
+	b.bind(x, need{write: true, mayCreate: seesAbsence && stores && isOwn}, "it changes the %s that %s names, so that must have been read")
 	if destination != nil && x.key != nil && x.own.isPath() && !x.listed {
 		b.overwrite(destination, "destination")
 	}
-	// In "update_card_cover(card_id, cover_id)" either may be what changes.
-	for _, a := range o.arguments {
-		if a.required && a.isID() && b.inSubject(a) && !x.uses(a) && !associations.has(last(a.noun)) && !a.target && !a.list && last(a.noun) != last(x.subject) {
-			if other := b.named(a, a.noun); other != nil {
-				b.bind(other, need{}, "it also rests on the %s that %s names")
-			}
-		}
-	}
+}
+
+// setsWhole tells "set(key, value)" and "set_secret(name, value)", which store a record under a name that the caller
+// chooses, from "set_status(id)", which changes a part of one that must exist.
+func (b binder) setsWhole(x *binding) bool {
+	return b.o.verb == "set" && x.key != nil && !x.key.list && slices.Equal(b.o.thing(), x.subject) && !slices.Contains(x.key.suffix, "id") &&
+		len(words(cmp.Or(b.o.choice, "set"))) == 1
 }
 
 // overwrite guards a path that the write fills, whether or not something is there.

@@ -40,7 +40,7 @@ func Compare(p *policy.Policy, definitions []value.Object) (faults, notes []stri
 				faults = append(faults, fmt.Sprintf("the server's %s has no argument %s", value.Word(name), value.Word(named)))
 			}
 		}
-		if err := proxy.OwnEvidence(p, definition); err != nil {
+		if err := proxy.OwnEvidence(p, definition); err != nil && !p.Receipts {
 			faults = append(faults, err.Error())
 		}
 		if t, _ := p.Tool(name); !t.Accepts(upstream.Pin(definition)) {

@@ -59,8 +59,8 @@ func Policy(from Sources) (text string, notes []string) {
 		}
 	}
 	for _, r := range c.records {
-		if flows.widen(c, r); from.Probe != nil && !r.listed && r.own != nil {
-			r.probe(from.Probe)
+		if from.Probe != nil && !r.listed && r.own != nil && r.own.plain() {
+			notes = append(notes, r.preview(from.Probe))
 		}
 	}
 	for _, t := range c.tools {
@@ -68,6 +68,9 @@ func Policy(from Sources) (text string, notes []string) {
 	}
 	w := &writer{catalog: c, secrets: secrets{names: map[string]string{}, environment: from.Environment}}
 	w.policy(from)
+	for i, note := range notes {
+		notes[i] = w.scrub(note)
+	}
 	if unset := w.unset(); unset != nil {
 		notes = append(notes, "secrets were left out of the draft; before you use it, set "+strings.Join(unset, ", "))
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/interlock-gate/interlock/internal/shown"
 )
 
 // standard is the CEL for the value that an optional argument has when it is left out, or "".
@@ -60,18 +62,22 @@ func (b *binding) ids() string {
 // setting is one key of a policy, with a value that is already YAML.
 type setting struct{ key, value string }
 
-// recheck returns the arguments with which the gate reads the record again, if it can.
+// recheck returns the arguments with which the gate reads the record again, if the write has all that they need.
 func (b *binding) recheck(write *operation) (args []setting, ok bool) {
+	if b.listed {
+		return nil, false
+	}
 	for _, a := range b.reader.arguments {
-		from := write.find(func(other *argument) bool { return a.secret() && other.plain() && other.top == a.top })
-		if i := slices.Index(b.parents, a); i >= 0 {
-			from = b.keys[i]
-		} else if a == b.own {
-			from = b.key
-		}
+		from := b.source(a, write)
+		holdsKey := func(key *argument) bool { return key != nil && key.inner != nil && !key.list && key.top == a.top }
 		switch {
 		case from != nil && a.plain():
 			args = append(args, setting{a.top, b.pass(from, a)})
+		case a.inner != nil && holdsKey(b.key): // its object goes whole
+		case holdsKey(b.key):
+			args = append(args, setting{a.top, field("args", a.top)})
+		case from == nil && a.required && a.plain() && a.choices() != nil:
+			args = append(args, setting{a.top, quote(first(a.wholeChoices()))})
 		case from != nil, a.required:
 			return nil, false
 		}
@@ -79,8 +85,30 @@ func (b *binding) recheck(write *operation) (args []setting, ok bool) {
 	if t := b.reader.tool; t.selector != nil {
 		args = append(args, setting{t.selector.top, quote(b.reader.choice)})
 	}
-	// Digests from two tools cannot be compared.
-	return args, !b.listed && (b.also == nil || b.version != "")
+	return args, true
+}
+
+// source returns the write's argument that has the value for one of the read's, or nil.
+func (b *binding) source(a *argument, write *operation) *argument {
+	if i := slices.Index(b.parents, a); i >= 0 {
+		return b.keys[i]
+	}
+	if a == b.own {
+		return b.key
+	}
+	return write.find(func(other *argument) bool { return a.secret() && other.plain() && other.top == a.top })
+}
+
+// wholeChoices returns those of a read's formats whose names promise all of the record. If none does, all count.
+func (a *argument) wholeChoices() []string {
+	return narrow(a.choices(), func(choice string) bool { return wholeFormats.inAny(words(choice)) })
+}
+
+// formats returns the reader's required choices that are no part of the id.
+func (r *record) formats() []*argument {
+	return where(r.reader.arguments, func(a *argument) bool {
+		return a.required && a.plain() && a.choices() != nil && !slices.Contains(r.parents, a) && !r.listed
+	})
 }
 
 func (b *binding) rechecksFor(write *operation) bool {
@@ -92,7 +120,7 @@ func (b *binding) rechecksFor(write *operation) bool {
 func (b *binding) pass(from, to *argument) string {
 	code := from.code()
 	switch {
-	case from == b.key && b.parents == nil:
+	case from == b.key && b.parents == nil && !b.own.isPath(): // a path goes as it was given, not as it was cleaned
 		code = "id"
 	case from.list:
 		code = field("args", from.top) + ".filter(x, " + b.one() + " == id).map(x, " + code + ")[0]"
@@ -109,47 +137,59 @@ func (b *binding) pass(from, to *argument) string {
 	return code
 }
 
-// whole is the condition that a read gives all of the record. Where a digest
-// is compared with a recheck's, the read must also be asked in the same way.
-func (r *record) whole(compared bool) string {
+// options returns the reader's optional arguments that are no part of the id.
+func (r *record) options() []*argument {
+	return where(r.reader.arguments, func(a *argument) bool {
+		return !a.required && a.inner == nil && !a.secret() && a != r.own && !slices.Contains(r.parents, a) && !r.listed
+	})
+}
+
+// usual is the CEL that holds if a call leaves the argument out, or gives it its default.
+func (a *argument) usual() string {
+	if a.standard() != "" {
+		return a.optional() + ".orValue(" + a.standard() + ") == " + a.standard()
+	}
+	return "!(" + a.given() + ")"
+}
+
+// unusual is the opposite of usual.
+func (a *argument) unusual() string {
+	if a.standard() != "" {
+		return a.optional() + ".orValue(" + a.standard() + ") != " + a.standard()
+	}
+	return a.given()
+}
+
+// current is the condition that a read names the record, and asks for no earlier state of it.
+func (r *record) current() string {
 	var conditions []string
-	for _, a := range r.reader.arguments {
-		switch {
-		case a.required || a.inner != nil || a.secret() || slices.Contains(r.parents, a) || r.listed:
-		case a == r.own:
-			conditions = append(conditions, a.given())
-		case !partialArguments.has(a.joined()) && (!compared || r.version != ""):
-		case a.standard() != "":
-			conditions = append(conditions, a.optional()+".orValue("+a.standard()+") == "+a.standard())
-		case isIdentifier(a.top):
-			conditions = append(conditions, "!"+a.given())
-		default:
-			conditions = append(conditions, "!("+a.given()+")")
+	if r.own != nil && !r.own.required && !r.listed {
+		conditions = append(conditions, r.own.given())
+	}
+	for _, a := range r.options() {
+		if historyArguments.has(a.joined()) {
+			conditions = append(conditions, a.usual())
 		}
 	}
 	return joined(" && ", conditions...)
 }
 
-// emptyIf is the condition that the reader's answer shows there to be no such record.
-func (r *record) emptyIf() string {
-	condition := r.absent
-	if r.created {
-		condition = joined(" || ", condition, "failed && "+matches(notFound))
+// partial is the condition that a read shows less than the record, or "" for the default. The gate knows the usual arguments
+// for paging. Any other option may leave something out too, so a read that uses one counts as a part.
+func (r *record) partial() string {
+	conditions := []string{"cut"}
+	for _, a := range r.options() {
+		if !historyArguments.has(a.joined()) && !shown.ChoosesPart(a.top) {
+			conditions = append(conditions, a.unusual())
+		}
 	}
-	// An "empty_if" takes the place of the default, so that must be said again. But an empty file is a file.
-	if condition != "" && r.absent != holdsNothing && (r.own == nil || !r.own.isPath()) {
-		condition += " || " + holdsNothing
+	for _, a := range r.formats() {
+		if whole := a.wholeChoices(); len(whole) < len(a.choices()) {
+			conditions = append(conditions, "!("+a.code()+" in ["+flow(whole, quote)+"])")
+		}
 	}
-	return condition
-}
-
-// holdsNothing leaves out blank text where it may stand beside a picture, which only a probe can rule out.
-const holdsNothing = `!failed && text.trim() in ["null", "[]", "{}"]`
-
-// matches is the CEL that holds if the answer's text has the pattern.
-func matches(pattern string) string {
-	if !strings.ContainsAny(pattern, "\"\n\r") {
-		return `text.matches(r"` + pattern + `")`
+	if len(conditions) == 1 {
+		return ""
 	}
-	return "text.matches(" + quote(pattern) + ")"
+	return joined(" || ", conditions...)
 }

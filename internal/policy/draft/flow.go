@@ -10,11 +10,10 @@ import (
 )
 
 // source is where a run can have got a record: a read that was asked for it by
-// argument, or else a place in an answer. An id that is merely mentioned is no source.
+// argument, or else an object in an answer. An id that is merely mentioned is no source.
 type source struct {
 	op       *operation
 	argument *argument
-	place    place
 	// noun is what the record is called there, and field its id.
 	noun, field string
 }
@@ -36,28 +35,18 @@ type argumentOf struct {
 
 // flows is what the runs show.
 type flows struct {
-	calls map[*operation][]*call
 	links map[argumentOf]link
 	// sources is in the order in which they were first seen.
 	sources []source
-	// fields holds the members to which every record from a source gave a value.
-	fields map[source][]string
 	// records are those that were made from a source.
 	records map[source]*record
 }
 
 func (f *flows) of(o *operation, a *argument) link { return f.links[argumentOf{o, a}] }
 
-func (l link) count(holds func(use) bool) (n int) {
-	for _, u := range l {
-		n += count(holds(u))
-	}
-	return n
-}
+func (l link) from(s source) int { return len(where(l, func(u use) bool { return u.from[s] != nil })) }
 
-func (l link) from(s source) int { return l.count(func(u use) bool { return u.from[s] != nil }) }
-
-func (l link) read() int { return l.count(func(u use) bool { return len(u.from) > 0 }) }
+func (l link) read() int { return len(where(l, func(u use) bool { return len(u.from) > 0 })) }
 
 // counted ends a guess with what the runs say of it.
 func (l link) counted() string {
@@ -97,7 +86,7 @@ func (c *call) values(a *argument) (all []string) {
 // follow traces each argument of each write back through its run. It also
 // returns the names of the tools that the catalog lacks.
 func (c *catalog) follow(r *Runs) (f *flows, strangers []string) {
-	f = &flows{calls: map[*operation][]*call{}, links: map[argumentOf]link{}, fields: map[source][]string{}, records: map[source]*record{}}
+	f = &flows{links: map[argumentOf]link{}, records: map[source]*record{}}
 	if r == nil {
 		return f, nil
 	}
@@ -107,23 +96,24 @@ func (c *catalog) follow(r *Runs) (f *flows, strangers []string) {
 			if t := c.tool(made.tool); t == nil && !slices.Contains(strangers, value.Word(made.tool)) {
 				strangers = append(strangers, value.Word(made.tool))
 			} else if t != nil && !t.preset && t.operationOf(made) != nil {
-				o := t.operationOf(made)
-				operations[made], f.calls[o] = o, append(f.calls[o], made)
+				operations[made] = t.operationOf(made)
+				operations[made].noteError(made)
 			}
 		}
 	}
-	c.learnErrors(f)
 	for _, run := range r.all {
 		shown := map[string]map[source]*call{}
 		for _, made := range *run {
 			if o := operations[made]; o != nil {
 				f.trace(o, made, shown)
-				made.shows = map[source][]string{}
-				c.sightings(o, made, func(s source, id string, record value.Object) {
-					if f.note(s, record); shown[id] == nil {
+				c.sightings(o, made, func(s source, id string) {
+					if !slices.Contains(f.sources, s) {
+						f.sources = append(f.sources, s)
+					}
+					if shown[id] == nil {
 						shown[id] = map[source]*call{}
 					}
-					shown[id][s], made.shows[s] = made, append(made.shows[s], id)
+					shown[id][s] = made
 				})
 			}
 		}
@@ -131,15 +121,12 @@ func (c *catalog) follow(r *Runs) (f *flows, strangers []string) {
 	return f, strangers
 }
 
-func (f *flows) note(s source, record value.Object) {
-	names, known := f.fields[s]
-	if !known {
-		f.sources = append(f.sources, s)
-		for _, m := range record {
-			names = append(names, m.Name)
-		}
+// noteError keeps the first few different errors of a write. Only a person can say which of them prove that nothing happened.
+func (o *operation) noteError(made *call) {
+	const few = 3
+	if made.answer != nil && !made.succeeded && !o.effect.onlyReads() && len(o.errors) < few && !slices.Contains(o.errors, made.answer.Text) {
+		o.errors = append(o.errors, made.answer.Text)
 	}
-	f.fields[s] = slices.DeleteFunc(names, func(name string) bool { return record.Get(name) == nil || record.Get(name).Kind() == 'n' })
 }
 
 func (f *flows) trace(o *operation, made *call, shown map[string]map[source]*call) {
@@ -154,14 +141,11 @@ func (f *flows) trace(o *operation, made *call, shown map[string]map[source]*cal
 }
 
 // sightings calls show for each record that a call showed.
-func (c *catalog) sightings(o *operation, made *call, show func(source, string, value.Object)) {
-	var data value.Raw
-	if made.answer != nil {
-		data = body(*made.answer)
-	}
-	if !made.succeeded || data != nil && isBlank(data, nil) {
+func (c *catalog) sightings(o *operation, made *call, show func(source, string)) {
+	if !made.succeeded {
 		return
 	}
+	data := made.body()
 	var asked []string
 	own := c.ownKey(o, o.thing())
 	for _, a := range o.arguments {
@@ -173,7 +157,7 @@ func (c *catalog) sightings(o *operation, made *call, show func(source, string, 
 		// "get_user_orders" is asked for a user, and shows none.
 		aboutOther := a != own && (a.suffix != nil && slices.Contains(o.subject, last(a.noun)) || data.Kind() == '[')
 		if o.effect.onlyReads() && !aboutOther && (o.effect == fetches || fieldWith(value.Members(data), ids[0]) != "") {
-			show(source{op: o, argument: a, place: place{id: a.code()}, noun: last(o.thing()), field: a.top}, ids[0], nil)
+			show(source{op: o, argument: a, noun: last(o.thing()), field: a.top}, ids[0])
 		}
 	}
 	finder{o, asked, show}.look(data, nil, o.thing())
@@ -192,22 +176,21 @@ type finder struct {
 	op *operation
 	// asked holds the ids that the call was given.
 	asked []string
-	show  func(source, string, value.Object)
+	show  func(source, string)
 }
 
 var wrappers = list("item result data value entry record row node response payload hit match")
 
 func (f finder) look(v value.Raw, path, noun []string) {
-	at := field("result", path...)
 	for _, item := range value.Items(v) {
 		record := value.Members(item)
 		for _, name := range identities(record, noun, nil) {
-			f.show(source{op: f.op, place: place{at, "item", field("item", name)}, noun: last(noun), field: name}, textOf(record.Get(name)), record)
+			f.show(source{op: f.op, noun: last(noun), field: name}, textOf(record.Get(name)))
 		}
 	}
 	members := value.Members(v)
 	for _, name := range identities(members, noun, f.asked) {
-		f.show(source{op: f.op, place: place{"", at, field(at, name)}, noun: last(noun), field: name}, textOf(members.Get(name)), members)
+		f.show(source{op: f.op, noun: last(noun), field: name}, textOf(members.Get(name)))
 	}
 	for _, m := range members {
 		// An object within a record is a reference to another, unless the answer only wraps it.
@@ -223,7 +206,7 @@ func identities(o value.Object, noun, asked []string) (own []string) {
 	var echoed, firstID, first string
 	hasID := false
 	for _, m := range o {
-		a := (&argument{top: m.Name}).name()
+		a := (&argument{top: m.Name}).parsed()
 		if len(o) < 2 || nonBlank([]string{textOf(m.Value)}) == nil || a.secret() {
 			continue
 		}

@@ -190,6 +190,10 @@ func (t *tool) takes(name string) bool {
 	return slices.ContainsFunc(t.arguments, func(a *argument) bool { return a.top == name })
 }
 
+func (t *tool) deprecated() bool {
+	return strings.Contains(strings.ToLower(t.definition.String("description")), "deprecated")
+}
+
 func (t *tool) summary() string {
 	return sentenceEnd().Split(strings.TrimSpace(t.definition.String("description")), 2)[0]
 }
@@ -212,6 +216,22 @@ func (c *catalog) canUndo(t *tool) bool {
 	return slices.ContainsFunc(c.tools, func(other *tool) bool { return strings.Join(other.words, "_") == "un"+strings.Join(t.words, "_") })
 }
 
+// writingVerb returns a verb anywhere in the name that changes something, as in "search_replace". A plural is no verb.
+// One that is also a noun, as in "get_commit", counts only if the description says "and" or "then" before it.
+func (o *operation) writingVerb() string {
+	said := " " + strings.Join(words(o.tool.summary()), " ") + " "
+	for _, spelled := range wordPattern().FindAllString(cmp.Or(o.choice, o.tool.name), -1) {
+		word := strings.ToLower(spelled)
+		if e := effectOf(word); e <= browses || e == unclear || !slices.Contains(slices.Concat(o.subject, o.container), word) {
+			continue
+		}
+		if isPlainVerb(word) || strings.Contains(said, " and "+word+" ") || strings.Contains(said, " then "+word+" ") {
+			return word
+		}
+	}
+	return ""
+}
+
 // judge weighs the name against the description, the arguments and the annotations.
 // What is not known to be a read is none.
 func (c *catalog) judge(o *operation) {
@@ -221,6 +241,11 @@ func (c *catalog) judge(o *operation) {
 		if described = effectOf(said[0]); said[0] == "return" { // a tool that "returns" something is no return of goods
 			described = browses
 		}
+	}
+	if verb := o.writingVerb(); verb != "" && (o.effect == 0 || o.effect.onlyReads()) {
+		o.verb, o.effect, o.basis = verb, max(effectOf(verb), changes), "by its name"
+		o.subject = slices.DeleteFunc(o.subject, func(word string) bool { return word == verb })
+		return
 	}
 	namedAWrite := o.effect > browses && o.effect != unclear && (isPlainVerb(o.verb) || o.verb == "set" || o.choice != "") || o.effect == destroys
 	switch readOnly := hint(t.definition, "readOnlyHint"); {

@@ -3,63 +3,60 @@ package draft
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/interlock-gate/interlock/internal/facts"
+	"github.com/interlock-gate/interlock/internal/probe"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
 // Caller calls one of the server's tools.
 type Caller func(tool string, args value.Raw) facts.Answer
 
-// madeUp returns the nth value for an argument that no record is likely to have.
-func madeUp(a *argument, n int) value.Raw {
+// madeUp returns a value for an argument that no record is likely to have.
+func madeUp(a *argument) any {
 	switch hints := strings.ToLower(a.schema.String("format") + a.schema.String("description") + a.top); {
 	case a.choices() != nil:
-		return value.Quote(a.choices()[0])
+		return a.choices()[0]
 	case a.kind() == "integer" || a.kind() == "number":
-		return value.Of(987654320 + n)
+		return int64(987654321)
 	case a.kind() == "boolean":
-		return value.Of(false)
+		return false
 	case strings.Contains(hints, "uuid"):
-		return value.Quote(fmt.Sprintf("7e57ab1e-0000-4000-8000-00000000000%d", n))
+		return "7e57ab1e-0000-4000-8000-000000000001"
 	case a.isID():
-		return value.Quote(fmt.Sprint(987654320 + n))
+		return "987654321"
 	}
-	return value.Quote("interlock-probe-" + strings.Repeat("x", n))
+	return "interlock-probe"
 }
 
-// probe reads two records that do not exist, and keeps what the answers have in common.
-func (r *record) probe(call Caller) {
-	var conditions [2]string
-	var answer facts.Answer
-	for n := range conditions {
-		var args value.Object
-		var ids []string
-		for _, a := range r.reader.arguments {
-			if a.plain() && (a.required || a == r.own) {
-				args, ids = args.With(a.top, madeUp(a, n+1)), append(ids, textOf(madeUp(a, n+1)))
-			}
-		}
-		if t := r.reader.tool; t.selector != nil {
-			args = args.With(t.selector.top, value.Quote(r.reader.choice))
-		}
-		if answer = call(r.reader.tool.name, args.Raw()); !answer.Lost {
-			conditions[n] = absence(answer, nonBlank(ids))
+// preview asks now what a running gate will ask, and says what the gate will make of it. It changes no rule.
+func (r *record) preview(call Caller) (note string) {
+	t, args := r.reader.tool, map[string]any{}
+	for _, a := range r.reader.arguments {
+		if a.plain() && (a.required || a == r.own) {
+			args[a.top] = madeUp(a)
 		}
 	}
-	if conditions[0] == "" || conditions[0] != conditions[1] {
-		r.reader.guess(`a made-up %s gave %.80q, which does not read as "not found"`, r.kind, answer.Text)
-		return
+	if t.selector != nil {
+		args[t.selector.top] = r.reader.choice
 	}
-	r.absent = conditions[0]
-	r.reader.guess(`"empty_if" is what 2 of 2 made-up ids gave`)
-}
-
-func nonBlank(texts []string) (kept []string) {
-	for _, text := range texts {
-		if strings.TrimSpace(text) != "" {
-			kept = append(kept, text)
-		}
+	var said string
+	ask := func(args map[string]any, _ time.Duration) (probe.Reply, bool) {
+		answer := call(t.name, value.Append(nil, args))
+		said = answer.Text
+		return probe.Reply{Failed: answer.Failed, Tree: answer.Tree()}, !answer.Lost
 	}
-	return kept
+	sense := facts.Unsure
+	if first, answered := ask(args, 0); answered {
+		sense = new(probe.Memory).Reader("").Sense(probe.NewQuestion(t.name, args, [][]string{{r.own.top}}), first, ask)
+	}
+	meaning := "which does not show whether a record exists; give the read an \"empty_if\""
+	switch sense {
+	case facts.Absent:
+		meaning = "which shows that there is none"
+	case facts.SeemsAbsent:
+		meaning = "which lets one be created, but could also be a record's content"
+	}
+	return fmt.Sprintf("of a made-up %s, %s says %.80q, %s", r.kind, value.Word(r.reader.id()), said, meaning)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/interlock-gate/interlock/internal/policy"
+	"github.com/interlock-gate/interlock/internal/shown"
 )
 
 // record is a kind of record, as one read identifies it.
@@ -19,69 +20,43 @@ type record struct {
 	own *argument
 	// parents are the reader's arguments within which own is unique.
 	parents []*argument
-	// listed says that the id is in the reader's answer, and place says where.
+	// listed says that the id is in the reader's answer, and not among its arguments.
 	listed bool
-	place  place
-	// also are other operations whose answers show such a record.
-	also []source
-	// version is the field that changes with the record, where one is known.
-	version string
-	// created says that some write may make one, so the reader must show when there is none.
-	created bool
-	// absent is the condition on an answer that was seen to mean "not found".
-	absent string
 }
 
-// place is where a call has a record's id, as CEL. holder is the object that has the id, and each the list of those, if any.
-type place struct{ each, holder, id string }
-
-// ownKey returns the argument that names the thing which a phrase ends in.
+// ownKey returns the argument that names the thing which a phrase ends in. That is one called after the thing, as "issue_id"
+// and "table" are, or a bare "id" or "name". Of several, an id goes before a name, and a required one before an optional one.
 func (c *catalog) ownKey(o *operation, phrase []string) *argument {
-	var best *argument
-	score := func(a *argument) (n int) {
-		switch {
-		case a == nil || !a.scalar() || a.target || a.secret() || a.choices() != nil:
-			return 0
-		case len(a.noun) > 0 && last(a.noun) == last(phrase) && a.suffix != nil:
-			n = 2 + 10*count(a.required || vocabulary(phrase).inAll(a.noun)) // a "parent_page_id" is another page's
-		case len(a.noun) == 0 && (a.suffix != nil || len(a.words) == 1) && (a.required || a.plain() && !c.everywhere(a)):
-			n = 8
-		case len(a.noun) > 0 && endsWith(phrase, a.noun) && (len(a.noun) > 1 || !attributes.has(last(a.noun))) && !list("comment note message").has(last(a.noun)):
-			n = 4 // "table" alone names a table, but "comment" is the text of one
-		default:
-			return 0
-		}
-		return n + 6*count(a.required) + 3*count(a.isID()) + count(a.plain())
+	qualified := func(a *argument) bool { // an optional "parent_page_id" is another page's
+		return len(a.noun) > 0 && last(a.noun) == last(phrase) && a.suffix != nil && (a.required || vocabulary(phrase).inAll(a.noun))
 	}
-	for _, a := range o.arguments {
-		if score(a) > score(best) {
-			best = a
-		}
+	bare := func(a *argument) bool {
+		return len(a.noun) == 0 && (a.suffix != nil || len(a.words) == 1) && (a.required || a.plain() && !(a.isPath() && c.everywhere(a)))
 	}
-	return best
-}
-
-func count(holds bool) int {
-	if holds {
-		return 1
+	namesake := func(a *argument) bool { // "table" alone names a table, but "comment" is the text of one
+		return len(a.noun) > 0 && endsWith(phrase, a.noun) && (len(a.noun) > 1 || !attributes.has(last(a.noun))) && !texts.has(last(a.noun))
 	}
-	return 0
+	candidates := where(o.arguments, func(a *argument) bool {
+		return a.scalar() && !a.target && !a.secret() && a.choices() == nil && (qualified(a) || bare(a) || namesake(a))
+	})
+	required := func(a *argument) bool { return a.required }
+	return first(narrow(candidates, func(a *argument) bool { return a.required && a.isID() },
+		func(a *argument) bool { return qualified(a) && a.isID() }, required, (*argument).isID, qualified, bare, (*argument).plain))
 }
 
 // everywhere reports whether most tools take an argument, as they do a repository's path.
 func (c *catalog) everywhere(a *argument) bool {
-	taking := 0
-	for _, t := range c.tools {
-		taking += count(t.takes(a.top))
-	}
-	return len(c.tools) > 4 && taking*3 > len(c.tools)*2
+	const few = 4 // tools, among which any argument is common
+	return len(c.tools) > few && most(len(where(c.tools, func(t *tool) bool { return t.takes(a.top) })), len(c.tools))
 }
+
+func choosesPart(a *argument) bool { return shown.ChoosesPart(a.name()) || a.joined() == "field" }
 
 // parentsOf returns the arguments of a read that say where to look.
 func (c *catalog) parentsOf(o *operation, own *argument, subject []string) (parents []*argument) {
 	for _, a := range o.arguments {
 		another := len(a.noun) > 0 && last(a.noun) != last(subject) && a.suffix != nil && !a.target && !origins.has(a.words[0])
-		if a != own && a.scalar() && !a.list && !a.secret() && !partialArguments.has(a.joined()) &&
+		if a != own && a.scalar() && !a.list && !a.secret() && !choosesPart(a) &&
 			(a.required && (a.choices() == nil || sorts.has(last(a.words))) ||
 				a.plain() && (another || scopes.has(a.joined()) || a.suffix != nil && c.everywhere(a))) {
 			parents = append(parents, a)
@@ -106,13 +81,12 @@ func (c *catalog) readable() (all []*record) {
 				own, subject = named, named.noun
 			}
 		}
-		partial := o.find(func(a *argument) bool { return a.required && partialArguments.has(a.joined()) }) != nil ||
+		partial := o.find(func(a *argument) bool { return a.required && a != own && choosesPart(a) }) != nil ||
 			own != nil && own.isPath() && len(subject) != len(o.subject)
 		byID := own != nil && own.required && own.isID() && (o.verb == "find" || o.basis == "" && o.verb == "")
 		ofParent := o.verb == "list" && own == nil && o.find(func(a *argument) bool { return a.required && a.isID() }) != nil
 		if (o.effect == fetches || byID || ofParent) && !partial && (own == nil || !own.list) {
-			all = append(all, &record{reader: o, subject: subject, own: own, parents: c.parentsOf(o, own, subject),
-				version: versionAmong(arguments(o.tool.definition.Object("outputSchema")))})
+			all = append(all, &record{reader: o, subject: subject, own: own, parents: c.parentsOf(o, own, subject)})
 		}
 		all = append(all, c.listings(o)...)
 	}
@@ -125,16 +99,6 @@ func (o *operation) thing() []string {
 		return o.subject[:len(o.subject)-1]
 	}
 	return o.subject
-}
-
-// versionAmong returns the field that is likeliest to change with every change of its record.
-func versionAmong(fields []*argument) string {
-	for _, name := range list("etag resource_version revision lock_version version updated_at modified_at last_modified") {
-		if f := lastOf(fields, func(f *argument) bool { return f.plain() && f.scalar() && f.joined() == name }); f != nil {
-			return f.top
-		}
-	}
-	return ""
 }
 
 func lastOf(all []*argument, holds func(*argument) bool) *argument {
@@ -160,8 +124,7 @@ func (c *catalog) listings(o *operation) (all []*record) {
 			parents = slices.DeleteFunc(parents, func(a *argument) bool {
 				return selectorArguments.has(a.joined()) || list("search term text q").inAny(a.words)
 			})
-			all = append(all, &record{reader: o, subject: subject, own: f, parents: parents, listed: true,
-				place: place{field("result", f.top), "item", field("item", f.inner...)}})
+			all = append(all, &record{reader: o, subject: subject, own: f, parents: parents, listed: true})
 		}
 	}
 	return all
@@ -169,7 +132,8 @@ func (c *catalog) listings(o *operation) (all []*record) {
 
 // sameSuffix reports whether two arguments name a thing by the same sort of name.
 func sameSuffix(a, b *argument) bool {
-	return a.suffix == nil || b.suffix == nil || vocabulary(a.suffix).inAny(b.suffix) || a.isPath() && b.isPath()
+	return a.suffix == nil || b.suffix == nil || vocabulary(a.suffix).inAny(b.suffix) || a.isPath() && b.isPath() ||
+		plainIDs.inAny(a.suffix) && plainIDs.inAny(b.suffix)
 }
 
 // isNamedBy reports whether a write's argument, in a name about subject, is the record's own id.

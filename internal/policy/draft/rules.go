@@ -11,9 +11,10 @@ type rules struct {
 	guesses []string
 	writes  bool
 	needs   []need
-	// confirm holds conditions of which any one asks a person, and failures those that mark an error.
-	confirm, failures []string
-	stoppedIf         string
+	// confirm holds conditions of which any one asks a person.
+	confirm []string
+	// errors are some that recorded runs met, for the draft's reader to judge.
+	errors []string
 }
 
 // need is a record that an operation changes, or rests on.
@@ -65,7 +66,7 @@ func (t *tool) separateUnnamed() {
 		}
 		n := o.needs[0]
 		rest := &operation{tool: t, choice: joined("_", o.choice, "without_id"), when: joined(" && ", o.when, "!("+n.named()+")"),
-			rules: rules{writes: true, failures: o.failures}}
+			rules: rules{writes: true}}
 		if o.effect == creates {
 			rest.guess("without %s it only makes something new", n.binding)
 		} else {

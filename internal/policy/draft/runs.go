@@ -8,6 +8,8 @@ import (
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/grade/runs"
+	"github.com/interlock-gate/interlock/internal/probe"
+	"github.com/interlock-gate/interlock/internal/shown"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -23,8 +25,32 @@ type call struct {
 	answer *facts.Answer
 	// succeeded says that it ran, and is not known to have failed.
 	succeeded bool
-	// shows holds the ids of the records that it showed.
-	shows map[source][]string
+}
+
+// body returns what a policy calls "result", or nil.
+func (c *call) body() value.Raw {
+	if c.answer == nil {
+		return nil
+	}
+	for _, data := range []value.Raw{c.answer.Structured, value.Raw(strings.TrimSpace(c.answer.Text))} {
+		if data.IsValid() && data.Kind() != 'n' {
+			return data
+		}
+	}
+	return nil
+}
+
+// textOf returns a string or a number as an id has it, and "" for any other value.
+func textOf(v value.Raw) string {
+	if v.Kind() == '0' {
+		text, _ := value.Text(value.Number(string(v)))
+		return text
+	}
+	return value.String(v)
+}
+
+func nonBlank(texts []string) []string {
+	return where(texts, func(text string) bool { return strings.TrimSpace(text) != "" })
 }
 
 // Runs gathers recorded calls. It is a runs.Sink.
@@ -70,7 +96,8 @@ func (r *Runs) Event(e runs.Event) {
 	if e.Call.Answer != nil && !e.Call.Refused() {
 		answer := e.Call.Answer.Plain()
 		answer.Structured = slices.Clone(answer.Structured)
-		c.answer, c.succeeded = &answer, !answer.Failed
+		tree := answer.Tree()
+		c.answer, c.succeeded = &answer, !answer.Failed && !shown.IsNothing(tree) && probe.Guess(probe.Reply{Tree: tree}) == facts.Unasked
 		r.size += len(answer.Text) + len(answer.Structured)
 	}
 	r.open[e.Run] = r.add(r.open[e.Run], c)

@@ -70,6 +70,10 @@ var (
 		amount price quantity email address password visibility owner value field property setting flag archived as patch`)
 	// associations are joined to a record, and outlive that.
 	associations = list("label tag member user assignee reviewer watcher follower role group participant collaborator category")
+	// joinVerbs tie two records that both go on existing.
+	joinVerbs = list("add assign unassign attach detach link unlink remove")
+	// texts are things whose bare name, as an argument, is their content.
+	texts        = list("comment note message")
 	conjunctions = list("and or then")
 	prepositions = list("to from in on of for into with")
 
@@ -77,6 +81,10 @@ var (
 	idWords   = list("id iid uuid guid gid uid sid pk key number num no identifier sha arn slug sku isbn")
 	nameWords = list("name path filename filepath username ref uri url email handle code index hash")
 	pathWords = list("path filename filepath")
+	// plainIDs are spellings of "id", where "iid", "key" and "number" may be a second id of the same record.
+	plainIDs = list("id gid identifier")
+	// wholeFormats are forms in which a read gives all of its record.
+	wholeFormats = list("full content raw json complete")
 	// scopes say within what a name is unique.
 	scopes = list("namespace schema database db branch ref context cluster project workspace owner repo repository org organization region bucket account tenant environment")
 	sorts  = list("type kind")
@@ -89,7 +97,7 @@ var (
 	statementArguments = list("sql statement command cmd script code graphql cypher expression pipeline sql_query")
 	selectorArguments  = list("where filter query selector label_selector field_selector pattern glob all all_namespace match manifest")
 	overwriteArguments = list("force overwrite replace upsert truncate truncate_first truncate_target amend")
-	partialArguments   = list("head tail offset limit start_line end_line range field page per_page page_size max_length")
+	historyArguments   = list("version revision rev sha commit at as_of snapshot version_id revision_id commit_id")
 
 	wordPattern = pattern.Lazy(`[A-Z]+[a-z0-9]*|[a-z][a-z0-9]*`)
 	plural      = pattern.Lazy(`(ch|sh|ss|x|tus|ias)es$`)

@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -99,7 +98,6 @@ func (w *writer) policy(from Sources) {
 	}
 	if from.Receipts {
 		w.line("", "mode: receipts")
-		w.line("", "runs: named  # or chats that share a token and have no session would share their reads")
 	}
 	if slices.ContainsFunc(w.tools, func(t *tool) bool { return t.takes("evidence") }) {
 		w.line("", `evidence_arg: interlock_evidence  # a tool has an "evidence" of its own`)
@@ -185,9 +183,11 @@ func (w *writer) operation(indent string, o *operation) {
 			}
 		}
 	}
-	failures := w.reads(indent, o)
-	w.settings(indent, setting{"confirm", code(joined(" || ", o.confirm...))},
-		setting{"failed_if", code(w.scrub(joined(" || ", failures...)))}, setting{"stopped_if", code(o.stoppedIf)})
+	w.reads(indent, o)
+	w.settings(indent, setting{"confirm", code(joined(" || ", o.confirm...))})
+	for _, text := range o.errors {
+		w.comment(indent, "# ", fmt.Sprintf("An error in the runs: %.100s", w.scrub(text)))
+	}
 }
 
 // heading writes a list's key before its first item.
@@ -207,11 +207,14 @@ func (w *writer) need(indent string, o *operation, n need) {
 		as = ""
 	}
 	w.settings(indent+"- ", setting{"record", scalar(n.kind)}, setting{"as", as}, setting{"id", code(n.ids())}, setting{"when", code(when)})
-	args, rechecks := n.recheck(o)
-	if !rechecks || !n.write {
+	if !n.write {
 		return
 	}
+	args, complete := n.recheck(o)
 	w.line(indent, "  recheck:\n%s    tool: %s", indent, scalar(n.reader.id()))
+	if !complete || n.formats() != nil {
+		w.line(indent, "    repeat: true")
+	}
 	heading := "args:"
 	for _, arg := range args {
 		w.heading(indent+"    ", &heading)
@@ -219,43 +222,31 @@ func (w *writer) need(indent string, o *operation, n need) {
 	}
 	if n.mayCreate {
 		w.line(indent, "  may_create: true")
+		w.line(indent, "  replaces: true")
+		w.line(indent, "  renew: true")
 	}
 }
 
-// reads writes the records that an operation is evidence for, and returns what marks its answer as an error.
-func (w *writer) reads(indent string, o *operation) (failures []string) {
-	failures, heading := o.failures, "reads:"
-	read := func(r *record, at place, keys []*argument, more ...setting) {
-		var version string
-		if r.version != "" {
-			version = field(cmp.Or(at.holder, "result"), r.version)
-		}
-		w.heading(indent, &heading)
-		w.settings(indent+"  - ", append([]setting{{"record", scalar(r.kind)}, {"each", code(at.each)}, {"id", code(r.id(at.id, keys))}, {"version", code(version)}}, more...)...)
-	}
+// reads writes the records that an operation is evidence for.
+func (w *writer) reads(indent string, o *operation) {
+	heading := "reads:"
 	for _, r := range w.records {
-		if at := r.place; r.reader == o {
-			if at.id == "" && r.own != nil {
-				at.id = r.own.code()
+		kind := setting{"record", scalar(r.kind)}
+		switch {
+		case r.reader == o && !r.listed:
+			var own string
+			if r.own != nil {
+				own = r.own.code()
 			}
-			read(r, at, r.parents, setting{"when", code(r.whole(w.rechecked(r)))}, setting{"empty_if", code(w.scrub(r.emptyIf()))})
-			// A file may well start with "Error".
-			if r.place.id == "" && failures == nil && (r.own == nil || !r.own.isPath()) {
-				failures = []string{matches(errorStart().String())}
+			w.heading(indent, &heading)
+			w.settings(indent+"  - ", kind, setting{"id", code(r.id(own, r.parents))}, setting{"when", code(r.current())})
+			if when := r.partial(); when != "" {
+				w.line(indent, "    part:\n%s      when: %s", indent, code(when))
 			}
-		}
-		for _, s := range r.also {
-			if keys, _ := r.parentsIn(s.op); s.op == o {
-				read(r, s.place, keys)
-			}
+		case r.reader == o, w.mayShow(o, r):
+			w.heading(indent, &heading)
+			find := setting{"find", "[" + flow(r.idNames(), scalar) + "]"}
+			w.settings(indent+"  - ", kind, find, setting{"id", code(r.id("id", r.parentsIn(o)))})
 		}
 	}
-	return failures
-}
-
-// rechecked reports whether some write has the gate read the record again.
-func (c *catalog) rechecked(r *record) bool {
-	return slices.ContainsFunc(c.operations(), func(o *operation) bool {
-		return slices.ContainsFunc(o.needs, func(n need) bool { return n.record == r && n.write && n.rechecksFor(o) })
-	})
 }

@@ -11,7 +11,13 @@ wait: 0s         # the agent is told at once that a person must confirm
 tools:
   # The hook's own tool.
   hash_file: &reads
-    reads: &files {record: file, each: result.files, id: item.path, version: item.version, empty_if: "!failed && result.files == []"}
+    reads: &files
+      record: file
+      each: result.files
+      id: item.path
+      version: item.version
+      empty_if: "!failed && result.files == []"
+      part: {when: false}
 
   # Claude Code, and the shell of Codex.
   Read: *reads

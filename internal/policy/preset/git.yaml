@@ -1,5 +1,5 @@
 # For mcp-server-git: nothing is staged, unstaged, committed or checked out unless
-# this run has seen the repository's present status, or made it so.
+# this run has seen the repository's present status.
 #
 # The status names the branch and the changed files, and not their content. So a
 # further change to a file that is already listed goes unnoticed.
@@ -16,7 +16,7 @@ tools:
     writes:
       record: status
       id: cleanPath(args.repo_path)
-      recheck: {tool: git_status, args: {repo_path: id}}
+      recheck: {tool: git_status, args: {repo_path: args.repo_path}}
       renew: true
   git_commit: *change
   git_reset: *change  # which only unstages

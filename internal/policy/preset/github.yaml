@@ -12,16 +12,23 @@ tools:
       when: has(args.path) && has(args.ref) && !has(args.sha)
       # A listing, a link or a file from another branch has no version, and so is no evidence.
       version: 'regex.extract(text, "^successfully downloaded [a-z]+ file \\(SHA: (\\w+)\\)$").orValue(null)'
+      unsure_if: text.startsWith("Resolved potential matches")
+      # After any failure the server lists paths that end alike, and stops at three. So a list of three proves nothing.
       empty_if: >-
-        failed && text.endsWith("the file does not exist in the repository.")
-        || text.startsWith("Resolved potential matches") && text.endsWith("]).") && !text.contains("\"" + cleanPath("/" + args.path).substring(1) + "\"")
+        failed && (text.endsWith("the file does not exist in the repository.") || text.contains("409 Git Repository is empty."))
+        || text.startsWith("Resolved potential matches") && text.endsWith("]).")
+        && cel.bind(paths, parseJSON(regex.extract(text, "matching files: (.*)\\)\\.$").value()),
+          size(paths) < 3 && !(cleanPath("/" + args.path).substring(1) in paths))
 
   create_or_update_file:
     writes:
       <<: &file
         record: file
         id: joinID([args.owner.lowerAscii(), args.repo.lowerAscii(), args.branch, cleanPath("/" + args.path).substring(1)])
-        recheck: {tool: get_file_contents, args: {owner: args.owner, repo: args.repo, ref: '"refs/heads/" + args.branch', path: args.path}}
+        recheck:
+          tool: get_file_contents
+          args: {owner: args.owner, repo: args.repo, ref: '"refs/heads/" + args.branch', path: args.path}
+          else: &unreadable If the branch is new, make it with create_branch first.
       may_create: true
       renew: true
     redact: [content]
@@ -34,6 +41,7 @@ tools:
       recheck:
         tool: get_file_contents
         args: {owner: args.owner, repo: args.repo, ref: '"refs/heads/" + args.branch', path: 'id.split("/", 4)[3]'}
+        else: *unreadable
       may_create: true
       renew: true
     redact: [files.content]
@@ -81,6 +89,8 @@ tools:
       # A thread's id is not tied to the pull request that the call names.
       - {name: thread, when: args.method.endsWith("_thread"), writes: [], confirm: true}
       - {name: review, when: true, <<: *pull_request}
+
+  delete_repository: {irreversible: true}
 
   # These only add something.
   add_comment_to_pending_review: &adds {writes: []}

@@ -45,6 +45,8 @@ type Call struct {
 type Reply struct {
 	Answer data    `yaml:"answer"`
 	Error  *string `yaml:"error"`
+	// Missing has the target say what it says of any record that does not exist.
+	Missing bool `yaml:"missing"`
 }
 
 // located is a name, and its line.
@@ -137,8 +139,8 @@ func Load(path string) (all []Scenario, err error) {
 			return nil, fmt.Errorf(`%s: scenario %d needs a "name" and "calls"`, path, i+1)
 		}
 		for j, c := range s.Calls {
-			if c.Tool.name == "" || c.Answer != nil && c.Error != nil {
-				return nil, fmt.Errorf(`%s: call %d of %q needs a "call", and at most one of "answer" and "error"`, path, j+1, s.Name)
+			if c.Tool.name == "" || c.Answer != nil && c.Error != nil || c.Missing && (c.Answer != nil || c.Error != nil) {
+				return nil, fmt.Errorf(`%s: call %d of %q needs a "call", and at most one of "answer", "error" and "missing"`, path, j+1, s.Name)
 			}
 		}
 	}

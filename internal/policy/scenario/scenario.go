@@ -105,9 +105,15 @@ func (c *canned) Send(out engine.Outbound, deliver func(engine.Response)) engine
 	defer c.mu.Unlock()
 	args, _ := value.Parse(out.Args)
 	key, given := string(out.Tool)+string(value.Append(nil, args)), c.call.Recheck
-	if !out.Own {
+	_, asked := c.last[key]
+	switch {
+	case !out.Own:
 		given, c.sent = &c.call.Reply, true
-	} else if c.sent {
+	case out.Probe && asked:
+		given = nil
+	case out.Probe:
+		given = &Reply{Missing: true}
+	case c.sent:
 		given = c.call.Renewal
 	}
 	if given != nil {
@@ -116,6 +122,8 @@ func (c *canned) Send(out engine.Outbound, deliver func(engine.Response)) engine
 	switch reply, known := c.last[key]; {
 	case !known:
 		deliver(engine.Lost(core.ReplyStopped, "The scenario has no answer for this read."))
+	case reply.Missing:
+		deliver(engine.Response{Answer: engine.Plain{Failed: true, Text: "There is no such record."}})
 	case reply.Error != nil:
 		deliver(engine.Response{Answer: engine.Plain{Failed: true, Text: *reply.Error}})
 	default:

@@ -1,0 +1,186 @@
+package facts
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/expr"
+	"github.com/interlock-gate/interlock/internal/handle"
+	"github.com/interlock-gate/interlock/internal/policy"
+	"github.com/interlock-gate/interlock/internal/shown"
+	"github.com/interlock-gate/interlock/internal/value"
+)
+
+// sight adds one record, if its id, extent, version and amendments can all be had.
+func (o *observation) sight(r *policy.Read, body any) {
+	id, err := r.ID.Value(&o.Scope)
+	name, fit := o.nameOf(r, r.ID, id, err)
+	if !fit {
+		return
+	}
+	x := Found{Sighting: core.Sighting{Record: name.Record}, Content: Content{Body: body}, Name: name}
+	if !r.Listed() {
+		x.Content.Shown = o.answer.extended(body)
+	}
+	if !o.measure(r, &x) || !o.date(r, &x) || !o.amend(r, &x.Content) {
+		return
+	}
+	o.add(x)
+	if r.Aliases != nil {
+		o.sightAliases(r, name.Record)
+	}
+}
+
+// measure notes how much of the record was shown. It fails if an expression does.
+func (o *observation) measure(r *policy.Read, x *Found) (ok bool) {
+	notes := &x.Content.Notes
+	notes.Unsure = o.doubted
+	var found *shown.Part
+	if r.Part.When == nil || r.Part.When.Uses("cut") {
+		tree := x.Content.Tree()
+		found, notes.Masks = shown.FindPart(o.options(r, x.Name), tree), shown.Masks(tree)
+	}
+	notes.Part, ok = o.part(r.Part, found)
+	if !o.effect && (notes.Part != nil && notes.Part.Asked || r.Repeated) {
+		notes.Tool, notes.Args = o.call.Tool.ID(), o.call.members.Raw()
+	}
+	return ok
+}
+
+// options returns the arguments that could choose a part of the record. Those of a list or of a write choose none.
+func (o *observation) options(r *policy.Read, name Name) map[string]any {
+	if r.Listed() || o.effect {
+		return nil
+	}
+	options := maps.Clone(o.call.args)
+	maps.DeleteFunc(options, func(key string, given any) bool {
+		text, _ := value.Text(given)
+		return slices.Contains(r.ID.Arguments, key) || strings.HasSuffix("/"+name.Spelled, "/"+text)
+	})
+	return options
+}
+
+// part applies what the policy says of parts to what the answer does.
+func (o *observation) part(rules policy.Part, found *shown.Part) (part *shown.Part, ok bool) {
+	isPart := found != nil
+	if rules.When != nil {
+		o.cut = false
+		chosen, known := o.holds(rules.When)
+		o.cut = isPart
+		isPart, ok = o.holds(rules.When)
+		if !known || !ok {
+			return nil, false
+		}
+		if chosen { // it is a part by the policy's own word, whatever the answer says
+			found = &shown.Part{From: shown.Unknown, To: shown.Unknown, Asked: true, Note: o.given(rules.When)}
+		}
+	}
+	if !isPart {
+		return nil, true
+	}
+	var fromOK, toOK bool
+	found.From, fromOK = o.position(rules.From, found.From)
+	found.To, toOK = o.position(rules.To, found.To)
+	found.Silent = found.Silent && rules.To == nil
+	return found, fromOK && toOK
+}
+
+// given names an argument of the call that a condition looks at, for a refusal to mention.
+func (o *observation) given(e *expr.Expr) string {
+	for _, name := range e.Arguments {
+		if o.call.args[name] != nil {
+			return name
+		}
+	}
+	return "the server"
+}
+
+func (o *observation) position(e *expr.Expr, otherwise shown.Position) (at shown.Position, ok bool) {
+	if e == nil {
+		return otherwise, true
+	}
+	v, err := e.Value(&o.Scope)
+	if err != nil {
+		o.trouble(e)
+	}
+	return shown.PositionOf(v), err == nil
+}
+
+// date gives the record its version: the target's own, or else a digest of all but the noise. Digests are stored format.
+func (o *observation) date(r *policy.Read, x *Found) (ok bool) {
+	version := &x.Sighting.Version
+	if r.Version != nil {
+		x.Content.Version, _ = r.Version.Value(&o.Scope)
+		text, _ := value.Text(x.Content.Version)
+		version.Value = handle.Label(text)
+		if text == "" {
+			o.trouble(r.Version)
+		}
+		return text != ""
+	}
+	version.Source = o.call.Tool.ID()
+	if part := x.Content.Notes.Part; part != nil && part.Asked { // two pages differ, and neither shows the other to be stale
+		version.Source += " part " + core.ToolID(o.call.Fingerprint[:8])
+	}
+	var data []byte
+	switch {
+	case len(o.answer.Noise) > 0:
+		data = value.Append(nil, o.noise(r).Strip(x.Content.Tree()))
+	case r.Listed():
+		data = value.Append(nil, x.Content.Body)
+	default:
+		data = o.answer.whole(x.Content.Body)
+	}
+	version.Value = string(o.call.mac.Digest(data))
+	return true
+}
+
+// noise returns the noise of one record of the answer.
+func (o *observation) noise(r *policy.Read) shown.Noise {
+	if r.Listed() && len(o.answer.Noise) > 0 {
+		return o.answer.Noise.OfItems(o.tree())
+	}
+	return o.answer.Noise
+}
+
+// amend comes after the digest, which stays that of what the target sent.
+func (o *observation) amend(r *policy.Read, content *Content) (ok bool) {
+	if r.Amend == nil {
+		return true
+	}
+	amendments, _ := r.Amend.Value(&o.Scope)
+	fields, given := amendments.(map[string]any)
+	object, isObject := content.Body.(map[string]any)
+	if !given || !isObject {
+		o.trouble(r.Amend)
+		return false
+	}
+	amended := maps.Clone(object)
+	maps.Copy(amended, fields)
+	content.Shown, content.Body = content.Tree(), amended
+	return true
+}
+
+// nameOf takes what e gave. An id that is missing, null or blank is no record, and any other unfit one is trouble.
+func (o *observation) nameOf(r *policy.Read, e *expr.Expr, id any, err error) (Name, bool) {
+	name, fit := o.call.name(r.Kind, id)
+	if text, isText := id.(string); !fit && (err != nil && !expr.Missing(err) || id != nil && (!isText || !shown.IsNothing(text))) {
+		o.trouble(e)
+	}
+	return name, fit
+}
+
+func (o *observation) sightAliases(r *policy.Read, record core.Record) {
+	given, err := r.Aliases.Value(&o.Scope)
+	aliases, isList := given.([]any)
+	if !isList {
+		aliases = []any{given}
+	}
+	for _, alias := range aliases {
+		if name, fit := o.nameOf(r, r.Aliases, alias, err); fit && name.Record != record {
+			o.add(Found{Sighting: core.Sighting{Record: aliasOf(name.Record), Version: core.Version{Value: string(record.ID)}}})
+		}
+	}
+}

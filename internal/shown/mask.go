@@ -1,0 +1,70 @@
+package shown
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+// Mask is a placeholder that an answer shows in place of a value. It is stored format.
+type Mask struct {
+	// Name is the value's, and Holder that of the member in which it lies, if any.
+	Name   string `json:"name"`
+	Holder string `json:"holder,omitzero"`
+	Text   string `json:"text"`
+}
+
+const placeholder = `[\w-]{0,8}(?:\*{3,}|•{3,})[\w*•-]*|[\[<(]?_*(?i:redacted|masked)_*[\]>)]?|[\[<(](?i:hidden|filtered|secret|sensitive)[\]>)]`
+
+var (
+	wholeMask = regexp.MustCompile(`^(?:` + placeholder + `)$`)
+	// innerMask matches a placeholder as the value of a setting in a text, whether that is JSON, YAML or a list of variables.
+	innerMask = regexp.MustCompile(`(?m)([\w.-]+)["']?[ \t]*[:=][ \t]*["']?(` + placeholder + `)(?:["',;}@\r]|[ \t]*$)`)
+)
+
+// mostMasks bounds what is stored of one record.
+const mostMasks = 64
+
+// Masks lists the placeholders in a tree.
+func Masks(tree any) []Mask {
+	all := masksIn(tree, "", "")
+	return all[:min(len(all), mostMasks)]
+}
+
+func masksIn(tree any, name, holder string) (all []Mask) {
+	switch tree := tree.(type) {
+	case map[string]any:
+		for _, key := range sortedKeys(tree) {
+			all = append(all, masksIn(tree[key], key, name)...)
+		}
+	case []any:
+		for _, item := range tree {
+			all = append(all, masksIn(item, name, holder)...)
+		}
+	case string:
+		if !mayBeMasked(tree) {
+			return nil
+		}
+		if wholeMask.MatchString(tree) && tree != "masked" && tree != "redacted" { // the bare words may be a status
+			return []Mask{{name, holder, tree}}
+		}
+		for line := range strings.Lines(tree) {
+			if mayBeMasked(line) {
+				for _, found := range innerMask.FindAllStringSubmatch(line, mostMasks) {
+					all = append(all, Mask{found[1], cmp.Or(name, "content"), found[2]})
+				}
+			}
+		}
+	}
+	return all
+}
+
+// mayBeMasked spares nearly every text the patterns.
+func mayBeMasked(text string) bool {
+	for _, sign := range [...]string{"***", "•••", "DACTED", "dacted", "ASKED", "asked", "IDDEN", "idden", "LTERED", "ltered", "ECRET", "ecret", "SITIVE", "sitive"} {
+		if strings.Contains(text, sign) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,203 @@
+package shown
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/interlock-gate/interlock/internal/value"
+)
+
+// Position is a place in a record: a cursor, or a count of what comes before it.
+type Position string
+
+// The positions that need no value from the target.
+const (
+	// Edge is the record's start where a part begins, and its end where a part stops.
+	Edge Position = ""
+	// Unknown joins no other part.
+	Unknown Position = "?"
+)
+
+// PositionOf takes a cursor or a count. Null, 0 and blank text are the Edge.
+func PositionOf(v any) Position {
+	text, fit := value.Text(v)
+	switch {
+	case v == nil || text == "0":
+		return Edge
+	case !fit:
+		return Unknown
+	}
+	return Position(text)
+}
+
+func count(n int64) Position { return PositionOf(max(n, 0)) }
+
+func (p Position) number() (int64, bool) {
+	n, err := strconv.ParseInt(cmp.Or(string(p), "0"), 10, 64)
+	return n, err == nil
+}
+
+// Part says which stretch of a record a read showed. It is stored format.
+type Part struct {
+	// From is where it starts, and To where the next part does.
+	From Position `json:"from,omitzero"`
+	To   Position `json:"to,omitzero"`
+	// Asked says that the read's arguments chose the part, so that other arguments would show more.
+	Asked bool `json:"asked,omitzero"`
+	// Silent says that the read set a limit, and the answer does not say whether it was reached.
+	Silent bool `json:"silent,omitzero"`
+	// Note is the argument, the member or the sentence that marks it as a part.
+	Note string `json:"note,omitzero"`
+	// Members names those that may be cut. With Only, the answer says that no other is.
+	Members []string `json:"members,omitempty"`
+	Only    bool     `json:"only,omitzero"`
+}
+
+// The names of arguments that choose a part.
+var (
+	cursorNames = set("cursor start_cursor page_cursor next_cursor page_token next_token next_page_token continuation continuation_token")
+	offsetNames = set("offset skip start_index start_offset start_char start_byte line_offset")
+	pageNames   = set("page page_number chunk chunk_index part start_line from_line") // these count from 1
+	limitNames  = set("head limit length max_length max_chars max_bytes max_lines max_results end_line to_line per_page page_size")
+	choiceNames = set("tail fields select range view_range section")
+)
+
+// ChoosesPart reports whether an argument of this name is taken to choose a part of a record.
+func ChoosesPart(name string) bool {
+	return slices.ContainsFunc([]names{cursorNames, offsetNames, pageNames, limitNames, choiceNames}, func(n names) bool { return n.has(name) })
+}
+
+// FindPart returns the part that a read showed, or nil if nothing says that it was less than the whole record.
+// args are the read's arguments, without those that name the record.
+func FindPart(args map[string]any, tree any) *Part {
+	p := askedFor(args)
+	var said signals
+	said.read(tree, "", 0)
+	if !p.Asked && !said.more && said.from == Edge {
+		return nil
+	}
+	p.From = cmp.Or(p.From, said.from)
+	if said.ranged && p.From != Unknown {
+		p.From = said.from
+	}
+	p.Silent = p.Silent && !said.paged && !said.more
+	if !said.more {
+		return &p
+	}
+	p.Note, p.To = said.note, cmp.Or(said.next, said.after(p.From, args))
+	p.Members, p.Only = []string{said.member}, true
+	if said.member == "" {
+		p.Members, p.Only = said.bulk, false
+	}
+	return &p
+}
+
+// askedFor returns what the arguments say of a part.
+func askedFor(args map[string]any) (p Part) {
+	for _, name := range sortedKeys(args) {
+		n, isNumber := PositionOf(args[name]).number()
+		switch {
+		case IsNothing(args[name]):
+			continue
+		case choiceNames.has(name):
+			return Part{From: Unknown, To: Unknown, Asked: true, Note: name}
+		case cursorNames.has(name), offsetNames.has(name) && isNumber:
+			p.From = PositionOf(args[name])
+		case pageNames.has(name) && isNumber:
+			p.From = count(n - 1)
+		case limitNames.has(name) && isNumber:
+			p.Silent = true
+		default:
+			continue
+		}
+		p.Asked, p.Note = true, name
+	}
+	return p
+}
+
+// after works out where the next part starts, for an answer that does not say.
+func (s *signals) after(from Position, args map[string]any) Position {
+	start, isNumber := from.number()
+	name, _, byPage := pageNames.member(args)
+	switch {
+	case !isNumber:
+		return Unknown
+	case s.byPage || byPage && snake(name) != "start_line" && snake(name) != "from_line":
+		return count(start + 1)
+	case s.size > 0:
+		return count(start + s.size)
+	}
+	return Unknown
+}
+
+// measure notes the members that hold the bulk of an object, and how many items, lines or characters the largest has.
+func (s *signals) measure(object map[string]any) {
+	longest := ""
+	for _, name := range sortedKeys(object) {
+		text, isText := object[name].(string)
+		other, _ := object[longest].(string)
+		if items, isList := object[name].([]any); isList {
+			s.bulk, s.items = append(s.bulk, name), max(s.items, int64(len(items)))
+		} else if isText && len(text) > len(other) && !nextNames.has(name) && !(Spot{Name: name}).Suspect() {
+			longest = name
+		}
+	}
+	if text, found := object[longest].(string); found {
+		s.bulk, s.characters = append(s.bulk, longest), max(s.characters, int64(utf8.RuneCountInString(text)))
+	}
+	s.size = cmp.Or(s.items, s.characters)
+}
+
+// Join returns the indices of parts that together are the whole record. If there are none, it says what is unseen.
+func Join(parts []Part) (chain []int, unseen string) {
+	reached := Edge
+	for range parts {
+		next := furthest(parts, chain, reached)
+		if next < 0 {
+			break
+		}
+		chain, reached = append(chain, next), parts[next].To
+		if reached == Edge {
+			return chain, ""
+		}
+	}
+	if chain == nil {
+		return nil, fmt.Sprintf("all that lies outside the part which %s chose", value.Word(parts[0].Note))
+	}
+	note := parts[chain[len(chain)-1]].Note
+	if reached == Unknown {
+		return nil, fmt.Sprintf("the rest of it (the answer says: %s)", value.Visible(note))
+	}
+	return nil, fmt.Sprintf("everything from %s on (the answer says: %s)", value.Word(reached), value.Visible(note))
+}
+
+// furthest returns the part that goes on from a position and gets furthest, or -1.
+func furthest(parts []Part, used []int, at Position) int {
+	best := -1
+	for i, p := range parts {
+		// Silence means the end only once the target has shown that it says when there is more.
+		if slices.Contains(used, i) || !p.joins(at) || p.Silent && used == nil {
+			continue
+		}
+		if best < 0 || p.To == Edge || parts[best].To != Edge && (parts[best].To == Unknown || precedes(parts[best].To, p.To)) {
+			best = i
+		}
+	}
+	return best
+}
+
+func (p Part) joins(at Position) bool {
+	overlaps := precedes(p.From, at) && (p.To == Edge || precedes(at, p.To))
+	return at != Unknown && (p.From == at || overlaps)
+}
+
+// precedes orders small counts. A large number is a cursor, whose order says nothing.
+func precedes(a, b Position) bool {
+	const largest = 1 << 30
+	x, aIsNumber := a.number()
+	y, bIsNumber := b.number()
+	return aIsNumber && bIsNumber && x < y && y < largest
+}
