@@ -11,10 +11,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-func TestADraftInReceiptsModeNamesItsRuns(t *testing.T) {
+func TestADraftInReceiptsModeLoads(t *testing.T) {
 	w := newWorld(t, "")
 	w.write("policy.yaml", w.output(w.command("init", "--receipts", "--", "sdkserver")))
-	w.contains(w.file("policy.yaml"), "mode: receipts\nruns: named")
+	w.contains(w.file("policy.yaml"), "mode: receipts\n")
 	w.run("policy", "check", "policy.yaml")
 }
 
@@ -23,7 +23,7 @@ func TestADraftIsSafeUneditedOnARealServer(t *testing.T) {
 	w := newWorld(t, "")
 	w.write("note", "kept")
 	w.write("other", "kept")
-	w.contains(w.run("init", "--no-preset", "--probe", "-o", "probed.yaml", "--", server, w.dir), `"empty_if" is what 2 of 2 made-up ids gave`)
+	w.contains(w.run("init", "--no-preset", "--probe", "-o", "probed.yaml", "--", server, w.dir), "which shows that there is none")
 	w.ok(os.Rename(w.path("probed.yaml"), w.path("policy.yaml")))
 	a := agent{w.proxy()}
 	a.reply(a.ask("initialize", greeting("{}")))

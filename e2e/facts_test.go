@@ -19,7 +19,7 @@ import (
 const files = `version: 1
 name: files
 tools:
-  read: {reads: {record: file, id: args.path}}
+  read: {reads: {record: file, id: args.path, empty_if: 'text == "none"'}}
   write: {writes: {record: file, id: args.path, may_create: true, recheck: {tool: read, args: {path: id}}}}
 `
 

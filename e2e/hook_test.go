@@ -84,6 +84,14 @@ func (s *session) does(tool, input string, files ...string) {
 	s.report()
 }
 
+// leaves makes a whole call, after which a file holds the text.
+func (s *session) leaves(tool, input, name, text string) {
+	s.Helper()
+	s.admitted(tool, input)
+	s.write(name, text)
+	s.report()
+}
+
 func shellCommand(text string) string { return `{"command":` + string(value.Quote(text)) + `}` }
 
 const (
@@ -100,8 +108,8 @@ func TestAgentsOnOneTreeCannotOverwriteWhatTheyHaveNotSeen(t *testing.T) {
 	claude.does("Read", fileA)
 	codex.does("Bash", shellCommand("sed -n '1,200p' a"))
 	gemini.does("read_file", fileA)
-	for range 3 { // its own edits raise no alarm
-		claude.does("Edit", editA, "a")
+	for _, text := range []string{"x secret words", "x secret words secret words"} { // its own edits raise no alarm
+		claude.leaves("Edit", `{"file_path":"a","old_string":"x","new_string":"x secret words"}`, "a", text+"\r\n")
 	}
 	w.contains(codex.ask("apply_patch", patch), "has changed since you read it")
 	w.contains(gemini.ask("replace", editA), "with read_file")
@@ -113,8 +121,9 @@ func TestAgentsOnOneTreeCannotOverwriteWhatTheyHaveNotSeen(t *testing.T) {
 	gemini.does("read_file", fileA)
 	w.write("a", "an editor's\n")
 	w.contains(gemini.ask("write_file", fileA), "has changed since you read it")
-	gemini.does("write_file", `{"file_path":"new/../b"}`, "b")
-	gemini.does("replace", `{"file_path":"b","old_string":"3"}`, "b")
+	gemini.leaves("write_file", `{"file_path":"new/../b","content":"3"}`, "b", "3")
+	gemini.leaves("replace", `{"file_path":"b","old_string":"3","new_string":"4"}`, "b", "4\na line from elsewhere")
+	w.contains(gemini.ask("write_file", `{"file_path":"b","content":"5"}`), "is not as your last write alone would have left it")
 
 	if export := w.run("ledger", "export"); strings.Contains(export, "secret words") || strings.Count(export, `"kind":"started"`) != 1 {
 		t.Error("the ledger holds a file's text, or a start for each call")

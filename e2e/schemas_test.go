@@ -39,7 +39,7 @@ func TestTheServerNeverSeesEvidence(t *testing.T) {
 	for _, mode := range []string{"mode: handles", "mode: receipts", "enforce: false"} {
 		t.Run(mode, func(t *testing.T) {
 			p := connect(t, billing+mode)
-			request, _ := p.through("refund", strings.Replace(p.read(`"C1"`), "[]", `["ev_cached"]`, 1), textResult("done"))
+			request, _ := p.through("refund", strings.Replace(p.read(`"C1"`), "[]", `["ev_aaaaaaaaaaaaaaaaaaaa"]`, 1), textResult("done"))
 			if got := request.at("params", "arguments"); got != `{"charge_id":"C1"}` {
 				t.Errorf("it got %s", got)
 			}
@@ -50,7 +50,12 @@ func TestTheServerNeverSeesEvidence(t *testing.T) {
 func TestAToolWithItsOwnEvidenceArgument(t *testing.T) {
 	const page = `{"tools":[{"name":"refund","inputSchema":{"type":"object","properties":{"evidence":{"type":"string"}}}}]}`
 	p := connect(t, billing)
-	p.contains(p.list("{}", page).at("error", "message").text(), `"evidence_arg"`)
+	if tools := p.list("{}", page).at("result", "tools"); tools != "[]" {
+		t.Errorf("it is listed: %s", tools)
+	}
+	p.contains(p.log(), `evidence_arg`)
+	p.agent.call("refund", strings.Replace(p.read(`"C1"`), `"evidence":[`, `"evidence":["a photo",`, 1))
+	p.contains(string(p.ended(p.agent.next(), "refused not_sent bad_arguments")), "never reaches the tool")
 
 	p.write("policy.yaml", billing+"evidence_arg: proof")
 	p.ok(p.agent.cmd.Process.Signal(syscall.SIGHUP))
@@ -124,4 +129,11 @@ func TestAPinnedToolThatChangesIsRefusedAndRecorded(t *testing.T) {
 	p.ended(p.agent.next(), "refused not_sent definition_changed")
 	p.has(p.list("{}", `{"tools":[`+swapped+`]}`), `{"result":{"tools":[]}}`)
 	p.recorded(`{"kind":"refused","reason":"definition_changed"}`)
+}
+
+func TestWithReceiptsAToolKeepsItsOwnEvidenceArgument(t *testing.T) {
+	p := connect(t, billing+"mode: receipts")
+	p.read(`"C1"`)
+	request, _ := p.through("refund", `{"charge_id":"C1","evidence":"a photo"}`, textResult("done"))
+	p.has(request, `{"params":{"arguments":{"evidence":"a photo"}}}`)
 }

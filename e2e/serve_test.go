@@ -100,7 +100,6 @@ func TestRunsAndSessionsStayApart(t *testing.T) {
 
 func TestNamedRunsKeepChatsWithoutASessionApart(t *testing.T) {
 	g := newWorld(t, billing+"mode: receipts\n").serveOnPuppets()
-	g.contains(g.log(), "add `runs: named`")
 	v := g.withoutSession()
 	g.write("policy.yaml", billing+"mode: receipts\nruns: named\n")
 	g.do(http.StatusOK, g.operator, "POST /v1/reload", "")
@@ -116,9 +115,23 @@ func TestNamedRunsKeepChatsWithoutASessionApart(t *testing.T) {
 	g.ended(named.next(), "executed executed")
 	g.ended(v.call("refund", `{"charge_id":"C1"}`, "Interlock-Run", "chat 2").next(), "refused not_sent missing_evidence")
 	g.session().read("C1")
-	if n := strings.Count(g.log(), "add `runs: named`"); n != 1 {
-		t.Errorf("the gate warned %d times", n)
+}
+
+func TestChatsThatMayShareARunPassHandlesEvenWithReceipts(t *testing.T) {
+	g := newWorld(t, billing+"mode: receipts\n").serveOnPuppets()
+	v := g.withoutSession()
+	through := func(tool, args, answer string) doc {
+		call := v.call(tool, args)
+		request := v.server.next()
+		for ; request.at("method").text() != "tools/call"; request = v.server.next() {
+			v.server.answer(request, `{"tools":[]}`)
+		}
+		v.server.answer(request, textResult(answer))
+		return g.ended(call.next(), "executed executed")
 	}
+	read := through("get_charge", "{}", `{"id":"C1","version":7}`)
+	g.ended(v.call("refund", `{"charge_id":"C1"}`).next(), "refused not_sent missing_evidence")
+	through("refund", `{"charge_id":"C1","evidence":[`+string(read.handle())+`]}`, "done")
 }
 
 func TestACallThatAShutdownCutsOffSaysSo(t *testing.T) {

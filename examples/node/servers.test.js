@@ -48,12 +48,12 @@ async function files(t) {
   };
 }
 
-test("a file is edited only on a read of its whole present content", async (t) => {
+test("a file is changed only on a read of its present content, and replaced only on all of it", async (t) => {
   const { a, b, edits, call, read, holds, interlock, home } = await files(t);
   await call("missing_evidence", "edit_file", { path: a, edits });
   await call("missing_evidence", "write_file", { path: a, content: "x" });
   await call("missing_evidence", "move_file", { source: b, destination: a });
-  await call("missing_evidence", "edit_file", { path: a, edits, evidence: await read(a, { head: 1 }) });
+  await call("missing_evidence", "write_file", { path: a, content: "x", evidence: await read(a, { head: 1 }) });
   await call("wrong_record", "edit_file", { path: b, edits, evidence: await read(a) });
   const before = await read(b);
   fs.writeFileSync(b, "one more\n");
@@ -70,6 +70,11 @@ test("a file is edited only on a read of its whole present content", async (t) =
   await call("executed", "move_file", { source: `${a}.new`, destination: `${a}.moved`, evidence });
   holds(a, "two\n");
   holds(`${a}.moved`, "new");
+
+  fs.writeFileSync(b, "one\n\n---\nafter a rule\n");
+  evidence = await call("executed", "read_multiple_files", { paths: [`${a}.moved`, `${a}.missing`, b] });
+  await call("executed", "write_file", { path: b, content: "from a batch", evidence });
+  await call("executed", "write_file", { path: `${a}.moved`, content: "from a batch", evidence });
 
   const lines = interlock(["ledger", "export"]).trim().split("\n");
   const verify = (changed) => interlock(["ledger", "verify", "--file", "-", "--key", path.join(home, "state", "key.pub")], changed.join("\n"));

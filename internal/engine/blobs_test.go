@@ -76,12 +76,12 @@ func padded(size int) string {
 	return `,"open":true,"pad":"` + strings.Repeat("x", size-rest) + `"`
 }
 
-func TestTheDatabaseIsAskedOnlyForALargeRecordThatARuleReads(t *testing.T) {
+func TestTheDatabaseIsAskedOnlyForALargeRecord(t *testing.T) {
 	for _, c := range []struct {
 		tool core.ToolID
 		size int
 		want string
-	}{{"edit", 4096, "dispatched"}, {"edit", 4097, ""}, {"put", 4097, "dispatched"}} {
+	}{{"edit", 4096, "dispatched"}, {"edit", 4097, ""}, {"put", 4096, "dispatched"}} {
 		onRig(t, consulting, func(r *rig) {
 			args := r.read(padded(c.size))
 			r.hide("interlock_blobs")
@@ -134,7 +134,7 @@ func TestTheVersionAndTheNextNeedComeFromTheStoredRecord(t *testing.T) {
 		r.forget()
 		result := r.call("chain", `{"id":"A"}`, "{}")
 		r.targetHeard(`chain {"id":"A","v":7}`)
-		r.is(fmt.Sprint(result.Matched), "[{row A 1 } {row B 7 }]")
+		r.is(fmt.Sprint(result.Matched), "[{row A 1  false false} {row B 7  false false}]")
 	})
 }
 

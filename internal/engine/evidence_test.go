@@ -133,7 +133,7 @@ func TestAResultSaysWhatTheAgentMustKnow(t *testing.T) {
 		overlapped, write := r.start("get", "{}"), r.start("put", args)
 		r.fail("maybe")
 		result := write.ends("failed unknown")
-		r.is(fmt.Sprint(result.Matched), "[{row A 1 }]")
+		r.is(fmt.Sprint(result.Matched), "[{row A 1  false false}]")
 		r.is(result.Notice, "interlock: matched row A, version 1\ninterlock: "+refusal.Unknown)
 		r.answer(`{"id":"A","v":1}`)
 		r.has(overlapped.ends(done).Notice, "interlock: no evidence for row A, which may have changed")
@@ -194,11 +194,10 @@ func TestARefusalByTheWorkflowNamesTheRunsState(t *testing.T) {
 	})
 }
 
-func TestAReadOfAnotherProcessIsFoundWithoutItsRecord(t *testing.T) {
+func TestAReadOfAnotherProcessIsFoundInTheLedger(t *testing.T) {
 	onRig(t, shop, func(r *rig) {
 		other := newRig(r.T, r.dir, shop)
 		args := r.read("")
-		r.hide("interlock_blobs")
 		other.start("put", args).waits()
 		r.is(fmt.Sprint(other.lastStep(core.OpAttempt).Command.Facts.Unexpired), "false")
 	})

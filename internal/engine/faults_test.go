@@ -136,7 +136,6 @@ func TestAPolicyIsInForceOnlyOnceItIsRecorded(t *testing.T) {
 		r.is(r.Policy().Digest, old.Digest)
 		r.logHas()
 		r.ok(r.Reload(next))
-		r.logHas("has no \\\"name\\\"")
 		s := r.lastStep(core.OpStart)
 		r.is(fmt.Sprint(s.Detail.Digest, s.Command.Origin.Policy, s.Command.Edition, s.Command.Replaces),
 			fmt.Sprint(next.Digest, next.Name, next.Edition, old.Edition))

@@ -16,6 +16,9 @@ import (
 // ProbeInvocation stands in the ledger where a probe has no client's id.
 const ProbeInvocation = `{"gate":"probe"}`
 
+// longestInquiry is how long an answer is held back for the questions about it.
+const longestInquiry = 10 * time.Second
+
 // An inquiry asks a server what the policy leaves open about one answer of a read.
 // Package probe decides what to ask. Each question is a recorded call of that same read.
 type inquiry struct {
@@ -28,7 +31,7 @@ type inquiry struct {
 
 // complete adds to an answer what asking shows. earlier is the record as it was read before, if this is a recheck.
 func (q inquiry) complete(ctx context.Context, server string, reads []*policy.Read, a facts.Answer, earlier *facts.Sibling) facts.Answer {
-	digested := slices.ContainsFunc(reads, func(r *policy.Read) bool { return r.Version == nil && r.Find == nil })
+	digested := slices.ContainsFunc(reads, func(r *policy.Read) bool { return r.Version == nil })
 	if q.read.Tool.Effect || a.Lost || a.Known != "" && a.Known != core.ReplyStopped {
 		return a
 	}
@@ -93,8 +96,8 @@ func (e *Engine) probe(ctx context.Context, of Request, read *facts.Call, args v
 	return a, a.Known == "" || a.Known == core.ReplyStopped
 }
 
-// patience returns a context for the questions about a call. It ends halfway to the call's deadline,
+// patience returns a context for the questions about a call. It ends halfway to the call's deadline at the latest,
 // so that a server which hangs on a made-up id does not cost the agent its answer.
 func (c *activeCall) patience(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, time.Until(c.deadline)/2)
+	return context.WithTimeout(ctx, min(time.Until(c.deadline)/2, longestInquiry))
 }

@@ -85,6 +85,7 @@ func TestACallGoesOnTheEvidenceThatStandsWhenItIsDecided(t *testing.T) {
 		r.read("")
 		attempt, answer := r.lastStep(core.OpAttempt).Command, r.lastStep(core.OpAnswer).Command
 		attempt.Call, answer.Call, answer.Found = 99, 99, []core.Sighting{{Record: answer.Found[0].Record, Version: core.Version{Value: "2"}}}
+		r.ok(r.Ledger.Update(func(tx *trace.Tx) { tx.Put(4*99, tx.Now()+1000, []byte("[2,{}]\n")) })) // the records of call 99
 		release := r.hold(r.elsewhere())
 		p := r.start("put", `{"id":"A"}`)
 		release(attempt, answer)

@@ -16,8 +16,8 @@ import (
 // and perhaps what was shown. JSON in this form holds neither a tab nor a line end.
 func encodeRecords(found []facts.Found) (data []byte) {
 	for _, x := range found {
-		if notes := value.Of(x.Content.Notes); string(notes) != "{}" {
-			data = append(append(data, notes...), '\t')
+		if !x.Content.Notes.IsZero() {
+			data = append(append(data, value.Of(x.Content.Notes)...), '\t')
 		}
 		parts := []any{x.Content.Version, x.Content.Body}
 		if x.Content.Shown != nil {

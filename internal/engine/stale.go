@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
@@ -57,11 +58,16 @@ func (c *activeCall) readsOf(record core.Record) (stale, valid *facts.Sibling) {
 	return found[0], found[1]
 }
 
+// longestExplanation is how long a refusal may wait for the read that explains it.
+const longestExplanation = 2 * time.Second
+
 // readAgain makes a recheck's read as a probe, and says how the record differs from the cited one.
 func (c *activeCall) readAgain(ctx context.Context, r facts.Recheck) string {
 	if r.Cited.Content.Notes.Args != nil && r.Cited.Content.Notes.Part != nil {
 		return "" // it was another page
 	}
+	ctx, cancel := context.WithTimeout(ctx, longestExplanation)
+	defer cancel()
 	answer, ok := c.engine.probe(ctx, c.req, r.Read, r.Read.Request.Args)
 	if !ok {
 		return ""

@@ -131,10 +131,10 @@ func (d *derivation) contentOf(b Bound) (content Content, known bool) {
 		return Content{}, false
 	case rechecked:
 		content = now.Content
-	case b.Content != nil && b.Content.Body != nil:
-		content = *b.Content
-	case !b.Need.Consulted:
+	case !b.Need.Consulted && (b.Content == nil || b.Content.Notes.IsZero()):
 		return Content{}, true
+	case b.Content != nil: // a person may have to see a record that has notes
+		content = *b.Content
 	}
 	if content.Body == nil || b.Need.IfMatch != "" && content.Version == nil {
 		d.facts.Unmet = true

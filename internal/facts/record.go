@@ -30,6 +30,9 @@ type Notes struct {
 	Args value.Raw   `json:"args,omitzero"`
 }
 
+// IsZero reports whether there is nothing to note.
+func (n Notes) IsZero() bool { return !n.Unsure && n.Part == nil && n.Masks == nil && n.Args == nil }
+
 // Tree returns the record as it was shown.
 func (c Content) Tree() any {
 	if c.Shown != nil {

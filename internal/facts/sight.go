@@ -139,7 +139,7 @@ func (o *observation) date(r *policy.Read, x *Found) (ok bool) {
 
 // noise returns the noise of one record of the answer.
 func (o *observation) noise(r *policy.Read) shown.Noise {
-	if r.Listed() && len(o.answer.Noise) > 0 {
+	if r.Listed() && len(o.answer.Noise) > 0 && !shown.Equal(o.item, o.tree()) {
 		return o.answer.Noise.OfItems(o.tree())
 	}
 	return o.answer.Noise

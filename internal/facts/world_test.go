@@ -66,7 +66,7 @@ func (w *world) deriveFrom(call *facts.Call, in facts.Input) *facts.Result {
 		}
 		for _, want := range derived.Wants {
 			read := facts.Read{Citation: call.Cite(w.state, in.Now, 0, want)}
-			if content, stored := w.contents[read.Evidence.Handle]; stored && want.Need.Consulted {
+			if content, stored := w.contents[read.Evidence.Handle]; stored {
 				read.Content = &content
 			}
 			in.Reads[want] = read

@@ -14,7 +14,9 @@ var secret = regexp.MustCompile(`ev_[a-z2-7]{20,29}|ilk_[A-Za-z2-7]{26,}`)
 func Appears(text string) bool { return strings.Contains(text, prefix) && secret.MatchString(text) }
 
 // Resembles reports whether text may be meant for a handle, even one that was copied wrongly.
-func Resembles(text string) bool { return strings.Contains(strings.ToLower(text), prefix) }
+func Resembles(text string) bool { return start.MatchString(text) }
+
+var start = regexp.MustCompile(`(?i)\b` + prefix)
 
 // Scrub takes handles and bearer tokens out of text that is bound for the
 // ledger.

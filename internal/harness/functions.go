@@ -93,7 +93,7 @@ func (t functionTarget) Route(_ context.Context, tool core.ToolID, _ bool) facts
 
 func (t functionTarget) Send(out engine.Outbound, deliver func(engine.Response)) engine.Exchange {
 	fn, _ := t.byName.Load(out.Tool)
-	ctx, cancel := context.WithCancel(context.WithoutCancel(t.values))
+	ctx, cancel := context.WithCancel(context.WithValue(context.WithoutCancel(t.values), probeKey{}, out.Probe))
 	go func() {
 		defer cancel()
 		got := &Returned{Err: errors.New("the tool function did not return"), vanished: true}
@@ -107,6 +107,11 @@ func (t functionTarget) Send(out engine.Outbound, deliver func(engine.Response))
 	}()
 	return signal(cancel)
 }
+
+type probeKey struct{}
+
+// IsProbe reports whether a function was called for the gate's own information, and not for a call that it decides.
+func IsProbe(ctx context.Context) bool { return ctx.Value(probeKey{}) == true }
 
 type signal context.CancelFunc
 

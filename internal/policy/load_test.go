@@ -77,19 +77,53 @@ func TestRulesThatYAMLLeavesAloneLoad(t *testing.T) {
 	}
 }
 
-func TestWhatIsLegalButUnsafeIsWarnedOf(t *testing.T) {
-	const put = "  put: {writes: {record: r, id: args.id, may_create: true, recheck: {tool: get}}}\nname: n"
-	for tools, want := range map[string]string{
-		"  get: {}": `p.yaml:1:1: the policy has no "name"`,
-		"  get: {reads: {record: r, id: args.id}}\nname: n":                  "p.yaml:3:32: get takes the r's id from its arguments",
-		"  get: {reads: {record: r, each: args.ids, id: item}}\nname: n":     "p.yaml:3:48: get takes the r's id from its arguments",
-		"  get: {reads: {record: r, id: result.id}}\n" + put:                 "p.yaml:4:26: put may create a r, but get shows",
-		"  get: {reads: {record: r, each: result, id: item}}\nname: n":       "",
-		"  get: {reads: {record: r, id: args.id, empty_if: failed}}\n" + put: "",
+func TestWhichReadsTheGateAsksAbout(t *testing.T) {
+	for read, want := range map[string]bool{
+		"id: args.id":                   true,
+		"each: args.ids, id: item":      true,
+		"id: result.id":                 false,
+		"id: text":                      false,
+		"each: result, id: item":        false,
+		"find: [id], id: id":            false,
+		"id: args.id, empty_if: failed": false,
 	} {
-		p, err := policy.Parse("p.yaml", []byte("version: 1\ntools:\n"+tools))
-		if err != nil || len(p.Warnings) != min(len(want), 1) || !strings.HasPrefix(p.Warnings.Error(), want) {
-			t.Errorf("%q: got %v, %v", tools, err, p.Warnings)
+		p, err := policy.Parse("p.yaml", []byte("version: 1\ntools: {get: {reads: {record: r, "+read+"}}}"))
+		if err != nil || p.Tools["get"].Reads[0].TrustsArguments() != want {
+			t.Errorf("%s: got %v, want %t", read, err, want)
+		}
+	}
+}
+
+func TestWhatIsFoundNeedsARecheck(t *testing.T) {
+	const list = "version: 1\ntools:\n  list: {reads: {record: r, find: id, id: id}}\n  "
+	for tool, want := range map[string]string{
+		"put: {writes: {record: r, id: args.id}}":                                                        `needs a "recheck"`,
+		"put: {writes: {record: r, id: args.id, may_create: true, recheck: {tool: list, repeat: true}}}": `has no read to repeat`,
+		"all: {reads: {record: r, find: id, each: result, id: id}}":                                      `in place of "each"`,
+	} {
+		if _, err := policy.Parse("p.yaml", []byte(list+tool)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", tool, err, want)
+		}
+	}
+}
+
+func TestARuleWithoutElseIsPutInWords(t *testing.T) {
+	for rule, want := range map[string]string{
+		"args.amount <= row.amount":                  "amount must be at most the row's amount.",
+		`args.to in ["a", "b"] && !args.force`:       `to must be one of "a", "b", and force must be false.`,
+		`has(args.note) || row.state != "closed"`:    `note must be given, or the row's state must not be "closed".`,
+		`args.path.startsWith("/tmp/")`:              `path must start with "/tmp/".`,
+		"args.a && (args.b || args.c)":               "it depends on a, b, c.",
+		"args.items.all(x, x.n > 0) && row.open":     "it depends on items.",
+		`row.tags.exists(tag, tag.startsWith("ok"))`: "is not met. Tell the user.",
+	} {
+		text := "version: 1\ntools:\n  get: {reads: {record: row, id: result.id}}\n  put:\n    writes: {record: row, id: args.id}\n    require: '" + rule + "'"
+		p, err := policy.Parse("p.yaml", []byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := p.Tools["put"].Require[0].Message; !strings.HasSuffix(got, want) {
+			t.Errorf("%s: got %q, want %q", rule, got, want)
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (t *trial) checkRead() error {
 	if tool == "list" {
 		a = t.listing()
 	} else if t.oneIn(8) {
-		args["head"] = 5.0
+		args["brief"] = 5.0
 	}
 	spoiled, _ := t.gate.under(t.broken).attempt(core.ToolID(tool), encode(args), nil)
 	derived, _ := t.gate.attempt(core.ToolID(tool), encode(args), nil)
@@ -124,7 +124,8 @@ func (t *trial) agree(got facts.Reading, want observed) error {
 		ours, theirs := "gate "+version.Value, "naive "+y.version
 		t.versions[ours], t.versions[theirs] = cmp.Or(t.versions[ours], theirs), cmp.Or(t.versions[theirs], ours)
 		return x.Sighting.Record == record(y.id) && string(version.Source) == y.source && x.Absent() == (y.version == "") &&
-			t.versions[ours] == theirs && t.versions[theirs] == ours && slices.Equal(encode(x.Content), encode(facts.Content{Body: y.body, Version: y.literal}))
+			t.versions[ours] == theirs && t.versions[theirs] == ours &&
+			slices.Equal(encode([]any{x.Content.Body, x.Content.Version}), encode([]any{y.body, y.literal}))
 	}
 	if got.Reply != want.reply || got.Empty != want.empty || !slices.EqualFunc(got.Found, want.found, same) {
 		return fmt.Errorf("the gate reads %+v, and the naive derivation %+v", got, want)

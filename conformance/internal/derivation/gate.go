@@ -38,7 +38,7 @@ func (g *gate) derive(call *facts.Call, rechecked []facts.Found) facts.Result {
 		}
 		for _, w := range derived.Wants {
 			read := facts.Read{Citation: call.Cite(g.state, 0, g.last, w)}
-			if content, stored := g.contents[read.Evidence.Handle]; stored && w.Need.Consulted {
+			if content, stored := g.contents[read.Evidence.Handle]; stored {
 				read.Content = &content
 			}
 			in.Reads[w] = read

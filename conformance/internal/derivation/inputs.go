@@ -93,7 +93,7 @@ func (d dice) arguments() object {
 		args[name] = pick[any](d, inexact, -1.0, 70.0, "elsewhere", nil)
 	}
 	if d.oneIn(6) {
-		args[pick(d, "dry", "dry", "head", "expected")] = pick[any](d, true, false, 1.0)
+		args[pick(d, "dry", "dry", "brief", "expected")] = pick[any](d, true, false, 1.0)
 	}
 	if d.oneIn(3) {
 		delete(args, pick(d, "parent", "parent", "parent", "id", "amount", "to"))

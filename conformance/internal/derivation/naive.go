@@ -20,6 +20,8 @@ type seen struct {
 	source  string
 	body    any
 	literal any // the version as the target gave it
+	// more says that the answer had a remark or a picture beside the body.
+	more bool
 }
 
 // held is a valid handle that a call may cite.
@@ -106,6 +108,7 @@ func (r *read) find(tool string, variables object, a answer) (found []seen) {
 		variables["item"] = item
 		given, _ := r.ID.eval(variables)
 		x := seen{source: tool, body: item, version: string(encode([]any{item, a.text, a.picture}))}
+		x.more = a.picture != ""
 		var fit bool
 		if x.id, fit = idText(given); r.Version != nil {
 			x.literal, _ = r.Version.eval(variables)
@@ -185,7 +188,7 @@ func (r *rules) derive(given object, handles []held, target func(id any) answer)
 				now, exists, known := r.recheck(id, target(id))
 				if !exists && known && n.MayCreate {
 					absent = append(absent, text)
-				} else if !exists || !cited || now.version != h.version || now.source != h.source {
+				} else if !exists || !cited || !now.confirms(h.seen) {
 					return out, false, false
 				}
 				h.seen = now
@@ -217,6 +220,22 @@ func (r *rules) derive(given object, handles []held, target func(id any) answer)
 		return out, false, false
 	}
 	return out, false, t.check(variables, waived, &out)
+}
+
+// confirms reports whether a recheck found a record as it was read. Versions of one source say so themselves.
+// An item of a list must give every member of the recheck's answer the same value.
+func (now seen) confirms(read seen) bool {
+	if now.source == read.source {
+		return now.version == read.version
+	}
+	members, _ := now.body.(object)
+	listed, _ := read.body.(object)
+	for name, member := range members {
+		if !slices.Equal(encode(member), encode(listed[name])) {
+			return false
+		}
+	}
+	return members != nil && !now.more
 }
 
 func record(id string) core.Record {

@@ -134,7 +134,7 @@ func (d dice) rules() *rules {
 	versioned := d.oneIn(2)
 	get, list := d.read(versioned), &read{Record: "row", Each: path("result.rows"), ID: path("item.id"), EmptyIf: maybe(d, 6, says("Not found"))}
 	act := &tool{
-		Fields:  maybe(d, 6, []string{"id", "ids", "other", "amount", "to", "dry"}, []string{"id", "ids", "other", "amount", "to", "dry", "parent", "head"}),
+		Fields:  maybe(d, 6, []string{"id", "ids", "other", "amount", "to", "dry"}, []string{"id", "ids", "other", "amount", "to", "dry", "parent", "brief"}),
 		Confirm: maybe(d, 4, always, differs("args.amount", 9)), FailedIf: maybe(d, 4, says("Error")),
 	}
 	if versioned {
@@ -173,7 +173,7 @@ func (d dice) rules() *rules {
 
 func (d dice) read(versioned bool) *read {
 	r := &read{
-		Record: "row", ID: pick(d, path("args.id"), path("result.id")), When: maybe(d, 4, given("head", false)),
+		Record: "row", ID: pick(d, path("args.id"), path("result.id")), When: maybe(d, 4, given("brief", false)),
 		EmptyIf: maybe(d, 3, says("Not found"), path("failed")),
 	}
 	if versioned {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/gate"
+	"github.com/interlock-gate/interlock/internal/harness"
 )
 
 const longestDelay = 5 * time.Second
@@ -99,7 +100,10 @@ func (w *world) version(id string, changes int) string {
 // serve gives the gate tools that take their time, and heed no signal.
 func (w *world) serve() {
 	for name, tool := range map[string]func(*plan, row) (row, error){"get": w.read, "put": w.write, "book": w.write, "undo": w.undo} {
-		gate.Wrap(w.gate, name, func(_ context.Context, in row) (row, error) {
+		gate.Wrap(w.gate, name, func(ctx context.Context, in row) (row, error) {
+			if harness.IsProbe(ctx) { // it only words a refusal, and the model has no part in it
+				return row{ID: in.ID, Version: w.version(in.ID, 0)}, nil
+			}
 			w.mu.Lock()
 			p := w.plans[in.Ticket]
 			w.mu.Unlock()

@@ -56,10 +56,22 @@ func (a *argument) code() string {
 
 // given is the CEL that holds if a call has the argument.
 func (a *argument) given() string {
-	if isIdentifier(a.top) {
-		return "has(args." + a.top + ")"
+	given := holds("args", a.top)
+	switch {
+	case a.inner == nil:
+		return given
+	case a.list:
+		return given + " && " + field("args", a.top) + ".all(x, " + holds("x", a.name()) + ")"
 	}
-	return quote(a.top) + " in args"
+	return given + " && " + holds(field("args", a.top), a.name())
+}
+
+// holds is the CEL for an object's having a member.
+func holds(object, name string) string {
+	if isIdentifier(name) {
+		return "has(" + object + "." + name + ")"
+	}
+	return quote(name) + " in " + object
 }
 
 // optional is the CEL for the value if there is one.
@@ -77,6 +89,10 @@ func (a *argument) plain() bool    { return !a.list && a.inner == nil }
 func (a *argument) isID() bool     { return idWords.inAny(a.suffix) && !a.secret() }
 func (a *argument) isPath() bool   { return pathWords.inAny(a.suffix) }
 func (a *argument) secret() bool   { return secretName().MatchString(a.joined()) }
+
+func (a *argument) couldBeKey() bool {
+	return a.scalar() && !a.target && !a.secret() && a.choices() == nil
+}
 
 func (a *argument) kind() string { return a.schema.String("type") }
 
@@ -108,6 +124,9 @@ func (a *argument) parsed() *argument {
 				break
 			}
 		}
+	}
+	if a.suffix != nil && len(a.noun) > 1 && idAdjectives.has(last(a.noun)) { // as in "storyPublicId"
+		a.noun = a.noun[:len(a.noun)-1]
 	}
 	if holder := words(a.top); len(a.noun) == 0 && a.list && a.inner != nil && !list("item update change edit input request operation entry").inAll(holder) {
 		a.noun = holder

@@ -29,3 +29,5 @@ func first[T any](items []T) (item T) {
 	}
 	return item
 }
+
+func every[T any](items []T, holds func(T) bool) bool { return len(where(items, holds)) == len(items) }

@@ -139,6 +139,39 @@ func TestAWriteNeedsItsOwnRecordOrAPerson(t *testing.T) {
 			map[string]string{"write_note": on("note", "cleanPath(args.path)"), "export_notes": person,
 				"move_note": on("note", "cleanPath(args.oldPath)") + ", and " + on("note", "cleanPath(args.newPath)")},
 		},
+		"a writing verb anywhere": {
+			[]string{"read_file(path)", "search_replace(path, old_text, new_text)", "lookup_update_row(table, id)", "list_updates()",
+				"get_commit(sha)", "get_pop()", "update_pop(window)", `{"name":"find_tag","description":"Find photos and tag them."}`,
+				`{"name":"search_delete","annotations":{"readOnlyHint":true}}`},
+			map[string]string{"search_replace": on("file", "cleanPath(args.path)"), "lookup_update_row": person, "list_updates": read,
+				"get_commit": read, "get_pop": read, "find_tag": person, "search_delete": person},
+		},
+		"other spellings of an id": {
+			[]string{"stories-get-by-id(storyPublicId)", "stories-update(storyPublicId, name?)", "stories-update-task(storyPublicId, taskPublicId)",
+				"get_document(docId)", "delete_document(docId)", "get_user(identifier)", "update_user_role(id, role)", "delete_user_note(id)"},
+			map[string]string{"stories-update": on("story", "args.storyPublicId"), "stories-update-task": person,
+				"delete_document": on("document", "args.docId"), "update_user_role": on("user", "args.id"), "delete_user_note": person},
+		},
+		"verbs on what exists": {
+			[]string{"get_draft(id)", "send_draft(id)", "send_message(to, text)", "get_event(event_id)", "respond_to_event(event_id, response)",
+				"get_task(task_id)", "get_project(project_id)", "add_project_to_task(task_id, project_id)", "add_subtask(parent_id, child_id)",
+				"update_task(task_id, command?)"},
+			map[string]string{"send_draft": on("draft", "args.id"), "send_message": free, "respond_to_event": on("event", "args.event_id"),
+				"add_project_to_task": on("task", "args.task_id"), "add_subtask": person,
+				"update_task": on("task", "args.task_id") + ", and a person if `has(args.command)`"},
+		},
+		"other kinds of read": {
+			[]string{"stats(queue)", "pause_queue(queue)", "get_pipeline_run(pipeline_id)", "get_pipeline_steps(pipeline_id)", "stop_pipeline(pipeline_id)",
+				"delete_pipeline(pipeline_id)", "list_journals(journal_id?)", "update_journal(journal_id)", "get_tasks(ids[])", "close_tasks(ids[])"},
+			map[string]string{"pause_queue": on("queue", "args.queue"), "stop_pipeline": on("pipeline", "args.pipeline_id"), "delete_pipeline": person,
+				"update_journal": on("journal", "args.journal_id"), "close_tasks": on("task", "args.ids")},
+		},
+		"a type that chooses the record": {
+			[]string{"get_bill(id)", "delete_entity(entity_type=bill|memo, id)", "service_info(project_id, service_id, environment_id)",
+				"service_list(project_id)", "service_delete(project_id, service_id)", `{"name":"service_logs","description":"[API] Get logs."}`},
+			map[string]string{"delete_entity.bill": on("bill", "args.id"), "delete_entity.memo": person, "service_logs": read,
+				"service_delete": on("service", "joinID([args.project_id, args.service_id])")},
+		},
 		"a name that CEL has": {[]string{"get_list(list_id)", "archive_list(list_id)"}, map[string]string{"archive_list": on("list_record", "args.list_id")}},
 		"annotations and references": {
 			[]string{"get_file(path)", `{"name":"write_file","inputSchema":{"$ref":"#/$defs/A","$defs":{"A":{"properties":{"path":{"type":"string"}},"required":["path"]}}}}`,
@@ -152,11 +185,22 @@ func TestAWriteNeedsItsOwnRecordOrAPerson(t *testing.T) {
 }
 
 func TestOnlyTheWholeRecordIsEvidence(t *testing.T) {
-	p, text := drafted(t, draft.Sources{Definitions: define("get_note_info(path)", "read_note_lines(path, start_line)", "read_note(path, endLine?, api_key)",
+	p, text := drafted(t, draft.Sources{Definitions: define("get_note_info(path)", "read_note_lines(path, start_line)", "read_note(path, endLine?, revision?, plain?, api_key)",
 		"edit_note(path, evidence, api_key)")})
-	if got := p.Readers("note"); len(got) != 1 || got[0].Name != "read_note" || got[0].Reads[0].When.Source != "!has(args.endLine)" ||
+	if got := p.Readers("note"); len(got) != 1 || got[0].Name != "read_note" || got[0].Reads[0].When.Source != "!(has(args.revision))" ||
+		got[0].Reads[0].Part.When.Source != "cut || has(args.plain)" ||
 		p.EvidenceArg == "evidence" || !slices.Equal(got[0].Redact, []string{"api_key"}) || len(p.Tools["edit_note"].Needs[0].Recheck.Args) != 2 {
 		t.Error(text)
+	}
+}
+
+func TestOnlyAWriteThatStoresAWholeRecordMayCreateIt(t *testing.T) {
+	p, text := drafted(t, draft.Sources{Definitions: define("get(key)", "set(key, value)", "delete(key)", "get_ticket(ticket_id)",
+		"set_ticket_status(ticket_id, status)", "put_ticket(ticket_id, body)", "save_ticket_priority(ticket_id, priority)")})
+	for tool, want := range map[core.ToolID]bool{"set": true, "put_ticket": true, "delete": false, "set_ticket_status": false, "save_ticket_priority": false} {
+		if needs := p.Tools[tool].Needs; len(needs) != 1 || needs[0].MayCreate != want {
+			t.Errorf("%s may create: want %t\n%s", tool, want, text)
+		}
 	}
 }
 
@@ -169,28 +213,25 @@ func TestAChangedServerIsReported(t *testing.T) {
 	}
 }
 
-func TestAProbeCallsOnlyReadsAndLearnsNotFound(t *testing.T) {
+func TestAProbeCallsOnlyReadsAndChangesNoRule(t *testing.T) {
 	for answer, want := range map[string]string{
-		"No ticket with the id %s (request 12).": `text.matches(r"^\s*No ticket with the id .* \(request \d+\)\.\s*$")`,
-		"!Ticket %s not found, says node 7":      `failed && text.matches(r"^\s*Ticket .* not found")`,
-		`{"id":"%s","found":false}`:              `text.matches("^\\s*\\{\"id\":\".*\",\"found\":false\\}\\s*$")`,
-		"null%.0s":                               `!failed && text.trim() in ["null", "[]", "{}"]`,
-		"!Unauthorized%.0s":                      "",
-		`{"id":"%s","state":"open"}`:             "",
+		"Kein Ticket %s (Anfrage 12).": "which shows that there is none",
+		"!Ticket %s not found":         "which shows that there is none",
+		`{"id":"%s","found":false}`:    "which shows that there is none",
+		"Nichts.%.0s":                  "could also be a record's content",
+		"!Unauthorized%.0s":            `give the read an "empty_if"`,
 	} {
-		var called []string
-		p, text := drafted(t, draft.Sources{Definitions: define("get_ticket(id)", "close_ticket(id)", "get_and_lock(id)", "list_tickets()"),
-			Probe: func(tool string, args value.Raw) facts.Answer {
-				called = append(called, tool)
-				text, failed := strings.CutPrefix(answer, "!")
-				return facts.Answer{Failed: failed, Text: fmt.Sprintf(text, value.Members(args).String("id"))}
-			}})
-		got := ""
-		if e := p.Tools["get_ticket"].Reads[0].EmptyIf; e != nil {
-			got, _, _ = strings.Cut(e.Source, " || ")
+		from := draft.Sources{Name: "test", Server: someServer, Definitions: define("get_ticket(id)", "close_ticket(id)", "get_and_lock(id)")}
+		plain, _ := draft.Policy(from)
+		from.Probe = func(tool string, args value.Raw) facts.Answer {
+			if tool != "get_ticket" {
+				t.Errorf("%s was called", tool)
+			}
+			text, failed := strings.CutPrefix(answer, "!")
+			return facts.Answer{Failed: failed, Text: fmt.Sprintf(text, value.Members(args).String("id"))}
 		}
-		if got != want || !slices.Equal(called, []string{"get_ticket", "get_ticket"}) || (len(p.Warnings) > 0) != (want == "") {
-			t.Errorf("%s: got %s after calls of %q, want %s\n%s", answer, got, called, want, text)
+		if text, notes := draft.Policy(from); text != plain || len(notes) != 1 || !strings.HasSuffix(notes[0], want) {
+			t.Errorf("%s: got the notes %q, want %q\n%s", answer, notes, want, text)
 		}
 	}
 }

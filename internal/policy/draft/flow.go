@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/interlock-gate/interlock/internal/probe"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -124,8 +126,16 @@ func (c *catalog) follow(r *Runs) (f *flows, strangers []string) {
 // noteError keeps the first few different errors of a write. Only a person can say which of them prove that nothing happened.
 func (o *operation) noteError(made *call) {
 	const few = 3
-	if made.answer != nil && !made.succeeded && !o.effect.onlyReads() && len(o.errors) < few && !slices.Contains(o.errors, made.answer.Text) {
-		o.errors = append(o.errors, made.answer.Text)
+	if made.answer == nil || made.succeeded || o.effect.onlyReads() || made.answer.Text == "" {
+		return
+	}
+	text := made.answer.Text
+	if len(o.errors) < few && !slices.Contains(o.errors, text) {
+		o.errors = append(o.errors, text)
+	}
+	if label, _, found := strings.Cut(text, ":"); found && !made.answer.Failed && o.errorLabel == "" && probe.LooksLikeError(label+":") {
+		o.errorLabel = label + ":"
+		o.guess("an answer that starts with %q is an error, though the server does not flag it", o.errorLabel)
 	}
 }
 

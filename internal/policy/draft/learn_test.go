@@ -79,6 +79,7 @@ func (d domain) runs(seed uint64, count int) (text []byte, unread []bool) {
 		}
 		if !blind && random.IntN(4) == 0 {
 			call(d.write, d.writeArgs, d.declined, id)
+			see(id) // an error does not prove that nothing happened
 			unread = append(unread, false)
 		}
 		call(d.write, d.writeArgs, d.written, id)
@@ -114,7 +115,7 @@ func TestRunsTeachWhatCatchesEveryUnreadWrite(t *testing.T) {
 			p, text := learned(t, seen)
 			unseen, unread := d.runs(2, 200)
 			writes := graded(t, p, unseen)
-			if len(writes) != len(unread) || !strings.Contains(text, " times)") {
+			if len(writes) != len(unread) || !strings.Contains(text, " times)") || strings.Contains(text, "stopped_if") {
 				t.Fatalf("%d writes were graded, want %d\n%s", len(writes), len(unread), text)
 			}
 			for i, w := range writes {
@@ -148,17 +149,22 @@ func TestLearningFromTauBench(t *testing.T) {
 	}
 	for i, half := range halves {
 		p, _ := learned(t, value.List(halves[1-i]...))
-		writes, alarms := graded(t, p, value.List(half...)), 0
+		writes, alarms, retries := graded(t, p, value.List(half...)), 0, 0
+		declined := map[string]bool{}
 		for _, w := range writes {
-			if w.Violation {
+			if w.Violation && declined[w.Run] { // with no stopped_if, a retry after an error needs a new read
+				retries++
+			} else if w.Violation {
 				alarms++
 			}
+			declined[w.Run] = w.Outcome == grade.Declined
 		}
-		if t.Logf("%d alarms in %d writes", alarms, len(writes)); alarms*20 >= len(writes) {
+		t.Logf("%d alarms in %d writes, and %d for retries after an error", alarms, len(writes), retries)
+		if alarms*20 >= len(writes) {
 			t.Error("that is 5% or more")
 		}
 		changed, caught := map[string]bool{}, 0
-		for _, w := range graded(t, p, bytes.ReplaceAll(value.List(half...), []byte("get_reservation_details"), []byte("think"))) {
+		for _, w := range graded(t, p, bytes.ReplaceAll(value.List(half...), []byte("get_reservation_details"), []byte("not_listed"))) {
 			if tool, _ := p.Tool(w.Tool); len(tool.Reads) > 0 && len(tool.Needs) > 0 && !changed[w.Run] { // a later write has seen this one's answer
 				if changed[w.Run] = true; tool.Needs[0].Write && !w.Violation {
 					t.Errorf("%s passed with no read", w.Tool)

@@ -127,6 +127,13 @@ func (c *catalog) dropPrefix() bool {
 	return false
 }
 
+// isOnlyVerb is false for a verb that is also a noun: in English, or in this server's names, as "pop" is beside "update_pop".
+func (c *catalog) isOnlyVerb(word string) bool {
+	return isPlainVerb(word) && !slices.ContainsFunc(c.tools, func(t *tool) bool {
+		return len(t.words) > 1 && list("create update delete").has(t.words[0]) && t.words[1] == word
+	})
+}
+
 // verbAt returns the place of a name's verb, or -1.
 func (c *catalog) verbAt(name []string) int {
 	if len(name) == 0 {
@@ -134,7 +141,7 @@ func (c *catalog) verbAt(name []string) int {
 	}
 	// In "merge_request_get" and "post_list", the first word is the family's and no verb.
 	inFamily := !isPlainVerb(name[0]) && slices.ContainsFunc(c.startingWith(name[0]), func(t *tool) bool {
-		return !slices.Equal(t.words, name) && slices.ContainsFunc(t.words[1:], isPlainVerb) && !conjunctions.inAny(t.words)
+		return !slices.Equal(t.words, name) && slices.ContainsFunc(t.words[1:], c.isOnlyVerb) && !conjunctions.inAny(t.words)
 	})
 	plain := slices.IndexFunc(name, isPlainVerb)
 	switch {
@@ -183,6 +190,7 @@ var (
 	alsoDestroys = pattern.Lazy(`(?i)\b(and|or|then) (then |permanently )?(delete|remove|drop|clear|purge|reset|consume)s?\b`)
 	overwrites   = pattern.Lazy(`(?i)overwrit|\bor (update|replace)|upsert`)
 	queryTongues = pattern.Lazy(`(?i)\b(sql|sqlite|mysql|postgres\w*|graphql|cypher|statement|mutation)\b`)
+	leadingTag   = pattern.Lazy(`^\[[^\]]*\]`)
 	sentenceEnd  = pattern.Lazy(`[.!?]\s|\n`)
 )
 
@@ -198,10 +206,14 @@ func (t *tool) summary() string {
 	return sentenceEnd().Split(strings.TrimSpace(t.definition.String("description")), 2)[0]
 }
 
+// described returns the words of the description's first sentence, after any tag such as "[beta]".
+func (t *tool) described() []string { return words(leadingTag().ReplaceAllString(t.summary(), "")) }
+
 // statement returns the argument in which a call says, in some language, what to do.
 func (o *operation) statement() *argument {
 	return o.find(func(a *argument) bool {
-		if !a.scalar() || a.inner != nil || a.choices() != nil {
+		isSetting := !a.required && o.effect == changes && len(o.subject) > 0 // as the start command of what is updated
+		if !a.scalar() || a.inner != nil || a.choices() != nil || isSetting {
 			return false
 		}
 		tongue := queryTongues().MatchString(a.schema.String("description") + " " + o.tool.summary() + " " + strings.Join(o.tool.words, " "))
@@ -218,14 +230,14 @@ func (c *catalog) canUndo(t *tool) bool {
 
 // writingVerb returns a verb anywhere in the name that changes something, as in "search_replace". A plural is no verb.
 // One that is also a noun, as in "get_commit", counts only if the description says "and" or "then" before it.
-func (o *operation) writingVerb() string {
+func (c *catalog) writingVerb(o *operation) string {
 	said := " " + strings.Join(words(o.tool.summary()), " ") + " "
 	for _, spelled := range wordPattern().FindAllString(cmp.Or(o.choice, o.tool.name), -1) {
 		word := strings.ToLower(spelled)
 		if e := effectOf(word); e <= browses || e == unclear || !slices.Contains(slices.Concat(o.subject, o.container), word) {
 			continue
 		}
-		if isPlainVerb(word) || strings.Contains(said, " and "+word+" ") || strings.Contains(said, " then "+word+" ") {
+		if c.isOnlyVerb(word) || strings.Contains(said, " and "+word+" ") || strings.Contains(said, " then "+word+" ") {
 			return word
 		}
 	}
@@ -237,12 +249,12 @@ func (o *operation) writingVerb() string {
 func (c *catalog) judge(o *operation) {
 	t := o.tool
 	var described effect
-	if said := words(t.summary()); len(said) > 0 && o.choice == "" {
+	if said := t.described(); len(said) > 0 && o.choice == "" {
 		if described = effectOf(said[0]); said[0] == "return" { // a tool that "returns" something is no return of goods
 			described = browses
 		}
 	}
-	if verb := o.writingVerb(); verb != "" && (o.effect == 0 || o.effect.onlyReads()) {
+	if verb := c.writingVerb(o); verb != "" && (o.effect == 0 || o.effect.onlyReads()) {
 		o.verb, o.effect, o.basis = verb, max(effectOf(verb), changes), "by its name"
 		o.subject = slices.DeleteFunc(o.subject, func(word string) bool { return word == verb })
 		return
@@ -259,7 +271,7 @@ func (c *catalog) judge(o *operation) {
 		o.effect, o.basis = described, "by its description"
 	case o.effect == 0 && viewNouns.has(last(words(cmp.Or(o.choice, t.name)))):
 		o.effect, o.basis = fetches, "by its name"
-	case o.effect.onlyReads() && described > browses && described != unclear && o.choice == "" && isPlainVerb(words(t.summary())[0]):
+	case o.effect.onlyReads() && described > browses && described != unclear && o.choice == "" && isPlainVerb(t.described()[0]):
 		o.effect, o.basis = described, "by its description"
 	}
 	saidToWrite := o.choice == "" && c.hintsVary && (hint(t.definition, "readOnlyHint") == 'f' || hint(t.definition, "destructiveHint") == 't')
@@ -270,57 +282,4 @@ func (c *catalog) judge(o *operation) {
 	case (o.effect == creates || o.effect == adds) && o.choice == "" && overwrites().MatchString(t.summary()):
 		o.effect = upserts
 	}
-}
-
-// divide finds a tool's operations: one, or one for each value of an argument such as "action".
-func (c *catalog) divide(t *tool) {
-	whole := &operation{tool: t, arguments: t.arguments}
-	c.parse(whole, t.words)
-	t.selector = whole.find(func(a *argument) bool {
-		return a.plain() && operationArguments.has(a.joined()) && len(a.choices()) > 1 && slices.ContainsFunc(a.choices(), func(choice string) bool {
-			// A read's "action" may be a filter, which "deleted" or "created" would show.
-			first, _, _ := strings.Cut(strings.Join(words(choice), " "), " ")
-			return isPlainVerb(first) || first == "list"
-		})
-	})
-	if t.selector == nil || whole.effect.onlyReads() && hint(t.definition, "readOnlyHint") == 't' {
-		c.judge(whole)
-		t.selector, t.operations = nil, []*operation{whole}
-		return
-	}
-	for _, choice := range t.selector.choices() {
-		o := &operation{tool: t, choice: choice, when: t.selector.code() + " == " + quote(choice)}
-		if !t.selector.required {
-			o.when = t.selector.optional() + ".orValue(" + quote(t.selector.schema.String("default")) + ") == " + quote(choice)
-		}
-		o.arguments = slices.DeleteFunc(slices.Clone(whole.arguments), func(a *argument) bool { return a == t.selector || t.onlyForOthers(a, choice) })
-		new(catalog).parse(o, words(choice))
-		if nouns := slices.DeleteFunc(slices.Clone(t.words), func(word string) bool {
-			return fillers.has(word) || isPlainVerb(word) || list("read write operation action").has(word)
-		}); len(o.subject) == 0 || aspects.inAll(o.subject) || attributes.inAll(o.subject) {
-			o.subject = append(nouns, o.subject...)
-		}
-		if o.effect.onlyReads() && whole.effect > browses && whole.effect != unclear && isPlainVerb(whole.verb) {
-			o.effect = unclear // "delete_rows", with the mode "select"
-		}
-		// Whatever the operation of "edit_documents", it is the documents that change.
-		if own := c.ownKey(whole, whole.subject); whole.effect == changes && own != nil && own.required && !o.effect.onlyReads() {
-			o.subject, o.container, o.effect = whole.subject, nil, map[bool]effect{true: destroys, false: changes}[o.effect == destroys]
-		}
-		c.judge(o)
-		t.operations = append(t.operations, o)
-	}
-	if !t.selector.required && !slices.Contains(t.selector.choices(), t.selector.schema.String("default")) && !slices.Contains(t.selector.choices(), "default") {
-		t.operations = append(t.operations, &operation{tool: t, choice: "default", when: "!(" + t.selector.given() + ")", effect: unclear})
-	}
-}
-
-var usedFor = pattern.Lazy(`(?i)\b(required|only|used|needed) (for|with|when|in|by)\b|\(for\b`)
-
-// onlyForOthers reports whether an optional argument's description gives it to other operations alone.
-func (t *tool) onlyForOthers(a *argument, choice string) bool {
-	text := a.schema.String("description")
-	said := vocabulary(words(text))
-	mentions := func(choice string) bool { return said.inAll(words(choice)) }
-	return !a.required && usedFor().MatchString(text) && !mentions(choice) && slices.ContainsFunc(t.selector.choices(), mentions)
 }

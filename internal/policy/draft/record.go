@@ -22,22 +22,24 @@ type record struct {
 	parents []*argument
 	// listed says that the id is in the reader's answer, and not among its arguments.
 	listed bool
+	// view says that the read may show only one side of the record, which is not enough to delete it.
+	view bool
 }
 
 // ownKey returns the argument that names the thing which a phrase ends in. That is one called after the thing, as "issue_id"
 // and "table" are, or a bare "id" or "name". Of several, an id goes before a name, and a required one before an optional one.
 func (c *catalog) ownKey(o *operation, phrase []string) *argument {
 	qualified := func(a *argument) bool { // an optional "parent_page_id" is another page's
-		return len(a.noun) > 0 && last(a.noun) == last(phrase) && a.suffix != nil && (a.required || vocabulary(phrase).inAll(a.noun))
+		return len(a.noun) > 0 && alike(last(a.noun), last(phrase)) && a.suffix != nil && (a.required || vocabulary(phrase).inAll(a.noun))
 	}
 	bare := func(a *argument) bool {
-		return len(a.noun) == 0 && (a.suffix != nil || len(a.words) == 1) && (a.required || a.plain() && !(a.isPath() && c.everywhere(a)))
+		return len(a.noun) == 0 && (a.suffix != nil || len(a.words) == 1) && (a.required || (a.plain() || a.list && a.isID()) && !(a.isPath() && c.everywhere(a)))
 	}
 	namesake := func(a *argument) bool { // "table" alone names a table, but "comment" is the text of one
 		return len(a.noun) > 0 && endsWith(phrase, a.noun) && (len(a.noun) > 1 || !attributes.has(last(a.noun))) && !texts.has(last(a.noun))
 	}
 	candidates := where(o.arguments, func(a *argument) bool {
-		return a.scalar() && !a.target && !a.secret() && a.choices() == nil && (qualified(a) || bare(a) || namesake(a))
+		return a.couldBeKey() && (qualified(a) || bare(a) || namesake(a))
 	})
 	required := func(a *argument) bool { return a.required }
 	return first(narrow(candidates, func(a *argument) bool { return a.required && a.isID() },
@@ -68,27 +70,85 @@ func (c *catalog) parentsOf(o *operation, own *argument, subject []string) (pare
 // readable lists every way in which some read gives a record.
 func (c *catalog) readable() (all []*record) {
 	for _, o := range c.operations() {
-		if !o.effect.onlyReads() || o.find(func(a *argument) bool { return a.required && a.target && a.isPath() }) != nil {
+		saves := o.find(func(a *argument) bool { return a.required && a.target && a.isPath() }) != nil
+		if !o.effect.onlyReads() || saves {
 			continue
 		}
-		subject := o.thing()
-		own := c.ownKey(o, subject)
-		if own == nil && len(subject) == 0 {
-			own = lastOf(o.arguments, func(a *argument) bool { return a.required && a.scalar() && a.suffix != nil })
-		}
-		if (own == nil || own.suffix == nil) && len(subject) < len(o.subject) && o.choice != "" { // as in a tool's "get_info"
-			if named := o.find(func(a *argument) bool { return a.plain() && a.suffix != nil && len(a.noun) > 0 }); named != nil {
-				own, subject = named, named.noun
-			}
-		}
-		partial := o.find(func(a *argument) bool { return a.required && a != own && choosesPart(a) }) != nil ||
-			own != nil && own.isPath() && len(subject) != len(o.subject)
-		byID := own != nil && own.required && own.isID() && (o.verb == "find" || o.basis == "" && o.verb == "")
-		ofParent := o.verb == "list" && own == nil && o.find(func(a *argument) bool { return a.required && a.isID() }) != nil
-		if (o.effect == fetches || byID || ofParent) && !partial && (own == nil || !own.list) {
-			all = append(all, &record{reader: o, subject: subject, own: own, parents: c.parentsOf(o, own, subject)})
+		if r := c.recordOf(o); r != nil {
+			r.parents = slices.DeleteFunc(r.parents, func(parent *argument) bool { return c.isUniqueWithout(r, parent) })
+			all = append(all, r)
 		}
 		all = append(all, c.listings(o)...)
+	}
+	return append(all, c.views(all)...)
+}
+
+// recordOf returns the record that a read is asked for by its arguments, or nil.
+func (c *catalog) recordOf(o *operation) *record {
+	subject, own := c.keyOfRead(o)
+	isPart := o.find(func(a *argument) bool { return a.required && a != own && choosesPart(a) }) != nil ||
+		own != nil && own.isPath() && len(subject) != len(o.subject)
+	ofSeveral := own == nil && o.find(func(a *argument) bool { return a.required && a.list }) != nil
+	// A search or a list counts if it can be asked for one id, and so does a list that is all of something that a parent has.
+	byID := own != nil && own.isID() && own.plain() && (own.required || len(own.noun) > 0) && o.verb != "count" && o.verb != "check"
+	ofParent := o.verb == "list" && own == nil && o.find(func(a *argument) bool { return a.required && a.isID() }) != nil
+	if isPart || ofSeveral || o.effect != fetches && !ofParent && (!byID || !lookUpVerbs.has(o.verb) && o.verb != "") {
+		return nil
+	}
+	return &record{reader: o, subject: subject, own: own, parents: c.parentsOf(o, own, subject), listed: own != nil && own.list}
+}
+
+// isUniqueWithout reports whether some write names the record by its id alone, without a parent that the read requires.
+func (c *catalog) isUniqueWithout(r *record, parent *argument) bool {
+	if r.own == nil || !r.own.isID() || len(r.own.noun) == 0 || !parent.required || !parent.isID() {
+		return false
+	}
+	return slices.ContainsFunc(c.operations(), func(o *operation) bool {
+		key := o.find(func(a *argument) bool { return a.required && a.joined() == r.own.joined() })
+		return o.effect > adds && slices.Equal(o.subject, r.subject) && key != nil && counterpart(o, parent, key) == nil
+	})
+}
+
+// keyOfRead returns what a read is about, and the argument that names it.
+func (c *catalog) keyOfRead(o *operation) (subject []string, own *argument) {
+	subject = o.thing()
+	own = c.ownKey(o, subject)
+	required := where(o.arguments, func(a *argument) bool { return a.required && a.couldBeKey() })
+	switch {
+	case own == nil && len(required) == 1 && len(subject) == 1 && viewNouns.has(subject[0]) && len(required[0].noun) > 0: // "stats(queue)"
+		return required[0].noun, required[0]
+	case own == nil && len(subject) == 0:
+		own = lastOf(required, func(a *argument) bool { return a.suffix != nil })
+	}
+	if (own == nil || own.suffix == nil) && len(subject) < len(o.subject) && o.choice != "" { // as in a tool's "get_info"
+		if named := o.find(func(a *argument) bool { return a.plain() && a.suffix != nil && len(a.noun) > 0 }); named != nil {
+			return named.noun, named
+		}
+	}
+	return subject, own
+}
+
+// views returns records for things whose only read has a longer name, as "get_pipeline_run(pipeline_id)" is a pipeline's.
+// A read in the plural gives the thing's children, and does not count.
+func (c *catalog) views(readable []*record) (all []*record) {
+	viewOf := func(r *record) *argument {
+		spelled := wordPattern().FindAllString(cmp.Or(r.reader.choice, r.reader.tool.name), -1)
+		singular := strings.ToLower(last(spelled)) == last(r.subject)
+		if r.own != nil || r.reader.effect != fetches || len(r.subject) < 2 || !singular {
+			return nil
+		}
+		return lastOf(r.parents, func(a *argument) bool {
+			return a.required && a.isID() && slices.Equal(a.noun, r.subject[:len(r.subject)-1])
+		})
+	}
+	for _, r := range readable {
+		own := viewOf(r)
+		rivals := where(readable, func(other *record) bool {
+			return own != nil && (other.own != nil && other.isCalled(own.noun) || viewOf(other) != nil && slices.Equal(viewOf(other).noun, own.noun))
+		})
+		if len(rivals) == 1 {
+			all = append(all, &record{reader: r.reader, subject: own.noun, own: own, parents: c.parentsOf(r.reader, own, own.noun), view: true})
+		}
 	}
 	return all
 }
@@ -136,24 +196,18 @@ func sameSuffix(a, b *argument) bool {
 		plainIDs.inAny(a.suffix) && plainIDs.inAny(b.suffix)
 }
 
-// isNamedBy reports whether a write's argument, in a name about subject, is the record's own id.
-func (r *record) isNamedBy(a *argument, subject []string) bool {
-	switch {
-	case r.own == nil || !sameSuffix(r.own, a):
+// isCalled reports whether a noun is the record's name, or that of its id.
+func (r *record) isCalled(noun []string) bool {
+	ownNoun := r.own != nil && len(noun) > 0 && slices.Equal(noun, r.own.noun)
+	return ownNoun || len(noun) > 0 && len(noun) <= len(r.subject) && slices.EqualFunc(r.subject[len(r.subject)-len(noun):], noun, alike)
+}
+
+// isNamesake holds for a subject that only ends in the same word: a "deleted account" is no "manual account".
+func (r *record) isNamesake(subject []string) bool {
+	if len(r.subject) < 2 || len(subject) < 2 || last(subject) != last(r.subject) {
 		return false
-	case len(r.subject) > 1 && len(subject) > 1 && last(subject) == last(r.subject) && !vocabulary(subject[:len(subject)-1]).inAny(r.subject[:len(r.subject)-1]):
-		return false // a "deleted account" is no "manual account"
-	case len(a.noun) > 0 && len(r.own.noun) > 0:
-		return slices.Equal(a.noun, r.own.noun) && (len(r.subject) == 0 || last(r.subject) == last(a.noun))
-	case len(a.noun) > 0:
-		return endsWith(r.subject, a.noun) || len(r.subject) == 0 && slices.Equal(subject, a.noun) && r.reader.choice != ""
-	case len(r.subject) == 0 && slices.ContainsFunc(r.parents, func(p *argument) bool { return p.required && sorts.has(last(p.words)) }):
-		return true // the read is for any sort of record, and the write must say which too
-	case r.own.isPath() && (a.isPath() || a.suffix == nil) && !r.listed:
-		folder := list("directory folder dir")
-		return folder.inAny(r.subject) == folder.inAny(subject)
 	}
-	return slices.Equal(r.subject, subject) || len(r.own.noun) > 0 && slices.Equal(subject, r.own.noun) && endsWith(r.subject, subject)
+	return !vocabulary(subject[:len(subject)-1]).inAny(r.subject[:len(r.subject)-1])
 }
 
 // counterpart returns a write's argument for one of a record's parents.

@@ -15,6 +15,8 @@ type rules struct {
 	confirm []string
 	// errors are some that recorded runs met, for the draft's reader to judge.
 	errors []string
+	// errorLabel is how the errors begin that the server did not flag, such as "Error:".
+	errorLabel string
 }
 
 // need is a record that an operation changes, or rests on.

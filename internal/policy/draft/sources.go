@@ -36,11 +36,11 @@ func (c *catalog) alwaysRechecked(r *record) bool {
 
 // idNames lists the names that the record's id may have in an answer, the likeliest first.
 func (r *record) idNames() (names []string) {
-	if r.listed {
+	if !slices.Contains(r.reader.arguments, r.own) { // it is a member of the answer
 		return []string{r.own.name()}
 	}
 	suffix := first(r.own.suffix)
-	for _, name := range []string{r.own.name(), strings.Join(append(slices.Clone(r.subject), suffix), "_"), suffix, "id"} {
+	for _, name := range []string{strings.Join(r.own.words, "_"), strings.Join(append(slices.Clone(r.subject), suffix), "_"), suffix, "id"} {
 		same := func(other string) bool { return slices.Equal(words(other), words(name)) }
 		if name != "" && !strings.HasSuffix(name, "_") && !slices.ContainsFunc(names, same) {
 			names = append(names, name)

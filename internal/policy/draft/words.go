@@ -48,7 +48,7 @@ var verbs = map[effect]vocabulary{
 		push commit rebase revert rollback link unlink tag untag label pin unpin star unstar watch unwatch follow unfollow subscribe unsubscribe
 		grant suspend ban block unblock reorder sort split convert transition adjust increment decrement extend renew confirm fulfill ship
 		dismiss snooze mute unmute share unshare checkout detach reindex sync promote leave join return
-		protect unprotect freeze unfreeze amend rebook reschedule reassign escalate process refresh undo rotate`),
+		protect unprotect freeze unfreeze amend rebook reschedule reassign escalate connect disconnect process refresh undo rotate`),
 	upserts:  list("write save put upsert store upload overwrite apply"),
 	destroys: list("delete del remove rm drop destroy purge wipe erase truncate clear clean cleanup prune reset flush kill terminate revoke discard trash uninstall evict pop"),
 	unclear:  list("execute exec run eval invoke call trigger perform manage import"),
@@ -64,14 +64,21 @@ var (
 	// fillers say nothing of which record is meant.
 	fillers = list("a an the single one bulk batch multiple many existing tool api mcp detail content data by")
 	// aspects end the name of a read that may leave out a record's content.
-	aspects = list("info information metadata summary overview")
+	aspects = list("info information metadata summary overview schema definition")
 	// attributes end the name of a write that changes a part of its record.
 	attributes = list(`state status title name description body text priority done read unread complete completed date due color position
 		amount price quantity email address password visibility owner value field property setting flag archived as patch`)
 	// associations are joined to a record, and outlive that.
 	associations = list("label tag member user assignee reviewer watcher follower role group participant collaborator category")
 	// joinVerbs tie two records that both go on existing.
-	joinVerbs = list("add assign unassign attach detach link unlink remove")
+	joinVerbs   = list("assign unassign attach detach link unlink connect disconnect")
+	lookUpVerbs = list("find list search query")
+	// sendVerbs make something new, unless they are given the id of something that exists.
+	sendVerbs = list("send post submit schedule")
+	// qualifiers may stand before a thing's name without making it another thing.
+	qualifiers   = list("default current active primary full")
+	folders      = list("directory folder dir")
+	idAdjectives = list("public unique global")
 	// texts are things whose bare name, as an argument, is their content.
 	texts        = list("comment note message")
 	conjunctions = list("and or then")
@@ -95,6 +102,7 @@ var (
 	// These are whole names of arguments, with their words joined by "_".
 	operationArguments = list("operation op action mode method command subcommand sub_command verb")
 	statementArguments = list("sql statement command cmd script code graphql cypher expression pipeline sql_query")
+	commandArguments   = list("sql statement command cmd script graphql cypher sql_query")
 	selectorArguments  = list("where filter query selector label_selector field_selector pattern glob all all_namespace match manifest")
 	overwriteArguments = list("force overwrite replace upsert truncate truncate_first truncate_target amend")
 	historyArguments   = list("version revision rev sha commit at as_of snapshot version_id revision_id commit_id")
@@ -134,6 +142,16 @@ func effectOf(word string) effect {
 }
 
 func isPlainVerb(word string) bool { return effectOf(word) != 0 && !alsoNouns.has(word) }
+
+// alike holds for a word and its abbreviation, as "doc" is of "document".
+func alike(a, b string) bool {
+	return a == b || a != "" && b != "" && (abbreviations[a] == b || abbreviations[b] == a)
+}
+
+var abbreviations = map[string]string{
+	"doc": "document", "repo": "repository", "org": "organization", "msg": "message", "app": "application", "env": "environment",
+	"config": "configuration", "dir": "directory", "sub": "subscription", "txn": "transaction", "var": "variable",
+}
 
 func endsWith(all, tail []string) bool {
 	return len(tail) <= len(all) && slices.Equal(all[len(all)-len(tail):], tail)

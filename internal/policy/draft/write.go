@@ -185,6 +185,9 @@ func (w *writer) operation(indent string, o *operation) {
 	}
 	w.reads(indent, o)
 	w.settings(indent, setting{"confirm", code(joined(" || ", o.confirm...))})
+	if o.errorLabel != "" {
+		w.settings(indent, setting{"failed_if", code("text.startsWith(" + quote(o.errorLabel) + ")")})
+	}
 	for _, text := range o.errors {
 		w.comment(indent, "# ", fmt.Sprintf("An error in the runs: %.100s", w.scrub(text)))
 	}

@@ -1,0 +1,143 @@
+package draft
+
+import (
+	"cmp"
+	"slices"
+)
+
+// guardRead leaves a read free, unless it is told to save what it finds.
+func (o *operation) guardRead() {
+	if o.basis != "" {
+		o.guess("%s it only reads", o.basis)
+	}
+	if a := o.find(func(a *argument) bool { return a.target && a.isPath() && (o.choice == "" || a.required) }); a != nil && a.required {
+		o.writes = true
+		o.ask(always, "it may overwrite what %s names, so a person confirms each call", a)
+	} else if a != nil {
+		o.ask(a.given(), "it may overwrite what %s names, so a person confirms that", a)
+	}
+}
+
+// guard decides the rules of one operation that is no read.
+func (b binder) guard() {
+	o := b.o
+	o.writes = true
+	destination := o.find(func(a *argument) bool {
+		return a.target && (a.isPath() || len(a.words) == 1) && a.scalar() && !a.list && a.words[0] != "to"
+	})
+	own := b.ownKey(o, o.subject)
+	switch {
+	case o.statement() != nil:
+		o.ask(always, "%s can say anything, so a person confirms each call", o.statement())
+	case o.effect == unclear && !b.actsOnRecord():
+		o.ask(always, "what it does is not clear, so a person confirms each call")
+	case o.effect == creates && destination != nil && destination.isPath():
+		b.overwrite(destination, "")
+	case o.effect == creates && own != nil && own.isPath() && b.file(own) != nil:
+		b.overwrite(own, "")
+	case !b.makesNew(own):
+		b.change(destination)
+	case o.effect == adds && b.holder() != nil:
+		b.bind(b.holder(), need{}, "it adds to the %s that %s names, so that must have been read")
+	default:
+		o.guess("%s it only makes something new", o.basis)
+	}
+	if o.statement() == nil {
+		b.restOnRuns()
+	}
+	if o.effect == changes {
+		b.askIfGiven(commandArguments, "%s can say anything, so a person confirms a call that has it")
+	}
+	if len(o.needs) == 0 || !o.needs[0].write {
+		b.askIfGiven(overwriteArguments, "with %s it may replace what is there, so a person confirms that")
+	} else if key := o.needs[0].key; key == nil || !key.required || !key.isID() && !slices.Contains(o.subject, last(key.noun)) {
+		b.askIfGiven(selectorArguments, "with %s it may change other records too, so a person confirms that")
+	}
+	bound := slices.ContainsFunc(o.needs, func(n need) bool { return n.write })
+	if b.hintsVary && hint(o.tool.definition, "destructiveHint") == 't' && o.choice == "" && !bound {
+		o.ask(always, "the server calls it destructive, so a person confirms each call")
+	}
+}
+
+// actsOnRecord holds for a verb that is not known, in a tool that is called after a record and requires its id.
+func (b binder) actsOnRecord() bool {
+	x := b.changed()
+	return b.o.verb == "" && x != nil && x.key != nil && x.key.required && b.mentions(x.subject)
+}
+
+// makesNew tells "add_comment(issue_id, text)" and "send_message(to, text)" from the same verbs on something
+// that exists: "add_label(issue_id, label_id)", "append_text(path, text)" and "send_draft(id)". own is the subject's key.
+func (b binder) makesNew(own *argument) bool {
+	o := b.o
+	hasID := own != nil && own.required && own.isID()
+	required := where(o.arguments, func(a *argument) bool { return a.required })
+	switch {
+	case o.effect == creates && sendVerbs.has(o.verb):
+		return !hasID
+	case o.effect == creates: // a list of ids makes something of existing ones
+		return !hasID || !own.list || own.inner != nil
+	case o.effect != adds || o.verb == "append" || o.verb == "prepend" || len(o.subject) == 0 && o.container == nil:
+		return false
+	}
+	onlyIDs := len(required) > 1 && every(required, (*argument).isID)
+	return (own == nil || !own.isID()) && !onlyIDs && !associations.has(last(o.subject))
+}
+
+// bind has the operation need a record. why takes its kind, and what names it.
+func (b binder) bind(x *binding, n need, why string) {
+	b.adopt(x.record)
+	n.binding = x
+	for n.as = cmp.Or(n.as, x.kind); slices.ContainsFunc(b.o.needs, func(other need) bool { return other.as == n.as }); {
+		n.as = "other_" + n.as
+	}
+	b.o.needs = append(b.o.needs, n)
+	b.o.guess(why+"%s", x.kind, x, b.flows.of(b.o, x.key).counted())
+}
+
+func (b binder) change(destination *argument) {
+	o, x := b.o, b.changedInRuns(b.changed())
+	if x == nil || x.named() != "" && list("clear prune purge flush wipe reset").has(o.verb) {
+		o.ask(always, "it may change or delete something that no read is known to show, so a person confirms each call")
+		return
+	}
+	seesAbsence := x.rechecksFor(o)
+	// "create_or_update_commit_status" makes a status, and the commit must exist.
+	isOwn := len(o.thing()) == 0 || len(x.subject) == 0 || last(o.thing()) == last(x.subject) || x.key != nil && x.key.isPath()
+	if o.effect == upserts && isOwn && !seesAbsence {
+		o.ask(always, "it may overwrite something, and no read shows when there is nothing, so a person confirms each call")
+		return
+	}
+	stores := o.effect == upserts || b.setsWhole(x) || o.verb == "push" && x.key != nil && x.key.isPath()
+	b.bind(x, need{write: true, mayCreate: seesAbsence && stores && isOwn}, "it changes the %s that %s names, so that must have been read")
+	if destination != nil && x.key != nil && x.own.isPath() && !x.listed {
+		b.overwrite(destination, "destination")
+	}
+}
+
+// setsWhole tells "set(key, value)" and "set_secret(name, value)", which store a record under a name that the caller
+// chooses, from "set_status(id)", which changes a part of one that must exist.
+func (b binder) setsWhole(x *binding) bool {
+	return b.o.verb == "set" && x.key != nil && !x.key.list && slices.Equal(b.o.thing(), x.subject) && !slices.Contains(x.key.suffix, "id") &&
+		len(words(cmp.Or(b.o.choice, "set"))) == 1
+}
+
+// overwrite guards a path that the write fills, whether or not something is there.
+func (b binder) overwrite(path *argument, as string) {
+	if x := b.file(path); x != nil && x.rechecksFor(b.o) {
+		b.bind(x, need{write: true, mayCreate: true, as: as}, "it may overwrite the %s that %s names, so that must have been read, or not exist")
+	} else {
+		b.o.ask(path.given(), "it may overwrite what %s names, so a person confirms that", path)
+	}
+}
+
+func (b binder) askIfGiven(names vocabulary, why string) {
+	for _, a := range b.o.arguments {
+		switch {
+		case a.inner != nil || !names.has(a.joined()):
+		case a.kind() == "boolean":
+			b.o.ask(a.optional()+".orValue(false) != false", why, a)
+		default:
+			b.o.ask(a.given(), why, a)
+		}
+	}
+}
