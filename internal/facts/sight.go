@@ -121,8 +121,8 @@ func (o *observation) date(r *policy.Read, x *Found) (ok bool) {
 		return text != ""
 	}
 	version.Source = o.call.Tool.ID()
-	if part := x.Content.Notes.Part; part != nil && part.Asked { // two pages differ, and neither shows the other to be stale
-		version.Source += " part " + core.ToolID(o.call.Fingerprint[:8])
+	if x.Content.Notes.Args != nil && !r.Listed() { // two pages or two formats differ, and neither shows the other to be stale
+		version.Source += " with " + core.ToolID(o.call.Fingerprint[:8])
 	}
 	var data []byte
 	switch {

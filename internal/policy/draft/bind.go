@@ -155,6 +155,9 @@ func (b binder) namesChild(x *binding) bool {
 		if len(a.noun) == 0 { // a bare "id" is always the subject's, and a bare "name" may be a new value
 			return a.required && (a.isID() || a == own && !x.isCalled(b.o.thing()) && !attributes.has(last(b.o.subject)))
 		}
+		if len(b.o.thing()) == 0 && b.o.container == nil { // with no subject, any id may be the one that it acts on
+			return a.isID() && !a.list
+		}
 		if b.joins() || x.key != nil && x.isCalled(a.noun) || attributes.has(last(a.noun)) && a.suffix == nil || !alike(last(a.noun), last(b.o.thing())) {
 			return false
 		}

@@ -170,7 +170,7 @@ func TestAWriteNeedsItsOwnRecordOrAPerson(t *testing.T) {
 			[]string{"get_bill(id)", "delete_entity(entity_type=bill|memo, id)", "service_info(project_id, service_id, environment_id)",
 				"service_list(project_id)", "service_delete(project_id, service_id)", `{"name":"service_logs","description":"[API] Get logs."}`},
 			map[string]string{"delete_entity.bill": on("bill", "args.id"), "delete_entity.memo": person, "service_logs": read,
-				"service_delete": on("service", "joinID([args.project_id, args.service_id])")},
+				"service_delete": person},
 		},
 		"a name that CEL has": {[]string{"get_list(list_id)", "archive_list(list_id)"}, map[string]string{"archive_list": on("list_record", "args.list_id")}},
 		"annotations and references": {

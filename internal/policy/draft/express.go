@@ -144,6 +144,14 @@ func (r *record) options() []*argument {
 	})
 }
 
+// adds holds for an option that asks for more, such as "include_comments".
+func (a *argument) adds() bool { return len(a.words) > 0 && addingWords.has(a.words[0]) }
+
+// varies reports whether the read can show all of the record in several ways, so that a recheck must ask as the agent did.
+func (r *record) varies() bool {
+	return r.formats() != nil || slices.ContainsFunc(r.options(), (*argument).adds)
+}
+
 // usual is the CEL that holds if a call leaves the argument out, or gives it its default.
 func (a *argument) usual() string {
 	if a.standard() != "" {
@@ -175,12 +183,16 @@ func (r *record) current() string {
 }
 
 // partial is the condition that a read shows less than the record, or "" for the default. The gate knows the usual arguments
-// for paging. Any other option may leave something out too, so a read that uses one counts as a part.
+// for paging. Any other option may leave something out too, unless its name says that it adds.
 func (r *record) partial() string {
 	conditions := []string{"cut"}
 	for _, a := range r.options() {
-		if !historyArguments.has(a.joined()) && !shown.ChoosesPart(a.top) {
+		switch {
+		case historyArguments.has(a.joined()), shown.ChoosesPart(a.top):
+		case !a.adds():
 			conditions = append(conditions, a.unusual())
+		case a.kind() == "boolean" && a.standard() != "false":
+			conditions = append(conditions, a.optional()+".orValue(true) == false")
 		}
 	}
 	for _, a := range r.formats() {

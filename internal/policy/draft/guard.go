@@ -23,7 +23,7 @@ func (b binder) guard() {
 	o := b.o
 	o.writes = true
 	destination := o.find(func(a *argument) bool {
-		return a.target && (a.isPath() || len(a.words) == 1) && a.scalar() && !a.list && a.words[0] != "to"
+		return a.target && (a.isPath() || len(a.words) == 1 && a.inner == nil) && a.scalar() && !a.list && a.words[0] != "to"
 	})
 	own := b.ownKey(o, o.subject)
 	switch {

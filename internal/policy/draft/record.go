@@ -60,7 +60,7 @@ func (c *catalog) parentsOf(o *operation, own *argument, subject []string) (pare
 		another := len(a.noun) > 0 && last(a.noun) != last(subject) && a.suffix != nil && !a.target && !origins.has(a.words[0])
 		if a != own && a.scalar() && !a.list && !a.secret() && !choosesPart(a) &&
 			(a.required && (a.choices() == nil || sorts.has(last(a.words))) ||
-				a.plain() && (another || scopes.has(a.joined()) || a.suffix != nil && c.everywhere(a))) {
+				a.plain() && (another || len(a.words) == 2 && sorts.has(a.words[1]) && a.choices() != nil && o.choice != "" || scopes.has(a.joined()) || a.suffix != nil && c.everywhere(a))) {
 			parents = append(parents, a)
 		}
 	}
@@ -75,7 +75,6 @@ func (c *catalog) readable() (all []*record) {
 			continue
 		}
 		if r := c.recordOf(o); r != nil {
-			r.parents = slices.DeleteFunc(r.parents, func(parent *argument) bool { return c.isUniqueWithout(r, parent) })
 			all = append(all, r)
 		}
 		all = append(all, c.listings(o)...)
@@ -90,23 +89,13 @@ func (c *catalog) recordOf(o *operation) *record {
 		own != nil && own.isPath() && len(subject) != len(o.subject)
 	ofSeveral := own == nil && o.find(func(a *argument) bool { return a.required && a.list }) != nil
 	// A search or a list counts if it can be asked for one id, and so does a list that is all of something that a parent has.
-	byID := own != nil && own.isID() && own.plain() && (own.required || len(own.noun) > 0) && o.verb != "count" && o.verb != "check"
+	byID := own != nil && own.isID() && own.plain() &&
+		(own.required && (o.verb == "find" || o.verb == "") || lookUpVerbs.has(o.verb) && len(own.noun) > 0 && len(subject) > 0)
 	ofParent := o.verb == "list" && own == nil && o.find(func(a *argument) bool { return a.required && a.isID() }) != nil
-	if isPart || ofSeveral || o.effect != fetches && !ofParent && (!byID || !lookUpVerbs.has(o.verb) && o.verb != "") {
+	if isPart || ofSeveral || o.effect != fetches && !ofParent && !byID {
 		return nil
 	}
 	return &record{reader: o, subject: subject, own: own, parents: c.parentsOf(o, own, subject), listed: own != nil && own.list}
-}
-
-// isUniqueWithout reports whether some write names the record by its id alone, without a parent that the read requires.
-func (c *catalog) isUniqueWithout(r *record, parent *argument) bool {
-	if r.own == nil || !r.own.isID() || len(r.own.noun) == 0 || !parent.required || !parent.isID() {
-		return false
-	}
-	return slices.ContainsFunc(c.operations(), func(o *operation) bool {
-		key := o.find(func(a *argument) bool { return a.required && a.joined() == r.own.joined() })
-		return o.effect > adds && slices.Equal(o.subject, r.subject) && key != nil && counterpart(o, parent, key) == nil
-	})
 }
 
 // keyOfRead returns what a read is about, and the argument that names it.

@@ -73,6 +73,7 @@ var (
 	// joinVerbs tie two records that both go on existing.
 	joinVerbs   = list("assign unassign attach detach link unlink connect disconnect")
 	lookUpVerbs = list("find list search query")
+	addingWords = list("include with expand full verbose show")
 	// sendVerbs make something new, unless they are given the id of something that exists.
 	sendVerbs = list("send post submit schedule")
 	// qualifiers may stand before a thing's name without making it another thing.

@@ -215,7 +215,7 @@ func (w *writer) need(indent string, o *operation, n need) {
 	}
 	args, complete := n.recheck(o)
 	w.line(indent, "  recheck:\n%s    tool: %s", indent, scalar(n.reader.id()))
-	if !complete || n.formats() != nil {
+	if !complete || n.varies() {
 		w.line(indent, "    repeat: true")
 	}
 	heading := "args:"
