@@ -59,6 +59,7 @@ var links = []link{
 	{"traces", "Random runs and real ledgers are behaviours of the specification.", true, (*session).traces},
 	{"facts", "What core is told of a call and its answer is what the policy says.", false, (*session).facts},
 	{"linearizability", "The running gate acts as the model would, one step at a time.", false, (*session).linearizability},
+	{"world", "On generated servers nothing unseen is changed, and a careful agent finishes.", false, (*session).world},
 	{"monitors", "Real ledgers keep the invariants, and a gate that breaks one is caught.", false, (*session).monitors},
 	{"mutants", "A wrong line in core or the runtime fails a test.", false, (*session).mutants},
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/interlock-gate/interlock/conformance/internal/derivation"
 	"github.com/interlock-gate/interlock/conformance/internal/mutant"
@@ -21,7 +19,7 @@ var factsKillers = []mutant.Killer{{Name: "the package's tests", Package: factsP
 // releasedFaults are three that a released version had. The random policies must
 // find each by themselves when it is put back.
 var releasedFaults = []struct{ name, file, right, wrong string }{
-	{"an answer that holds nothing is evidence", "observe.go", "absent = !o.answer.Failed && o.answer.holdsNothing(o.result())", "absent = false"},
+	{"an answer that holds nothing is evidence", "observe.go", "!o.answer.Failed && o.answer.holdsNothing(o.result())", "false"},
 	{"a waived need waives the write", "bind.go", "follows := !n.Write && ", "follows := "},
 	{"a write may name no record", "bind.go", "n.Write && len(ids) == 0", "false"},
 }
@@ -46,15 +44,12 @@ func (s *session) facts(ctx context.Context) (string, error) {
 
 func (s *session) findFault(ctx context.Context, i int) error {
 	fault := releasedFaults[i]
-	file := filepath.Join(s.Root, factsPackage, fault.file)
-	source, err := os.ReadFile(file)
+	file := filepath.Join(factsPackage, fault.file)
+	source, err := s.planted(file, fault.right, fault.wrong)
 	if err != nil {
 		return err
 	}
-	if strings.Count(string(source), fault.right) != 1 {
-		return fmt.Errorf("%s no longer has %q: bring conformance/facts.go up to date", fault.file, fault.right)
-	}
-	planted := map[string]string{file: strings.Replace(string(source), fault.right, fault.wrong, 1)}
+	planted := map[string]string{filepath.Join(s.Root, file): source}
 	bench, err := mutant.NewBench(ctx, s.Root, filepath.Join(s.scratch, fmt.Sprint("fault", i)), planted, []mutant.Killer{derivationKiller})
 	if err != nil {
 		return err
