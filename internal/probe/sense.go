@@ -3,9 +3,9 @@ package probe
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/shown"
@@ -20,29 +20,32 @@ type form struct {
 
 // formOf keeps more of an answer the more it could be an error that the server has not flagged.
 func formOf(q Question, reply Reply, flagsAbsence bool) form {
-	f := form{failed: reply.Failed}
-	object, isObject := reply.Tree.(map[string]any)
-	text, isText := reply.Tree.(string)
-	short := isMessage(reply.Tree)
-	namesItself := short && shown.Holds(reply.Tree, q.own())
-	switch {
-	case short && isObject:
-		f.start = strings.Join(slices.Sorted(maps.Keys(object)), " ")
-	case short && isText && isSentence(text) && (reply.Failed || !flagsAbsence || !strings.Contains(text, "\n")):
-		first := strings.Fields(strings.ReplaceAll(text, q.own(), "#"))[0]
-		f.start = fmt.Sprintf("%.8s", strings.Map(func(r rune) rune {
-			if unicode.IsDigit(r) {
-				return -1
-			}
-			return r
-		}, first))
+	f, tree := form{failed: reply.Failed}, reply.Tree
+	if isLong(tree, longestWording) {
+		return f
 	}
 	// What a server says of a missing record may depend on where it is missing.
-	if reply.Failed || short && !flagsAbsence && !namesItself {
+	if reply.Failed || !flagsAbsence && !shown.Holds(tree, q.own()) {
 		f.parents = q.parents()
+	}
+	if pieces, isList := tree.([]any); isList && len(pieces) > 0 {
+		tree = pieces[0]
+	}
+	object, _ := tree.(map[string]any)
+	text, _ := tree.(string)
+	// A server that flags its errors may serve files, which start in every way and end in a line end.
+	isFile := flagsAbsence && !reply.Failed && strings.HasSuffix(text, "\n") && !strings.HasPrefix(text, "<")
+	switch {
+	case object != nil:
+		f.start = strings.Join(slices.Sorted(maps.Keys(object)), " ")
+	case isSentence(text) && !isFile || LooksLikeError(text):
+		first := strings.Fields(strings.ReplaceAll(text, q.own(), "#"))[0]
+		f.start = fmt.Sprintf("%.8s", digits.ReplaceAllString(first, ""))
 	}
 	return f
 }
+
+var digits = regexp.MustCompile(`\d`)
 
 // Sense tells whether an answer is a record, says that there is none, or is an error.
 func (r *Reader) Sense(q Question, answer Reply, ask Ask) facts.Sense {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/interlock-gate/interlock/internal/value"
 )
@@ -131,24 +130,6 @@ func (s *signals) after(from Position, args map[string]any) Position {
 		return count(start + s.size)
 	}
 	return Unknown
-}
-
-// measure notes the members that hold the bulk of an object, and how many items, lines or characters the largest has.
-func (s *signals) measure(object map[string]any) {
-	longest := ""
-	for _, name := range sortedKeys(object) {
-		text, isText := object[name].(string)
-		other, _ := object[longest].(string)
-		if items, isList := object[name].([]any); isList {
-			s.bulk, s.items = append(s.bulk, name), max(s.items, int64(len(items)))
-		} else if isText && len(text) > len(other) && !nextNames.has(name) && !(Spot{Name: name}).Suspect() {
-			longest = name
-		}
-	}
-	if text, found := object[longest].(string); found {
-		s.bulk, s.characters = append(s.bulk, longest), max(s.characters, int64(utf8.RuneCountInString(text)))
-	}
-	s.size = cmp.Or(s.items, s.characters)
 }
 
 // Join returns the indices of parts that together are the whole record. If there are none, it says what is unseen.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/interlock-gate/interlock/internal/value"
 )
@@ -211,4 +212,24 @@ func (s *signals) readNote(line, member string, standsAlone bool) {
 	case cutPattern.MatchString(notePattern.FindString(line)) || standsAlone && hasNumber && cutPattern.MatchString(line):
 		s.cut(cmp.Or(notePattern.FindString(line), line), member)
 	}
+}
+
+// measure notes the members that hold the bulk of an object, and how many items or characters the largest has.
+// Those are its lists, and its content or else its longest text.
+func (s *signals) measure(object map[string]any) {
+	var name, longest string
+	for _, key := range sortedKeys(object) {
+		text, isText := object[key].(string)
+		switch items, isList := object[key].([]any); {
+		case isList:
+			s.bulk, s.items = append(s.bulk, key), max(s.items, int64(len(items)))
+		case !isText || idWords.hasWordOf(key) || nextNames.has(key):
+		case isContent(key) && !isContent(name), isContent(key) == isContent(name) && len(text) > len(longest):
+			name, longest = key, text
+		}
+	}
+	if name != "" {
+		s.bulk, s.characters = append(s.bulk, name), max(s.characters, int64(utf8.RuneCountInString(longest)))
+	}
+	s.size = cmp.Or(s.items, s.characters)
 }

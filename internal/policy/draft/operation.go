@@ -109,10 +109,17 @@ func (c *catalog) startingWith(word string) []*tool {
 	return slices.DeleteFunc(slices.Clone(c.tools), func(t *tool) bool { return len(t.words) < 2 || t.words[0] != word })
 }
 
+// hasID reports whether some tool takes the id of a thing, which is then a record and no product.
+func (c *catalog) hasID(thing string) bool {
+	return slices.ContainsFunc(c.tools, func(t *tool) bool {
+		return slices.ContainsFunc(t.arguments, func(a *argument) bool { return a.isID() && slices.Equal(a.noun, []string{thing}) })
+	})
+}
+
 // dropPrefix removes a first word that half of the names have, such as the product's.
 func (c *catalog) dropPrefix() bool {
 	for _, t := range c.tools {
-		if len(t.words) < 2 || effectOf(t.words[0]) != 0 {
+		if len(t.words) < 2 || effectOf(t.words[0]) != 0 || c.hasID(t.words[0]) {
 			continue
 		}
 		word := t.words[0]
