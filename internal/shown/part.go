@@ -145,6 +145,9 @@ func Join(parts []Part) (chain []int, unseen string) {
 			return chain, ""
 		}
 	}
+	if from := parts[0].From; chain == nil && from != Edge && from != Unknown {
+		return nil, fmt.Sprintf("its start, which comes before %s", value.Word(from))
+	}
 	if chain == nil {
 		return nil, fmt.Sprintf("all that lies outside the part which %s chose", value.Word(parts[0].Note))
 	}
