@@ -164,7 +164,7 @@ func TestAReplacementNeedsEveryPage(t *testing.T) {
 
 		n.do("get", `{"id":"A","offset":2}`, done)
 		n.stored["A"]["body"] = "0199"
-		n.has(n.do("save", `{"id":"A","body":"x"}`, "refused stale", first).Refusal, `body: "23" -> "99"`)
+		n.has(n.do("save", `{"id":"A","body":"x"}`, "refused recheck_failed", first).Refusal, `body: "23" -> "99"`)
 
 		first = n.do("get", `{"id":"A","offset":0}`, done)
 		n.do("get", `{"id":"A","offset":2}`, done)
