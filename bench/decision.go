@@ -58,10 +58,11 @@ func (d *decider) prepare(r refund, id int) (decide func() bool) {
 	origin.Tool = "refund"
 	args := fmt.Appendf(nil, `{"charge_id":"C%d","amount":%d,"to":%q,"evidence":[%q]}`, id, r.Amount, r.To, mac.Token(issued.Handle))
 	write := facts.Parse(d.policy, facts.Request{Origin: origin, Args: args}, mac)
+	lookUp := facts.OneByOne(func(want facts.Want) facts.Read {
+		return facts.Read{Citation: write.Cite(d.state, 0, 0, want), Content: &reading.Found[0].Content} // already parsed
+	})
 	return func() bool {
-		want := write.Derive(facts.Input{}).Wants[0]
-		cited := facts.Read{Citation: write.Cite(d.state, 0, 0, want), Content: &reading.Found[0].Content} // already parsed
-		derived := write.Derive(facts.Input{Reads: map[facts.Want]facts.Read{want: cited}})
+		derived := write.Derive(facts.Input{LookUp: lookUp})
 		return d.state.Step(derived.Command(core.OpAttempt, call))[1].Kind == core.Dispatched
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/interlock-gate/interlock/gate/cli"
+	"github.com/interlock-gate/interlock/internal/cli"
 	"github.com/interlock-gate/interlock/internal/mcp/wire"
 	"github.com/interlock-gate/interlock/internal/value"
 )

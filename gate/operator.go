@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/operator"
 )
 
@@ -44,10 +45,10 @@ func (o Operator) do(op core.Op, order operator.Order) error {
 	return err
 }
 
-func convert(calls []operator.Call, err error) (out []Call, _ error) {
+func convert(calls []history.Call, err error) (out []Call, _ error) {
 	for _, c := range calls {
 		out = append(out, Call{
-			c.Call.String(), string(c.Run), string(c.Principal), string(c.Tool), string(c.Outcome), string(c.Target),
+			c.ID.String(), string(c.Run), string(c.Principal), string(c.Tool), string(c.Outcome), string(c.Target),
 			string(c.Reason), json.RawMessage(c.Args), json.RawMessage(c.Destination), json.RawMessage(c.Records),
 		})
 	}
@@ -116,14 +117,14 @@ func (o Operator) Compensate(ctx context.Context, call string, force bool) error
 }
 
 // Running lists the calls that have not ended.
-func (o Operator) Running() ([]Call, error) { return o.list(operator.Which{Running: true}) }
+func (o Operator) Running() ([]Call, error) { return o.list(history.Which{Running: true}) }
 
 // Unknown lists the writes whose target is unknown, or contradicted a settlement.
-func (o Operator) Unknown() ([]Call, error) { return o.list(operator.Which{Unknown: true}) }
+func (o Operator) Unknown() ([]Call, error) { return o.list(history.Which{Unknown: true}) }
 
 // Pending lists the open requests for a confirmation or an approval.
-func (o Operator) Pending() ([]Call, error) { return o.list(operator.Which{Pending: true}) }
+func (o Operator) Pending() ([]Call, error) { return o.list(history.Which{Pending: true}) }
 
-func (o Operator) list(which operator.Which) ([]Call, error) {
-	return convert(operator.List(o.gate.engine.Ledger, which))
+func (o Operator) list(which history.Which) ([]Call, error) {
+	return convert(history.List(o.gate.engine.Ledger, which))
 }

@@ -57,11 +57,8 @@ func (x index[A, B, N]) take(a A, wanted func(B) bool, visit func(N)) {
 	}
 }
 
-// NewReplay returns the state of an empty ledger.
-func NewReplay() *Replay { return ReplayFrom(core.View{}) }
-
-// ReplayFrom goes on from a state, such as the base of an archived ledger. It keeps the view's slices.
-func ReplayFrom(state core.View) *Replay {
+// NewReplay starts from a state: the zero View for a whole ledger, or the base of an archived one. It keeps the view's slices.
+func NewReplay(state core.View) *Replay {
 	r := &Replay{model: Model{s: state}, runs: map[core.RunID]core.View{}}
 	slices.SortFunc(state.Calls, func(a, b core.Call) int { return cmp.Compare(a.ID, b.ID) })
 	r.sweep()

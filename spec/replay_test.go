@@ -19,10 +19,10 @@ func FuzzReplayGivesTheModelsEvents(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		for run := range uint64(200) {
 			g := fuzz.NewGenerator(rand.New(rand.NewPCG(seed, run)).IntN)
-			model, replay, state := spec.New(), spec.NewReplay(), core.New()
+			model, replay, state := spec.New(), spec.NewReplay(core.View{}), core.New()
 			for step := range 400 {
 				if step == int(run)+200 { // as from the base of an archive
-					replay = spec.ReplayFrom(state.View())
+					replay = spec.NewReplay(state.View())
 				}
 				cmd := g.Next()
 				state.Step(cmd)

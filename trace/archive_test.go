@@ -74,7 +74,7 @@ func (h *history) twice() *history {
 
 func (h *history) lines(checkpoint []byte) []string {
 	var out strings.Builder
-	check(h, reader(h.T, h.at).ExportFor(&out, checkpoint))
+	check(h, reader(h.T, h.at).Export(&out, checkpoint))
 	return strings.Split(strings.TrimSpace(out.String()), "\n")
 }
 
@@ -139,7 +139,7 @@ func TestAnEditedBaseOrProofIsFound(t *testing.T) {
 	check(t, h.audit(audit, wrongProof))
 
 	meddle(t, h.at, fmt.Sprint("UPDATE interlock_blobs SET data = CAST(replace(CAST(data AS TEXT), '\"a\"', '\"z\"') AS BLOB) WHERE name = ", -2<<32))
-	fails(t, reader(t, h.at).Export(io.Discard), "damaged or was edited")
+	fails(t, reader(t, h.at).Export(io.Discard, nil), "damaged or was edited")
 }
 
 func repack(t *testing.T, path string, edit func(lines []string) []string) {

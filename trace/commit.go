@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"slices"
 
@@ -42,19 +41,11 @@ func (l *Ledger) Update(write func(*Tx)) error {
 	if follows && !<-j.turn {
 		return j.err
 	}
-	if follows || l.crowded.Load() {
-		gather(func() int {
-			l.queueMu.Lock()
-			defer l.queueMu.Unlock()
-			return len(l.queue)
-		})
-	}
 
 	l.queueMu.Lock()
 	batch := l.queue
 	l.queue = nil
 	l.queueMu.Unlock()
-	l.crowded.Store(len(batch) > 1)
 	defer l.handOver(batch)
 	l.commit(batch)
 	return j.err
@@ -69,16 +60,6 @@ func (l *Ledger) handOver(batch []*job) {
 	l.queueMu.Unlock()
 	for _, other := range batch[1:] {
 		other.turn <- false
-	}
-}
-
-// gather lets the goroutines that are ready run, for as long as that makes a
-// batch grow. A commit costs as much as several calls, whatever its size.
-func gather(size func() int) {
-	const mostTurns = 4
-	for turn, before := 0, 0; turn < mostTurns && size() > before; turn++ {
-		before = size()
-		runtime.Gosched()
 	}
 }
 

@@ -101,19 +101,6 @@ func TestCallersThatWaitShareACommit(t *testing.T) {
 	})
 }
 
-func TestABatchIsAwaitedOnlyWhileItGrowsAndNotForLong(t *testing.T) {
-	for largest, want := range map[int]int{0: 1, 1: 3, 100: 8} {
-		looks := 0
-		gather(func() int {
-			looks++
-			return min(looks, largest)
-		})
-		if looks != want {
-			t.Errorf("a batch that grows to %d was looked at %d times, want %d", largest, looks, want)
-		}
-	}
-}
-
 func TestATickWithNothingDueRecordsNothing(t *testing.T) {
 	atDesk(t, t.TempDir(), func(d *desk) {
 		d.ok(d.Tick())

@@ -66,11 +66,10 @@ func (r *Reader) Steps(visit func(Step) error) error {
 
 // Export writes the base of an archived ledger, every other event, and a last
 // checkpoint that signs them all. If the key is lost it writes all but that, then fails.
-func (r *Reader) Export(w io.Writer) error { return r.ExportFor(w, nil) }
-
-// ExportFor is Export for someone who kept a checkpoint. If that is older than
-// the base, it adds the proof that the base extends it.
-func (r *Reader) ExportFor(w io.Writer, checkpoint []byte) error {
+//
+// checkpoint may be nil, or one that the reader of the export has kept. If it is
+// older than the base, Export adds the proof that the base extends it.
+func (r *Reader) Export(w io.Writer, checkpoint []byte) error {
 	b, err := r.base()
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ func TestANewerLedgerIsToldAsThat(t *testing.T) {
 	reader := must(OpenReader(at))
 	defer reader.Close()
 	var export bytes.Buffer
-	if err := errors.Join(halt(running), reader.Export(&export)); err != nil {
+	if err := errors.Join(halt(running), reader.Export(&export, nil)); err != nil {
 		t.Fatal(err)
 	}
 	if n := strings.Count(export.String(), `"format":2`); n != 2 {
@@ -57,13 +57,13 @@ func TestANewerLedgerIsToldAsThat(t *testing.T) {
 	must(db.Exec("UPDATE interlock_meta SET value = '3' WHERE name = 'format'"))
 	must(db.Exec("INSERT INTO interlock_commits VALUES (2, x'00', $1)", []byte(future)))
 	newer("a running gate", halt(running))
-	newer("a reader", reader.Export(new(bytes.Buffer)))
+	newer("a reader", reader.Export(new(bytes.Buffer), nil))
 	_, err := Open(at, slog.Default())
 	newer("a start", err)
 
-	_, err = Verify(strings.NewReader(export.String()+future), reader.PublicKey(), nil, func(Step) error { return nil })
+	_, err = Audit{Key: reader.PublicKey(), Visit: func(Step) error { return nil }}.Verify(strings.NewReader(export.String() + future))
 	newer("an event", err)
-	_, err = Verify(strings.NewReader(`{"kind":"checkpoint","format":3,"signatures":[]}`), reader.PublicKey(), nil, nil)
+	_, err = Audit{Key: reader.PublicKey()}.Verify(strings.NewReader(`{"kind":"checkpoint","format":3,"signatures":[]}`))
 	newer("a checkpoint", err)
 	newer("a known event of a newer format", Read(strings.NewReader(strings.Replace(export.String(), `"format":2`, `"format":3`, 1)), func(Step) error { return nil }))
 }

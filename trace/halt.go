@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -50,24 +51,26 @@ func Halt(at Location, by core.Principal, note string, record func() error) (Ste
 	if err != nil {
 		return Step{}, fmt.Errorf("cannot halt: %w", err)
 	}
-	tried := make(chan struct{})
+	return s.awaitHalt(before, digest, record), nil
+}
+
+// awaitHalt returns the step that recorded a request, or the zero Step if none does so in time.
+// Either record makes that step, or a running gate is first.
+func (s *source) awaitHalt(after int64, digest string, record func() error) (step Step) {
+	ctx, cancel := context.WithTimeout(context.Background(), haltPatience)
+	defer cancel()
 	go func() {
-		defer close(tried)
+		defer cancel()
 		_ = record() // the halt stands whether or not this records it
 	}()
-	// A running gate may well be first.
-	for patience, last := time.After(haltPatience), false; ; {
-		select {
-		case <-tried:
-			last = true
-		case <-patience:
-			last = true
-		case <-time.After(haltPatience / 30):
-		}
-		if step, _ := s.findHalt(before, digest); step.Seq != 0 || last {
-			return step, nil
-		}
+	recorded := func() (bool, error) {
+		step, _ = s.findHalt(after, digest)
+		return step.Seq != 0, nil
 	}
+	if Await(ctx, recorded) != nil {
+		_, _ = recorded() // record may just have made the step
+	}
+	return step
 }
 
 func (s *source) requestHalt(request haltRequest) (digest string, err error) {

@@ -20,7 +20,6 @@ type Ledger struct {
 	queueMu sync.Mutex
 	queue   []*job
 	leading bool
-	crowded atomic.Bool // the last batch held more than one job
 
 	mu        sync.Mutex // guards the store and what follows
 	draft     draft

@@ -66,7 +66,7 @@ func export(t testing.TB, at trace.Location) (lines []byte, key string) {
 	check(t, err)
 	defer r.Close()
 	var out bytes.Buffer
-	check(t, r.Export(&out))
+	check(t, r.Export(&out, nil))
 	return out.Bytes(), r.PublicKey()
 }
 
@@ -121,7 +121,7 @@ func TestReplicasShareOneOrder(t *testing.T) {
 		}
 		lines, key := export(t, at)
 		var last core.Time
-		events, err := trace.Verify(bytes.NewReader(lines), key, nil, func(step trace.Step) error {
+		events, err := verifyWith(lines, key, func(step trace.Step) error {
 			if step.Command.Time < last {
 				t.Errorf("time goes back at %d", step.Seq)
 			}

@@ -1,7 +1,9 @@
 package trace
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/interlock-gate/interlock/core"
 )
@@ -15,6 +17,14 @@ type Commit struct {
 
 // Steps decodes the lines.
 func (c Commit) Steps(visit func(Step) error) error { return eachStep(c.First, c.Lines, visit) }
+
+// Next returns the number of the event that follows the commit.
+func (c Commit) Next() int64 { return c.First + countEvents(c.Lines) }
+
+// EventLines returns the line of each event, with its line end.
+func (c Commit) EventLines() [][]byte {
+	return slices.DeleteFunc(slices.Collect(bytes.Lines(c.Lines)), isCheckpoint)
+}
 
 // Bounds returns the numbers of the first event that is not archived, and of the last.
 func (r *Reader) Bounds() (first, last int64, err error) {

@@ -70,9 +70,6 @@ func (tx *Tx) Began(call core.CallID) (began Step) {
 	return began
 }
 
-// Detail returns what was recorded with the step that began a call.
-func (tx *Tx) Detail(call core.CallID) Detail { return tx.Began(call).Detail }
-
 // key returns the key in force, or fails the transaction.
 func (tx *Tx) key() *key {
 	k, err := tx.ledger.keys.find(tx.ledger.replica.Key)

@@ -13,24 +13,18 @@ import (
 	"github.com/interlock-gate/interlock/core"
 )
 
-// Verify checks an export against the ledger's first public key, in flat memory,
-// and returns the number of events. Every event must be signed by a checkpoint.
-//
-// saved, if not nil, is a checkpoint line that was stored elsewhere; the export
-// must extend it. visit, if not nil, gets each step in order, before the
-// checkpoint that covers it has been seen.
-func Verify(export io.Reader, publicKey string, saved []byte, visit func(Step) error) (int64, error) {
-	return Audit{Key: publicKey, Checkpoint: saved, Visit: visit}.Verify(export)
-}
-
-// Audit is the arguments of the function Verify, and those for a ledger whose first events are archived.
+// Audit says how to check an export.
 type Audit struct {
-	Key        string
+	// Key is the ledger's first public key.
+	Key string
+	// Checkpoint, if not nil, is a checkpoint line that was stored elsewhere. The export must extend it.
 	Checkpoint []byte
-	Visit      func(Step) error
-	// Archive, if not empty, is the folder of the segments. They are then checked too, from event 1.
+	// Visit, if not nil, gets each step in order, before the checkpoint that covers it has been seen.
+	Visit func(Step) error
+	// Archive, if not empty, is the folder of the archived segments. They are then checked too, from event 1.
 	Archive string
-	// Base, if not nil, is told before the first step of the events that are passed over, and of the state after them.
+	// Base, if not nil, is called before the first step of an archived ledger.
+	// It gets the number of events that are passed over, and the state after them.
 	Base func(events int64, state core.View)
 }
 
@@ -49,7 +43,7 @@ type verification struct {
 	unvouched string
 }
 
-// Verify is the function Verify.
+// Verify checks an export in flat memory, and returns the number of its events. Every event must be signed by a checkpoint.
 func (a Audit) Verify(export io.Reader) (events int64, err error) {
 	key := strings.TrimSpace(a.Key)
 	if _, err := note.NewVerifier(key); err != nil {

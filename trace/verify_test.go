@@ -26,7 +26,7 @@ func sample(t testing.TB, events int) (lines []string, key string, at trace.Loca
 }
 
 func verify(lines []string, key string, kept []byte) error {
-	_, err := trace.Verify(strings.NewReader(strings.Join(lines, "\n")), key, kept, nil)
+	_, err := trace.Audit{Key: key, Checkpoint: kept}.Verify(strings.NewReader(strings.Join(lines, "\n")))
 	return err
 }
 
@@ -101,7 +101,7 @@ func TestEveryStepOfAnExportIsHandedOver(t *testing.T) {
 		got = append(got, step.Command.Origin.Principal)
 		return nil
 	}
-	_, err := trace.Verify(bytes.NewReader(text), key, []byte(empty[0]), visit)
+	_, err := trace.Audit{Key: key, Checkpoint: []byte(empty[0]), Visit: visit}.Verify(bytes.NewReader(text))
 	check(t, err)
 	check(t, trace.Read(bytes.NewReader(text), visit))
 	if want := []core.Principal{"é0", core.Principal(long)}; !slices.Equal(got, slices.Repeat(want, 2)) {
@@ -160,7 +160,7 @@ func FuzzVerify(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var notes []string
 		_ = trace.Read(bytes.NewReader(text), func(trace.Step) error { return nil })
-		_, err := trace.Verify(bytes.NewReader(text), key, nil, func(step trace.Step) error {
+		_, err := verifyWith(text, key, func(step trace.Step) error {
 			notes = append(notes, step.Detail.Note)
 			return nil
 		})
@@ -174,7 +174,11 @@ func TestAReformattedExportIsToldAsThat(t *testing.T) {
 	lines, key, _, _ := sample(t, 2)
 	for _, change := range [][2]string{{`Z","kind"`, `+00:00","kind"`}, {`{"kind":"checkpoint",`, `{"kind": "checkpoint",`}} {
 		text := strings.ReplaceAll(strings.Join(lines, "\n"), change[0], change[1])
-		_, err := trace.Verify(strings.NewReader(text), key, nil, func(trace.Step) error { return nil })
+		_, err := verifyWith([]byte(text), key, func(trace.Step) error { return nil })
 		fails(t, err, "edited or reformatted")
 	}
+}
+
+func verifyWith(export []byte, key string, visit func(trace.Step) error) (int64, error) {
+	return trace.Audit{Key: key, Visit: visit}.Verify(bytes.NewReader(export))
 }

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/interlock-gate/interlock/gate/cli"
+	"github.com/interlock-gate/interlock/internal/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -4,11 +4,11 @@ package agent
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/interlock-gate/interlock/core"
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/shell"
 	"github.com/interlock-gate/interlock/internal/value"
 )
@@ -111,11 +111,11 @@ func runs(args value.Object, dir string) files {
 }
 
 // Codex takes a header with white space before it too.
-var patchHeader = pattern.Lazy(`(?m)^[\pZ\s]*\*\*\* (Add File|Update File|Delete File|Move to): (.*)$`)
+var patchHeader = regexp.MustCompile(`(?m)^[\pZ\s]*\*\*\* (Add File|Update File|Delete File|Move to): (.*)$`)
 
 func patches(args value.Object, dir string) files {
 	f := files{writes: true}
-	for _, header := range patchHeader().FindAllStringSubmatch(args.String("command"), -1) {
+	for _, header := range patchHeader.FindAllStringSubmatch(args.String("command"), -1) {
 		switch path := shell.Path(dir, strings.TrimSpace(header[2])); {
 		case slices.Contains(f.existing, path), slices.Contains(f.created, path):
 		case header[1] == "Add File" || header[1] == "Move to":

@@ -52,7 +52,7 @@ func Comparable(text string) string {
 // predictPatch applies a patch of Codex. Each header starts a section, and "Move to" renames the file of the one before it.
 func predictPatch(patch, dir string, read func(string) string) map[string]string {
 	patch = unixLines(patch)
-	texts, headers := map[string]string{}, patchHeader().FindAllStringSubmatchIndex(patch, -1)
+	texts, headers := map[string]string{}, patchHeader.FindAllStringSubmatchIndex(patch, -1)
 	var source string
 	for i, at := range headers {
 		end := len(patch)

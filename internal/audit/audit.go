@@ -35,9 +35,9 @@ type Options struct {
 
 // Export checks an export.
 func Export(export io.Reader, o Options) (s Summary, err error) {
-	model, monitors := spec.NewReplay(), monitor.New()
+	model, monitors := spec.NewReplay(core.View{}), monitor.New()
 	audit := trace.Audit{Key: o.Key, Checkpoint: o.Checkpoint, Archive: o.Archive, Base: func(events int64, state core.View) {
-		s.Archived, model = events, spec.ReplayFrom(state)
+		s.Archived, model = events, spec.NewReplay(state)
 	}}
 	if o.SignaturesOnly {
 		s.Events, err = audit.Verify(export)
@@ -91,7 +91,7 @@ func Stored(r *trace.Reader, o Options) (Summary, error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		w.CloseWithError(r.ExportFor(w, proveFor))
+		w.CloseWithError(r.Export(w, proveFor))
 	}()
 	summary, err := Export(export, o)
 	export.Close()

@@ -53,7 +53,7 @@ func TestASignedEventThatTheRulesForbidIsNamed(t *testing.T) {
 	reader := must(trace.OpenReader(trace.Location{Dir: dir}))
 	defer reader.Close()
 	var out bytes.Buffer
-	if err := reader.Export(&out); err != nil {
+	if err := reader.Export(&out, nil); err != nil {
 		t.Fatal(err)
 	}
 	honest := strings.Split(strings.TrimSpace(out.String()), "\n")

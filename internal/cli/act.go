@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/operator"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
@@ -64,10 +65,7 @@ func (a *app) act(op core.Op, operands, done, short string) *cobra.Command {
 		if operator.InBulk(op) && (len(args) != 1 || order.Bulk(op)) {
 			return x.runInBulk(cmd, args)
 		}
-		for i, name := range names {
-			*map[string]*string{"PRINCIPAL": &order.Principal, "ROLE": &order.Role, "TOOL": &order.Tool, "CALL": &order.Call}[name] = args[i]
-			x.done += " " + value.Word(args[i])
-		}
+		x.takeOperands(args)
 		command, err := order.Command(op, a.actor())
 		if err != nil {
 			return err
@@ -82,6 +80,22 @@ func (a *app) act(op core.Op, operands, done, short string) *cobra.Command {
 	return cmd
 }
 
+// takeOperands puts the command's operands in the order, and in the line that reports success.
+func (x *act) takeOperands(args []string) {
+	switch x.op {
+	case core.OpHalt, core.OpResume:
+	case core.OpGrant, core.OpRevoke:
+		x.order.Principal, x.order.Role = args[0], args[1]
+	case core.OpDisable, core.OpEnable:
+		x.order.Tool = args[0]
+	default:
+		x.order.Call = args[0]
+	}
+	for _, operand := range args {
+		x.done += " " + value.Word(operand)
+	}
+}
+
 // halt takes effect before the ledger's state is loaded, which can take seconds.
 func (x *act) halt(cmd *cobra.Command) error {
 	warnIfNew(x.location().Missing())
@@ -94,7 +108,7 @@ func (x *act) halt(cmd *cobra.Command) error {
 	return x.report(cmd.OutOrStdout(), ended, err)
 }
 
-func (x *act) report(out io.Writer, changed []operator.Call, err error) error {
+func (x *act) report(out io.Writer, changed []history.Call, err error) error {
 	if x.asJSON {
 		_ = printLines(out, changed)
 		return err
@@ -103,12 +117,12 @@ func (x *act) report(out io.Writer, changed []operator.Call, err error) error {
 		fmt.Fprintln(out, x.done)
 	}
 	for _, c := range changed {
-		fmt.Fprintf(out, "%s %s by %s: %s\n", c.Call, value.Word(c.Tool), value.Word(c.Principal), ending(c))
+		fmt.Fprintf(out, "%s %s by %s: %s\n", c.ID, value.Word(c.Tool), value.Word(c.Principal), ending(c))
 	}
 	return err
 }
 
-func ending(c operator.Call) string {
+func ending(c history.Call) string {
 	switch {
 	case c.State != core.PhaseEnded:
 		return string(c.State)

@@ -12,24 +12,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-gate/interlock/core"
-	"github.com/interlock-gate/interlock/internal/operator"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
 
 // addQuery adds a flag for each term of a query, and returns what reads them.
-func addQuery(cmd *cobra.Command, what string) func() (operator.Query, error) {
+func addQuery(cmd *cobra.Command, what string) func() (history.Query, error) {
 	given := map[string]*string{}
-	for _, term := range operator.Terms {
-		given[term[0]] = cmd.Flags().String(term[0], "", "only "+what+" "+term[1])
+	for _, term := range history.Terms {
+		given[term.Name] = cmd.Flags().String(term.Name, "", "only "+what+" "+term.Usage)
 	}
-	return func() (operator.Query, error) {
-		return operator.ParseQuery(func(name string) string { return *given[name] })
+	return func() (history.Query, error) {
+		return history.ParseQuery(func(name string) string { return *given[name] })
 	}
 }
 
 func (a *app) calls() *cobra.Command {
-	var which operator.Which
+	var which history.Which
 	var last int
 	var asJSON, follow bool
 	cmd := &cobra.Command{Use: "calls", Short: "List calls: all, or those that need a person", Args: takes(0)}
@@ -43,16 +43,16 @@ func (a *app) calls() *cobra.Command {
 	flags.BoolVar(&asJSON, "json", false, "print one JSON object a line")
 	query := addQuery(cmd, "calls")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		byState, out := which != operator.Which{}, cmd.OutOrStdout()
+		byState, out := which != history.Which{}, cmd.OutOrStdout()
 		q, err := query()
 		if which.Query = q; err != nil {
 			return err
 		} else if byState && follow {
 			return errors.New("--follow goes with the history, not with --running, --unknown, --pending or --compensable")
 		}
-		var calls []operator.Call
+		var calls []history.Call
 		err = a.withLedger(false, func(ledger *trace.Ledger) (err error) {
-			calls, err = operator.List(ledger, which) // which also ends what is overdue
+			calls, err = history.List(ledger, which) // which also ends what is overdue
 			return err
 		})
 		switch {
@@ -68,22 +68,22 @@ func (a *app) calls() *cobra.Command {
 	return cmd
 }
 
-func printHistory(cmd *cobra.Command, r *trace.Reader, q operator.Query, last int, follow, asJSON bool) error {
+func printHistory(cmd *cobra.Command, r *trace.Reader, q history.Query, last int, follow, asJSON bool) error {
 	ctx, out := cmd.Context(), bufio.NewWriter(cmd.OutOrStdout())
 	table := callTable{w: out}
-	show := func(c *operator.Entry) error {
+	show := func(c *history.Call) error {
 		if asJSON {
-			return printLines(out, []*operator.Entry{c})
+			return printLines(out, []*history.Call{c})
 		}
-		return table.add(c.Call)
+		return table.add(*c)
 	}
 	flush := func() error { return errors.Join(table.flush(), out.Flush()) }
-	search, err := operator.NewSearch(r, q)
+	search, err := history.NewSearch(r, q)
 	if err != nil {
 		return err
 	}
 	if last > 0 {
-		var calls []*operator.Entry
+		var calls []*history.Call
 		calls, err = search.Last(ctx, last, 0)
 		for i := 0; i < len(calls) && err == nil; i++ {
 			err = show(calls[i])
@@ -109,7 +109,7 @@ type callTable struct {
 	used   bool
 }
 
-func (t *callTable) add(c operator.Call) error {
+func (t *callTable) add(c history.Call) error {
 	if !t.used {
 		t.rows, t.used = [][]string{{"CALL", "PRINCIPAL", "TOOL", "STATE", "OUTCOME", "TARGET", "REASON", "WRITES", "BY"}}, true
 	}
@@ -129,7 +129,7 @@ func (t *callTable) add(c operator.Call) error {
 		reason += " (its late answer contradicts the settlement)"
 	}
 	t.rows = append(t.rows, []string{
-		c.Call.String(), string(c.Principal), strings.TrimSuffix(string(c.Tool)+"."+c.Case, "."), string(c.State),
+		c.ID.String(), string(c.Principal), strings.TrimSuffix(string(c.Tool)+"."+c.Case, "."), string(c.State),
 		string(c.Outcome), string(c.Target), reason, strings.Join(records, ", "), strings.Join(acts, ", "),
 	})
 	if len(t.rows) < 1000 {
@@ -144,11 +144,11 @@ func (t *callTable) flush() error {
 	return printAligned(t.w, rows, t.widths[:])
 }
 
-func printCalls(w io.Writer, calls []operator.Call) error {
+func printCalls(w io.Writer, calls []history.Call) error {
 	table := callTable{w: w}
 	var requests []string
 	for _, c := range calls {
-		if c.State == operator.Pending {
+		if c.State == history.Pending {
 			requests = append(requests, describeRequest(c))
 		} else if err := table.add(c); err != nil {
 			return err
@@ -162,7 +162,7 @@ func printCalls(w io.Writer, calls []operator.Call) error {
 	return errors.Join(err, printErr)
 }
 
-func describeRequest(c operator.Call) string {
+func describeRequest(c history.Call) string {
 	var awaited []string
 	if c.Confirm {
 		awaited = append(awaited, "confirmation by "+value.Word(c.Person))
@@ -173,7 +173,7 @@ func describeRequest(c operator.Call) string {
 	if awaited == nil {
 		awaited = []string{"the agent to repeat the call"}
 	}
-	text := fmt.Sprintf("%s: %s by %s waits for %s\n  arguments    %s\n", c.Call, value.Word(c.Tool), value.Word(c.Principal), strings.Join(awaited, " and "), string(c.Args))
+	text := fmt.Sprintf("%s: %s by %s waits for %s\n  arguments    %s\n", c.ID, value.Word(c.Tool), value.Word(c.Principal), strings.Join(awaited, " and "), string(c.Args))
 	if c.Why != "" {
 		text += fmt.Sprintf("  why          %s\n", oneLine(c.Why))
 	}

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/interlock-gate/interlock/internal/draft"
 	"github.com/interlock-gate/interlock/internal/policy"
-	"github.com/interlock-gate/interlock/internal/policy/draft"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -8,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-gate/interlock/core"
-	"github.com/interlock-gate/interlock/internal/operator"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -24,11 +25,16 @@ func (a *app) explain() *cobra.Command {
 		}
 		return a.withLedger(false, func(ledger *trace.Ledger) error {
 			return a.withReader(func(reader *trace.Reader) error {
-				x, err := operator.Explain(cmd.Context(), ledger, reader, id)
+				x, err := history.Explain(cmd.Context(), ledger, reader, id)
+				if missing, is := errors.AsType[*history.NotFound](err); is && !missing.Archived {
+					return finding{fmt.Errorf("%w; `interlock calls` lists them", err)}
+				} else if is {
+					return finding{err}
+				}
 				if err != nil {
 					return err
 				} else if asJSON {
-					return printLines(cmd.OutOrStdout(), []operator.Explanation{x})
+					return printLines(cmd.OutOrStdout(), []history.Explanation{x})
 				}
 				return printExplanation(cmd.OutOrStdout(), x)
 			})
@@ -37,7 +43,7 @@ func (a *app) explain() *cobra.Command {
 	return cmd
 }
 
-func printExplanation(w io.Writer, x operator.Explanation) error {
+func printExplanation(w io.Writer, x history.Explanation) error {
 	var text strings.Builder
 	line := func(format string, args ...any) { text.WriteString(oneLine(fmt.Sprintf(format, args...)) + "\n") }
 	state := string(x.State)
@@ -49,7 +55,7 @@ func printExplanation(w io.Writer, x operator.Explanation) error {
 	} else if x.Reason != "" {
 		state += ", reason " + string(x.Reason)
 	}
-	line("%s: %s by %s: %s", x.Call.Call, strings.TrimSpace(value.Word(x.Tool)+" "+x.Case), value.Word(x.Principal), state)
+	line("%s: %s by %s: %s", x.ID, strings.TrimSpace(value.Word(x.Tool)+" "+x.Case), value.Word(x.Principal), state)
 	line("arguments: %s", string(x.Args))
 	if x.Note != "" {
 		line("note: %s", x.Note)

@@ -66,7 +66,6 @@ func (g *grading) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	defer grade.TuneCollector()()
 	out := bufio.NewWriter(cmd.OutOrStdout()) // it keeps the first error for Flush
 	options.OnWrite = func(w *grade.Write) { g.print(out, w) }
 	options.OnRun = func(r *grade.Run) {

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"github.com/interlock-gate/interlock/internal/grade/runs"
-	"github.com/interlock-gate/interlock/internal/pattern"
 )
 
 var errNoCall = errors.New("it holds no tool call, so nothing in it was graded")
@@ -26,10 +26,10 @@ type problemKind struct {
 const mostOfAKind = 3
 
 // particulars are what differs between two problems of one kind.
-var particulars = pattern.Lazy(`"(\\.|[^"])*"|\d+`)
+var particulars = regexp.MustCompile(`"(\\.|[^"])*"|\d+`)
 
 func (p *problemPrinter) add(problem runs.Problem) {
-	name := particulars().ReplaceAllString(problem.Err.Error(), "")
+	name := particulars.ReplaceAllString(problem.Err.Error(), "")
 	if p.kinds == nil {
 		p.kinds = map[string]*problemKind{}
 	}

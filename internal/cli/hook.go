@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,7 +49,6 @@ func agentPolicy(file string) (*policy.Policy, error) {
 // runHook fails with status 2, which stops a call. After the call it fails with
 // status 1, since 2 would then hide a result, or keep the agent from ending its turn.
 func (a *app) runHook(cmd *cobra.Command, name agent.Name, file, person string) error {
-	debug.SetGCPercent(400) // the process is over in milliseconds
 	var after atomic.Bool
 	defer time.AfterFunc(hook.Deadline, func() {
 		fmt.Fprintln(os.Stderr, "interlock: the hook ran out of time")

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/interlock-gate/interlock/internal/draft"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/grade/runs"
 	"github.com/interlock-gate/interlock/internal/mcp/proxy"
 	"github.com/interlock-gate/interlock/internal/mcp/upstream"
 	"github.com/interlock-gate/interlock/internal/policy"
-	"github.com/interlock-gate/interlock/internal/policy/draft"
 	"github.com/interlock-gate/interlock/internal/policy/preset"
 	"github.com/interlock-gate/interlock/internal/value"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/interlock-gate/interlock/internal/operator"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -49,7 +49,7 @@ func (a *app) export() *cobra.Command {
 	query := addQuery(cmd, "events")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		q, err := query()
-		whole := q == operator.Query{} && !follow
+		whole := q == history.Query{} && !follow
 		var kept []byte
 		if err == nil && checkpoint != "" {
 			if kept, err = readSmall(checkpoint); !whole {
@@ -61,21 +61,21 @@ func (a *app) export() *cobra.Command {
 		}
 		return a.withReader(func(r *trace.Reader) error {
 			if whole {
-				return r.ExportFor(cmd.OutOrStdout(), kept)
+				return r.Export(cmd.OutOrStdout(), kept)
 			}
-			search, err := operator.NewSearch(r, q)
+			search, err := history.NewSearch(r, q)
 			if err != nil {
 				return err
 			}
 			noteArchived(cmd, search)
 			out := bufio.NewWriter(cmd.OutOrStdout())
-			return operator.Events(cmd.Context(), r, q, follow, out, out.Flush)
+			return history.Events(cmd.Context(), r, q, follow, out, out.Flush)
 		})
 	}
 	return cmd
 }
 
-func noteArchived(cmd *cobra.Command, s *operator.Search) {
+func noteArchived(cmd *cobra.Command, s *history.Search) {
 	if s.Archived > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "interlock: the first %d events are archived, and were not searched\n", s.Archived)
 	}
@@ -87,7 +87,7 @@ func (a *app) archive() *cobra.Command {
 	cmd.Flags().StringVar(&before, "before", "", "move the events before this `time`: 2026-03-01, 2026-03-01T09:30:00Z, or 90d ago")
 	_ = cmd.MarkFlagRequired("before")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		t, err := operator.ParseTime(before)
+		t, err := history.ParseTime(before)
 		if err != nil {
 			return err
 		}

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock-gate/interlock/internal/draft"
 	"github.com/interlock-gate/interlock/internal/mcp/proxy"
 	"github.com/interlock-gate/interlock/internal/mcp/upstream"
 	"github.com/interlock-gate/interlock/internal/policy"
-	"github.com/interlock-gate/interlock/internal/policy/draft"
 	"github.com/interlock-gate/interlock/internal/policy/preset"
 	"github.com/interlock-gate/interlock/internal/value"
 )

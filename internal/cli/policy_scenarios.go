@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/interlock-gate/interlock/internal/policy/scenario"
+	"github.com/interlock-gate/interlock/internal/scenario"
 )
 
 func (a *app) test() *cobra.Command {

@@ -1,4 +1,8 @@
-// Package console holds the operators' web page. It loads no outside asset.
+// Package console holds the operators' web page, and the state that the page needs.
+//
+// The page is static files that load no outside asset; package httpapi serves them.
+// The [Worklist] adds to each open request what has happened since, and sees to it
+// that a person acts only on what they were shown.
 package console
 
 import "embed"

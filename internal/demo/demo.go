@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"time"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/audit"
 	"github.com/interlock-gate/interlock/internal/engine"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/harness"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/operator"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/value"
@@ -127,10 +127,12 @@ func (d *demo) transfer(ctx context.Context) error {
 
 	d.say("2. The bank finishes anyway. Its late answer settles the call.")
 	close(b.finish)
-	for unknown := []operator.Call{{}}; len(unknown) > 0; time.Sleep(5 * time.Millisecond) {
-		if unknown, err = operator.List(d.engine.Ledger, operator.Which{Unknown: true}); err != nil || ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
-		}
+	err = trace.Await(ctx, func() (settled bool, err error) {
+		unknown, err := history.List(d.engine.Ledger, history.Which{Unknown: true})
+		return len(unknown) == 0, err
+	})
+	if err != nil {
+		return err
 	}
 	d.say("   paid out: $%d\n", b.pay(0))
 

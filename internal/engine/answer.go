@@ -8,15 +8,12 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
-	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
 
 // observe has the policy read the target's response. Where the policy leaves its meaning open, the server is asked.
 func (c *activeCall) observe(ctx context.Context) {
 	c.answer = c.response.Answer.Read(c.decided.NeedsContent() || c.decided.Call.Tool.Undo != nil)
-	size := len(c.answer.Text)
-	value.Reclaim(size)
 	if reads := c.decided.Reads(); reads != nil {
 		ctx, cancel := c.patience(ctx)
 		c.answer = inquiry{c.engine, c.req, c.decided.Call, c.decided.Now}.complete(ctx, c.input.Route.Server, reads, c.answer, nil)
@@ -31,7 +28,6 @@ func (c *activeCall) observe(ctx context.Context) {
 	}
 	if !c.answer.Lost && c.decided.Call.Tool.Undo == nil {
 		c.answer.Text = "" // nothing else reads it
-		value.Reclaim(size)
 	}
 	if c.decided.Effect() && !c.answer.Lost {
 		c.engine.cutOffs.answered(c.line())
@@ -49,18 +45,16 @@ func (c *activeCall) commitAnswer() error {
 	if c.decided.Call.Tool.Undo != nil && cmd.Reply == core.ReplyExecuted {
 		answer = encodeAnswer(c.answer)
 	}
-	stored := false
 	err := c.engine.Ledger.Update(func(tx *trace.Tx) {
 		before, known := tx.State().Call(c.id)
 		if known && !before.Live() && cmd.Reply == core.ReplyDoubt {
 			return // no news
 		}
 		if cmd.Reply == core.ReplyStopped && c.decided.Effect() {
-			records = c.engine.records(tx).copies(before.Spent)
+			records = newRecordStore(tx).copies(before.Spent)
 		}
 		for _, e := range tx.Step(cmd, detail) {
 			if e.Call == c.id && len(e.Evidence) > 0 {
-				stored = true
 				tx.Put(blobName(c.id, blobRecords), tx.Now()+2*core.Time(before.Terms.HandleTTL)+core.Time(before.Terms.Ceiling), records)
 			}
 		}
@@ -74,13 +68,10 @@ func (c *activeCall) commitAnswer() error {
 			tx.Put(blobName(c.id, blobAnswer), tx.Now()+2*core.Time(before.Terms.Keep), answer)
 		}
 	})
-	if c.recorded = err == nil; c.recorded && stored {
-		c.engine.recent.add(c.id, records)
-	}
+	c.recorded = err == nil
 	for i := range c.reading.Found { // a retry observes anew
 		c.reading.Found[i].Content = facts.Content{Notes: c.reading.Found[i].Content.Notes}
 	}
-	value.Reclaim(len(records))
 	return err
 }
 

@@ -168,7 +168,7 @@ func TestAReplacementNeedsEveryPage(t *testing.T) {
 
 		first = n.do("get", `{"id":"A","offset":0}`, done)
 		n.do("get", `{"id":"A","offset":2}`, done)
-		n.do("save", `{"id":"A","body":"x"}`, done, first)
+		n.do("save", `{"id":"A","body":"wxyz"}`, done, first)
 	})
 }
 

@@ -48,8 +48,7 @@ func Remarks(tx *trace.Tx, call core.CallID) (remarks []facts.Remark, err error)
 
 // AsRead returns the record behind a handle as JSON, or nil if it is no longer stored.
 func AsRead(tx *trace.Tx, h core.Handle) value.Raw {
-	records := recordStore{tx, new(recentReads), map[core.CallID][][]byte{}}
-	if content := decodeRecord(records.line(h), true); content != nil {
+	if content := decodeRecord(newRecordStore(tx).line(h), true); content != nil {
 		return value.Append(nil, content.Body)
 	}
 	return nil

@@ -28,24 +28,33 @@ func (c *activeCall) derive(ctx context.Context) (facts.Result, error) {
 	}
 	in, call := &c.input, c.parsed
 	c.tries++
-	in.Route, in.Reads, in.Rechecked, in.Contended = facts.Route{}, nil, nil, c.tries >= mostTries
-	if c.req.Fault == "" && (call.Listed || call.Policy.Shadow) {
-		in.Route = c.req.Target.Route(ctx, c.req.Origin.Tool, call.Tool.Pin != "")
-		in.Route.Silent = c.engine.cutOffs.why(c.line(), call.Policy.CutOffAfter, time.Now())
-	}
+	in.Contended = c.tries >= mostTries
+	in.Route = c.route(ctx)
+	in.Rechecked = nil
 	if c.phase == core.PhaseChecking && c.rechecks.policy == call.Policy.Digest { // another policy may read those answers otherwise
 		in.Rechecked = c.rechecks.found
 	}
 	in.Now = localTime() + core.Time(c.engine.clockOffset.Load())
-	for {
-		derived := call.Derive(*in)
-		if derived.Wants == nil {
-			return derived, nil
-		}
-		if err := c.lookUp(derived.Wants); err != nil {
-			return facts.Result{}, err
-		}
+
+	var failure error
+	in.LookUp = func(wants []facts.Want) []facts.Read {
+		reads, err := c.lookUp(wants)
+		failure = cmp.Or(failure, err)
+		return reads
 	}
+	derived := call.Derive(*in)
+	return derived, failure
+}
+
+// route asks the target where the call would go. A call that is refused in any case has no route.
+func (c *activeCall) route(ctx context.Context) facts.Route {
+	call := c.parsed
+	if c.req.Fault != "" || !call.Listed && !call.Policy.Shadow {
+		return facts.Route{}
+	}
+	route := c.req.Target.Route(ctx, c.req.Origin.Tool, call.Tool.Pin != "")
+	route.Silent = c.engine.cutOffs.why(c.line(), call.Policy.CutOffAfter, time.Now())
+	return route
 }
 
 func localTime() core.Time { return core.Time(time.Now().UnixMilli()) }
@@ -53,18 +62,24 @@ func localTime() core.Time { return core.Time(time.Now().UnixMilli()) }
 // stillHolds reports whether the ledger is as the derivation took it to be. If
 // not, it corrects the input for the next.
 func (c *activeCall) stillHolds(tx *trace.Tx, derived *facts.Result) bool {
-	in, state, now, wall := &c.input, tx.State(), tx.Now(), tx.Wall()
+	in, state := &c.input, tx.State()
+	now, wall := tx.Now(), tx.Wall()
 	c.engine.clockOffset.Store(int64(wall - localTime()))
-	holds := c.engine.Policy() == c.parsed.Policy && (!derived.UsedTime || max(wall-in.Now, in.Now-wall) <= clockSlack)
+	onTime := !derived.UsedTime || max(wall-in.Now, in.Now-wall) <= clockSlack
+	holds := onTime && c.engine.Policy() == c.parsed.Policy
+
 	if standing := c.parsed.Stand(state, now, c.id); standing != in.Standing {
-		if in.Standing, in.First, holds = standing, nil, false; standing.Repeats != 0 {
+		holds = false // the ledger has changed, so derive the facts again
+		in.Standing, in.First = standing, nil
+		if standing.Repeats != 0 {
 			in.First = Basis(tx, standing.Repeats)
 		}
 	}
-	for w, read := range in.Reads {
-		holds = holds && c.parsed.StillCites(state, now, cmp.Or(c.id, in.Resumes), w, read.Citation)
+	for _, b := range derived.LookedUp {
+		holds = holds && c.parsed.StillCites(state, now, c.citingID(), b.Want(), b.Citation)
 	}
-	return holds || in.Contended // which refuses
+	// Facts that are contended refuse the call, so they need not hold.
+	return holds || in.Contended
 }
 
 // commitDecision has core decide on the facts, and waits until that has led

@@ -32,7 +32,6 @@ type Engine struct {
 
 	policy  atomic.Pointer[policy.Policy]
 	mac     handle.MAC
-	recent  recentReads
 	cutOffs cutOffs
 	memory  probe.Memory
 	// clockOffset is the ledger's time of day less this machine's, as last seen.

@@ -41,19 +41,6 @@ func TestARuleSeesTheRecordAsItsHandlesReadFoundIt(t *testing.T) {
 	}
 }
 
-func TestOneReadsRecordsAreNotTakenForAnothers(t *testing.T) {
-	onRig(t, consulting, func(r *rig) {
-		first := r.call("get", "{}", `{"id":"A","v":1,"open":false}`)
-		r.ok(r.Ledger.Update(func(tx *trace.Tx) {
-			for tx.NewCall() < first.Call+engine.RecentReads { // so that the next call shares its place in memory
-				tx.Step(core.Command{Op: core.OpTick}, trace.Detail{})
-			}
-		}))
-		r.call("get", "{}", `{"id":"B","v":1,"open":true}`)
-		r.start("edit", cite("A", first.Evidence[0])).ends("refused requirement_failed")
-	})
-}
-
 func TestARecordThatCannotBeLoadedRefuses(t *testing.T) {
 	onRig(t, consulting, func(r *rig) {
 		args := r.read(`,"open":true`)

@@ -6,9 +6,6 @@ import (
 	"github.com/interlock-gate/interlock/core"
 )
 
-// RecentReads is the number of reads that fit in memory.
-const RecentReads = core.CallID(len(recentReads{}))
-
 // Subscribers counts the calls that the engine still delivers events to.
 func (e *Engine) Subscribers() int {
 	e.mu.Lock()

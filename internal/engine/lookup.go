@@ -3,30 +3,42 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/trace"
 )
 
-// lookUp adds to the input the evidence that the facts want, with its content.
-func (c *activeCall) lookUp(wants []facts.Want) error {
-	in, lines := &c.input, make([][]byte, len(wants))
-	if in.Reads == nil {
-		in.Reads = make(map[facts.Want]facts.Read, len(wants))
-	}
-	var err error
-	if !c.lookUpNearby(wants, lines) {
-		err = c.lookUpInLedger(wants, lines)
-	}
-	for i, w := range wants { // parsed here, outside the lock
-		read := facts.Read{Citation: in.Reads[w].Citation, Content: decodeRecord(lines[i], w.Need.Consulted || w.Need.Recheck != nil)}
+// citingID returns the id under which core knows the call: its own, or that of the paused call which it resumes.
+func (c *activeCall) citingID() core.CallID { return cmp.Or(c.id, c.input.Resumes) }
+
+// lookUp returns the read that each want can rest on, with its content.
+func (c *activeCall) lookUp(wants []facts.Want) ([]facts.Read, error) {
+	reads := make([]facts.Read, len(wants))
+	lines := make([][]byte, len(wants))
+	err := c.engine.Ledger.View(func(tx *trace.Tx) {
+		records := newRecordStore(tx)
+		recent := sync.OnceValue(func() bool { return unexpired(tx, c.parsed.Offered) })
+		for i, w := range wants {
+			reads[i].Citation = c.parsed.Cite(tx.State(), tx.Now(), c.citingID(), w)
+			if reads[i].Cited() {
+				lines[i] = records.line(reads[i].Evidence.Handle)
+			} else {
+				reads[i].Unexpired = recent()
+			}
+		}
+	})
+
+	// The records are parsed here, outside the ledger's lock.
+	for i, w := range wants {
+		read := &reads[i]
+		read.Content = decodeRecord(lines[i], w.Need.Consulted || w.Need.Recheck != nil)
 		if err == nil && read.Content != nil && read.Content.Notes.Part != nil {
 			read.Siblings, err = c.siblings(read.Record)
 		}
-		in.Reads[w] = read
 	}
-	return err
+	return reads, err
 }
 
 // siblings returns the run's valid reads of a record, the latest first.
@@ -34,9 +46,9 @@ func (c *activeCall) siblings(record core.Record) (all []facts.Sibling, err erro
 	var reads []core.Evidence
 	var lines [][]byte
 	err = c.engine.Ledger.View(func(tx *trace.Tx) {
-		reads = c.parsed.Siblings(tx.State(), tx.Now(), cmp.Or(c.id, c.input.Resumes), record)
+		reads = c.parsed.Siblings(tx.State(), tx.Now(), c.citingID(), record)
 		for _, read := range reads[:min(len(reads), facts.MaxRecords)] {
-			lines = append(lines, c.engine.records(tx).line(read.Handle))
+			lines = append(lines, newRecordStore(tx).line(read.Handle))
 		}
 	})
 	for i, line := range lines {
@@ -45,43 +57,6 @@ func (c *activeCall) siblings(record core.Record) (all []facts.Sibling, err erro
 		}
 	}
 	return all, err
-}
-
-// lookUpNearby reports whether this process has all the evidence, and so need not
-// ask the database. The commit checks the citations in any case.
-func (c *activeCall) lookUpNearby(wants []facts.Want, lines [][]byte) (found bool) {
-	c.engine.Ledger.Peek(func(state *core.State, now core.Time) {
-		records := c.engine.records(nil)
-		for i, w := range wants {
-			x := c.parsed.Cite(state, now, cmp.Or(c.id, c.input.Resumes), w)
-			if !x.Cited() {
-				return
-			}
-			c.input.Reads[w], lines[i] = facts.Read{Citation: x}, records.line(x.Evidence.Handle)
-			if lines[i] == nil {
-				return
-			}
-		}
-		c.input.Unexpired, found = false, true
-	})
-	return found
-}
-
-func (c *activeCall) lookUpInLedger(wants []facts.Want, lines [][]byte) error {
-	in := &c.input
-	clear(lines)
-	return c.engine.Ledger.View(func(tx *trace.Tx) {
-		records, lacking := c.engine.records(tx), false
-		for i, w := range wants {
-			x := c.parsed.Cite(tx.State(), tx.Now(), cmp.Or(c.id, in.Resumes), w)
-			in.Reads[w] = facts.Read{Citation: x}
-			if x.Cited() {
-				lines[i] = records.line(x.Evidence.Handle)
-			}
-			lacking = lacking || !x.Cited()
-		}
-		in.Unexpired = lacking && unexpired(tx, c.parsed.Offered)
-	})
 }
 
 // unexpired reports whether there are a few handles, all from reads too recent

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 
@@ -52,47 +51,18 @@ func decodeRecord(line []byte, whole bool) *facts.Content {
 	return content
 }
 
-// recentReads holds the records of this process's latest small reads, which never
-// change. A write mostly follows its read, and then need not ask the database.
-type recentReads [4093]atomic.Pointer[recentRead]
-
-type recentRead struct {
-	call    core.CallID
-	records []byte
-}
-
-func (r *recentReads) slot(call core.CallID) *atomic.Pointer[recentRead] { return &r[int(call)%len(r)] }
-
-func (r *recentReads) add(call core.CallID, records []byte) {
-	if len(records) <= 4<<10 {
-		r.slot(call).Store(&recentRead{call, records})
-	}
-}
-
-// recordStore finds records as they were read, during one transaction. Without
-// one it finds only the recent.
+// recordStore finds records as they were read, during one transaction. It loads each read's records once.
 type recordStore struct {
-	tx     *trace.Tx
-	recent *recentReads
-	reads  map[core.CallID][][]byte
+	tx    *trace.Tx
+	reads map[core.CallID][][]byte
 }
 
-func (e *Engine) records(tx *trace.Tx) *recordStore {
-	return &recordStore{tx, &e.recent, map[core.CallID][][]byte{}}
-}
+func newRecordStore(tx *trace.Tx) *recordStore { return &recordStore{tx, map[core.CallID][][]byte{}} }
 
-func (s *recordStore) load(call core.CallID) []byte {
-	if read := s.recent.slot(call).Load(); read != nil && read.call == call {
-		return read.records
-	} else if s.tx == nil {
-		return nil
-	}
-	return s.tx.Get(blobName(call, blobRecords))
-}
-
+// line returns the stored line of the record behind a handle, or nil.
 func (s *recordStore) line(h core.Handle) []byte {
 	if s.reads[h.Call] == nil {
-		s.reads[h.Call] = bytes.Split(s.load(h.Call), []byte("\n"))
+		s.reads[h.Call] = bytes.Split(s.tx.Get(blobName(h.Call, blobRecords)), []byte("\n"))
 	}
 	if lines := s.reads[h.Call]; h.Index < len(lines) { // each ends in a newline
 		return lines[h.Index-1]

@@ -45,7 +45,7 @@ func (c *activeCall) readsOf(record core.Record) (stale, valid *facts.Sibling) {
 	_ = c.engine.Ledger.View(func(tx *trace.Tx) {
 		for i, status := range []core.Status{core.StatusStale, core.StatusValid} {
 			if read, found := tx.State().Latest(c.parsed.Origin.Run, record, status); found {
-				reads[i], lines[i] = read, c.engine.records(tx).line(read.Handle)
+				reads[i], lines[i] = read, newRecordStore(tx).line(read.Handle)
 			}
 		}
 	})

@@ -22,7 +22,7 @@ type Expr struct {
 	// Inputs holds the path of each argument that it reads, in the order in which they are written.
 	Inputs [][]string
 
-	program func() (cel.Program, *Fault)
+	program cel.Program
 	// path is set if the expression is only a variable and its fields, as in args.id.
 	path []string
 	// names holds the variables that it uses, and tested those that it tests for null.
@@ -60,11 +60,7 @@ func (e *Expr) lookUp(s *Scope) (v any, found bool) {
 }
 
 func (e *Expr) eval(s *Scope) (ref.Val, error) {
-	program, fault := e.program()
-	if fault != nil {
-		return nil, errors.New(fault.Message)
-	}
-	out, _, err := program.Eval((*activation)(s))
+	out, _, err := e.program.Eval((*activation)(s))
 	return out, err
 }
 

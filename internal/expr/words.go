@@ -14,11 +14,11 @@ import (
 // Words says in plain language what a condition asks for, as in "amount must be at most the charge's amount".
 // Of a condition that is more than comparisons, it names what the condition looks at.
 func (e *Expr) Words() string {
-	tree, fault := parse(e.Source)
-	if fault != nil {
+	tree, issues := baseEnv().Parse(e.Source)
+	if issues.Err() != nil {
 		return ""
 	}
-	if words := demand(tree.native.Expr()); words != "" {
+	if words := demand(tree.NativeRep().Expr()); words != "" {
 		return words
 	}
 	var subjects []string

@@ -19,6 +19,9 @@ type Bound struct {
 	pages []Sibling
 }
 
+// Want returns the question that the record's Read answers.
+func (b Bound) Want() Want { return Want{b.Need, b.Name.Record} }
+
 // bind finds a need's records, and gives expressions their content.
 func (d *derivation) bind(n *policy.Need) {
 	id, applies := d.idOf(n)
@@ -85,7 +88,7 @@ func (d *derivation) waive(n *policy.Need) (id any, applies bool) {
 	return nil, false
 }
 
-// lookUp finds the read for each id. It is not ok if an id is unfit, or has yet to be looked up.
+// lookUp finds the read for each id. It is not ok if an id is unfit.
 func (d *derivation) lookUp(n *policy.Need, ids []any) (bound []Bound, ok bool) {
 	unfit := func(format string, args ...any) ([]Bound, bool) {
 		d.object(Remark{Reason: core.ReasonBadArguments, Text: fmt.Sprintf(format, args...), Rule: n.ID.Source})
@@ -94,31 +97,46 @@ func (d *derivation) lookUp(n *policy.Need, ids []any) (bound []Bound, ok bool) 
 	if len(d.Bound)+len(ids) > MaxRecords {
 		d.refuse(Remark{Reason: core.ReasonTooLarge, Text: errTooMany.Error() + "."})
 		return nil, false
-	} else if n.Write && len(ids) == 0 {
+	}
+	if n.Write && len(ids) == 0 {
 		return unfit("`%s` must name at least one %s.", n.ID.Source, n.Kind)
 	}
-	wanted := len(d.Wants)
 	for _, id := range ids {
 		name, fit := d.Call.name(n.Kind, id)
 		if !fit {
 			return unfit("`%s` must give the %s's id, as a string or a whole number.", n.ID.Source, n.Kind)
 		}
-		read, known := d.in.Reads[Want{n, name.Record}]
-		if read.Ambiguous {
-			return unfit("%.200q is the id of one %s and another name of a second. Use a name that only one has.", name.Spelled, n.Kind)
-		} else if !known {
-			d.Wants = append(d.Wants, Want{n, name.Record})
+		bound = append(bound, Bound{Need: n, Name: name, id: id})
+	}
+
+	d.fetchReads(bound)
+	for _, b := range bound {
+		if b.Ambiguous {
+			return unfit("%.200q is the id of one %s and another name of a second. Use a name that only one has.", b.Name.Spelled, n.Kind)
 		}
-		bound = append(bound, Bound{Need: n, Name: name, Read: read, id: id})
 	}
-	if len(d.Wants) > wanted {
-		return nil, false
-	}
-	// If none of them has evidence all stay, so that core refuses and the agent is told what it could read.
+	// With "some", one read is enough. If there is none, all stay, so that core refuses and the agent is told what it could read.
 	if n.Some && slices.ContainsFunc(bound, Bound.Cited) {
 		bound = slices.DeleteFunc(bound, func(b Bound) bool { return !b.Cited() })
 	}
 	return bound, true
+}
+
+// fetchReads gives each record its Read, with one look at the ledger.
+func (d *derivation) fetchReads(bound []Bound) {
+	wants := make([]Want, len(bound))
+	for i, b := range bound {
+		wants[i] = b.Want()
+		bound[i].Record = b.Name.Record
+	}
+	if d.in.LookUp == nil || len(wants) == 0 {
+		return
+	}
+	for i, read := range d.in.LookUp(wants) {
+		bound[i].Read = read
+		d.facts.Unexpired = d.facts.Unexpired || read.Unexpired
+	}
+	d.LookedUp = append(d.LookedUp, bound...)
 }
 
 // contentOf returns a record as it was rechecked, or else as it was read. A

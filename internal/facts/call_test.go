@@ -80,7 +80,7 @@ func TestEvidenceIsTheGatesOwn(t *testing.T) {
 
 	w.state.Step(core.Command{Op: core.OpClose, Origin: core.Origin{Run: "run"}})
 	w.verdict("put", `{"id":1,"evidence":"`+token+`"}`, "expired 1")
-	w.input.Unexpired = true
+	w.unexpired = true
 	w.verdict("put", `{"id":1,"evidence":"`+token+`"}`, "run_closed 1")
 }
 

@@ -21,10 +21,9 @@ type Input struct {
 	Standing
 	// First is the Basis of the call that this one Repeats.
 	First value.Raw
-	// Reads answers the wants of earlier results.
-	Reads map[Want]Read
-	// Unexpired says that no offered handle is older than its time to live.
-	Unexpired bool
+	// LookUp returns the read that each want can rest on. Derive calls it once for each need, between two expressions.
+	// If it is nil, no record has been read.
+	LookUp func([]Want) []Read
 	// Rechecked holds what the call's rechecks have just found.
 	Rechecked []Found
 	// Contended says that the ledger kept changing under earlier derivations.
@@ -37,6 +36,8 @@ type Read struct {
 	Content *Content
 	// Siblings are all the run's valid reads of the record, if the cited one showed only a part.
 	Siblings []Sibling
+	// Unexpired says that there is no evidence, though no offered handle is older than its time to live.
+	Unexpired bool
 }
 
 // Sibling is one read of a record.
@@ -78,7 +79,7 @@ type derivation struct {
 	doubt doubt
 }
 
-// Derive returns the call's facts, or else what it still wants to know.
+// Derive returns the call's facts.
 func (c *Call) Derive(in Input) Result {
 	d := c.begin(in)
 	if d.refuse(c.fault); d.facts.Fault != "" {
@@ -92,9 +93,6 @@ func (c *Call) Derive(in Input) Result {
 	d.checkFields()
 	for _, n := range d.tool.Needs {
 		d.bind(n)
-	}
-	if d.Wants != nil {
-		return Result{Wants: d.Wants}
 	}
 	dry := d.classify()
 	d.weighEvidence()
@@ -121,7 +119,7 @@ func (c *Call) begin(in Input) *derivation {
 			Ceiling: span(cmp.Or(t.Ceiling, p.Ceiling)), HandleTTL: span(p.HandleTTL), Keep: span(p.Late),
 		},
 		Shadow: p.Shadow, Receipts: c.Receipts(), Unlisted: !c.Listed, Irreversible: t.Irreversible,
-		Offered: c.Offered, Forged: c.forged, Unexpired: in.Unexpired,
+		Offered: c.Offered, Forged: c.forged,
 	}}
 	if t.Roles != nil || t.CaseRoles != nil || t.ApproveBy != "" {
 		d.facts.Terms.Edition = p.Edition

@@ -13,13 +13,13 @@ import (
 
 // Result is a call's facts, and all that follows from them. The zero Result refuses.
 type Result struct {
-	// Wants, if not empty, is all that there is: look these up, and derive again.
-	Wants []Want
-
 	// Call is what the facts were derived from.
 	Call *Call
 	// Bound holds the records that the call rests on.
 	Bound []Bound
+	// LookedUp holds every record whose read was looked up, even those that were then not needed.
+	// The facts hold for as long as each of these citations does.
+	LookedUp []Bound
 	// Rechecks are the reads that its dispatch must wait for.
 	Rechecks []Recheck
 	Remarks  []Remark

@@ -83,6 +83,17 @@ type Want struct {
 	Record core.Record
 }
 
+// OneByOne makes an Input's LookUp from a function that answers a single want.
+func OneByOne(lookUp func(Want) Read) func([]Want) []Read {
+	return func(wants []Want) []Read {
+		reads := make([]Read, len(wants))
+		for i, w := range wants {
+			reads[i] = lookUp(w)
+		}
+		return reads
+	}
+}
+
 // Citation answers a Want.
 type Citation struct {
 	// Record is the one that was asked for, or the one of which that is an alias.

@@ -51,7 +51,7 @@ func TestWhichReadIsCited(t *testing.T) {
 handle_ttl: 1s`)
 	from := func(tool string) core.CallID { return w.facts(tool, `{"id":1}`).Needs[0].From.Call }
 	put := w.parse("put", `{"id":1}`)
-	want := put.Derive(w.input).Wants[0]
+	want := w.deriveFrom(put, w.input).LookedUp[0].Want()
 	none := put.Cite(w.state, now, 0, want)
 	equal(t, put.StillCites(w.state, now, 0, want, none), true)
 	w.call("list", "{}", `[{"id":1}]`)
@@ -104,7 +104,7 @@ func TestAnAliasTakesTheHandleOfItsRead(t *testing.T) {
 	w := newWorld(t, "get: {reads: {record: row, id: result.id, aliases: [result.path]}}\n  put: {writes: {record: row, id: args.id}}\nmode: handles")
 	w.call("get", "{}", `{"id":1,"path":"a"}`)
 	with, without := w.parse("put", `{"id":"a","evidence":"`+mac.Token(core.Handle{Call: 1, Index: 1})+`"}`), w.parse("put", `{"id":"a"}`)
-	want := with.Derive(w.input).Wants[0]
+	want := w.deriveFrom(with, w.input).LookedUp[0].Want()
 	cited := with.Cite(w.state, now, 0, want)
 	equal(t, cited.Cited(), true)
 	equal(t, without.Cite(w.state, now, 0, want).Cited(), false)

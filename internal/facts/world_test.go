@@ -30,6 +30,8 @@ type world struct {
 	// request and input are what each call starts from.
 	request facts.Request
 	input   facts.Input
+	// unexpired is what the ledger would say of handles that core has forgotten.
+	unexpired bool
 	// target answers the rechecks.
 	target func(read *facts.Call) facts.Answer
 }
@@ -58,22 +60,16 @@ func (w *world) parse(tool, args string) *facts.Call {
 }
 
 func (w *world) deriveFrom(call *facts.Call, in facts.Input) *facts.Result {
-	in.Reads = map[facts.Want]facts.Read{}
-	for range 10 {
-		derived := call.Derive(in)
-		if derived.Wants == nil {
-			return &derived
+	in.LookUp = facts.OneByOne(func(want facts.Want) facts.Read {
+		read := facts.Read{Citation: call.Cite(w.state, in.Now, 0, want)}
+		if content, stored := w.contents[read.Evidence.Handle]; stored {
+			read.Content = &content
 		}
-		for _, want := range derived.Wants {
-			read := facts.Read{Citation: call.Cite(w.state, in.Now, 0, want)}
-			if content, stored := w.contents[read.Evidence.Handle]; stored {
-				read.Content = &content
-			}
-			in.Reads[want] = read
-		}
-	}
-	w.Fatal("the wants do not end")
-	return nil
+		read.Unexpired = w.unexpired && !read.Cited()
+		return read
+	})
+	derived := call.Derive(in)
+	return &derived
 }
 
 func (w *world) derive(tool, args string) *facts.Result {

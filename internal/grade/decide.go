@@ -61,25 +61,20 @@ func (p *replay) decide(f *pendingCall, recorded *runs.Call) (d decision, unchec
 
 // derive answers the facts' wants from the replay's own state, whose clock runs only on recorded times.
 func (p *replay) derive(f *pendingCall, call *facts.Call, in facts.Input) facts.Result {
-	in.Reads = map[facts.Want]facts.Read{}
-	for {
-		derived := call.Derive(in)
-		if derived.Wants == nil {
-			return derived
+	in.LookUp = facts.OneByOne(func(w facts.Want) facts.Read {
+		read := facts.Read{Citation: call.Cite(p.state, p.clock, f.id, w)}
+		content, stored := f.run.contents[keyOf(read.Evidence)]
+		if stored {
+			read.Content = &content
 		}
-		for _, w := range derived.Wants {
-			read := facts.Read{Citation: call.Cite(p.state, p.clock, f.id, w)}
-			if content, ok := f.run.contents[keyOf(read.Evidence)]; ok {
-				read.Content = &content
+		if content.Notes.Part != nil {
+			for _, other := range call.Siblings(p.state, p.clock, f.id, read.Record) {
+				read.Siblings = append(read.Siblings, facts.Sibling{Evidence: other, Content: f.run.contents[keyOf(other)]})
 			}
-			if read.Content != nil && read.Content.Notes.Part != nil {
-				for _, other := range call.Siblings(p.state, p.clock, f.id, read.Record) {
-					read.Siblings = append(read.Siblings, facts.Sibling{Evidence: other, Content: f.run.contents[keyOf(other)]})
-				}
-			}
-			in.Reads[w] = read
 		}
-	}
+		return read
+	})
+	return call.Derive(in)
 }
 
 func last(events []core.Event, call core.CallID) core.Event {

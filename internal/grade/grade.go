@@ -9,9 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 
 	"github.com/interlock-gate/interlock/core"
@@ -59,19 +57,6 @@ func New(p *policy.Policy, options Options) *Grader {
 	recorded := *p
 	recorded.Receipts, recorded.Shadow = true, true
 	return &Grader{policy: &recorded, creates: p.MayCreate(), options: options, Summary: newSummary(), open: map[*Run]bool{}}
-}
-
-// TuneCollector trades memory for time, unless the user has tuned the garbage
-// collector. Grading keeps little, so by default it would run every few runs.
-func TuneCollector() (restore func()) {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return func() {}
-	}
-	percent, limit := debug.SetGCPercent(800), debug.SetMemoryLimit(160<<20)
-	return func() {
-		debug.SetGCPercent(percent)
-		debug.SetMemoryLimit(limit)
-	}
 }
 
 // Read grades one stream.

@@ -1,39 +1,40 @@
 package grade
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/grade/runs"
-	"github.com/interlock-gate/interlock/internal/value"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/trace"
 )
 
 // A ledger reports the decisions that an export records. It decides nothing again.
 type ledger struct {
 	*Grader
-	runs  map[core.RunID]*Run
-	calls map[core.CallID]*entry
+	underway history.Underway
+	runs     map[core.RunID]*Run
+	// steps holds the place in its run's timeline of each call that is under way.
+	steps map[core.CallID]place
 }
 
-// entry is a call that has not ended.
-type entry struct {
-	run   *Run
-	step  *Step
-	args  value.Raw
-	facts core.Facts
-	// awaits is what the call was last held for.
-	awaits core.Reason
+type place struct {
+	run  *Run
+	step *Step
 }
 
+func newLedger(g *Grader) *ledger {
+	l := &ledger{Grader: g, runs: map[core.RunID]*Run{}, steps: map[core.CallID]place{}}
+	l.underway.Wanted = func(c *history.Call) bool { return c.ByAgent } // a compensation is an operator's
+	return l
+}
+
+// Step implements runs.Sink.
 func (s sink) Step(step trace.Step) {
 	if s.ledger == nil {
-		s.ledger = &ledger{Grader: s.Grader, runs: map[core.RunID]*Run{}, calls: map[core.CallID]*entry{}}
+		s.ledger = newLedger(s.Grader)
 		s.Summary.Ledger = true
 	}
-	for _, e := range step.Events {
-		s.ledger.event(&step, e)
+	for c, e := range s.ledger.underway.Fold(&step) {
+		s.ledger.event(c, e, &step)
 	}
 	if cmd := step.Command; cmd.Op == core.OpClose && s.ledger.runs[cmd.Origin.Run] != nil {
 		s.end(s.ledger.runs[cmd.Origin.Run])
@@ -41,92 +42,84 @@ func (s sink) Step(step trace.Step) {
 	}
 }
 
-func (l *ledger) event(step *trace.Step, e core.Event) {
-	cmd, c := &step.Command, l.calls[e.Call]
-	if e.Kind == core.Masked {
-		l.Summary.Masks[e.Origin.Tool]++
-		if r := l.runs[e.Origin.Run]; r != nil && r.timeline {
-			r.Steps = append(r.Steps, &Step{Role: "gate", Text: "masked " + string(e.Origin.Tool)})
+// event adds one event of a call to its run.
+func (l *ledger) event(c *history.Call, e *core.Event, step *trace.Step) {
+	at, begun := l.steps[c.ID]
+	switch {
+	case e.Kind == core.Attempted && !begun:
+		if l.runs[c.Run] == nil {
+			l.runs[c.Run] = l.begin(runs.Run{Name: string(c.Run)})
 		}
-	}
-	if e.Kind == core.Attempted && cmd.Op == core.OpAttempt { // a compensation is an operator's, and has another op
-		if l.runs[e.Origin.Run] == nil {
-			l.runs[e.Origin.Run] = l.begin(runs.Run{Name: string(e.Origin.Run)})
+		r := l.runs[c.Run]
+		l.steps[c.ID] = place{r, r.call(l.policy, c.Tool, c.Args)}
+	case e.Kind == core.Dispatched:
+		l.judge(c, at)
+	case e.Kind == core.Refused:
+		l.Summary.Refusals[c.Reason]++
+		at.step.Note = "refused: " + string(c.Reason)
+		l.judge(c, at)
+		l.finish(c, Refused)
+	case e.Kind == core.Ended:
+		l.ended(c, at, e.Evidence, step.Command.Found)
+	case e.Kind == core.Masked:
+		l.Summary.Masks[c.Tool]++
+		if r := l.runs[c.Run]; r != nil && r.timeline {
+			r.Steps = append(r.Steps, &Step{Role: "gate", Text: "masked " + string(c.Tool)})
 		}
-		r := l.runs[e.Origin.Run]
-		c = &entry{run: r, step: r.call(l.policy, e.Origin.Tool, step.Detail.Args), args: step.Detail.Args}
-		l.calls[e.Call] = c
-	}
-	if c == nil {
-		return
-	}
-	note := ""
-	if e.Call == cmd.Call && (cmd.Op == core.OpAttempt || cmd.Op == core.OpProceed) {
-		c.facts, note = cmd.Facts, step.Detail.Note
-	}
-	switch e.Kind {
-	case core.Held:
-		c.awaits = e.Reason
-	case core.Dispatched:
-		l.judge(c, e, note)
-	case core.Refused:
-		l.Summary.Refusals[e.Reason]++
-		c.step.Note = "refused: " + string(e.Reason)
-		l.judge(c, e, note)
-		l.finish(e.Call, Refused)
-	case core.Ended:
-		l.ended(c, cmd, e)
 	}
 }
 
-func (l *ledger) judge(c *entry, e core.Event, note string) {
-	if tool, _ := l.policy.Tool(c.step.Tool); !c.facts.Terms.Effect && !graded(tool, e.Reason) || c.step.Write != nil {
+// judge records the gate's verdict on a call that is graded, unless it has one.
+func (l *ledger) judge(c *history.Call, at place) {
+	tool, _ := l.policy.Tool(c.Tool)
+	if at.step.Write != nil || !c.Facts.Terms.Effect && !graded(tool, c.Reason) {
 		return
 	}
-	d := decision{reason: e.Reason, fault: e.Record, needs: c.facts.Needs, evidence: e.Evidence}
-	if e.Reason == core.ReasonRequirementFailed {
-		d.rule = note
+	d := decision{reason: c.Reason, fault: c.Fault, needs: c.Facts.Needs, evidence: c.Matched}
+	if c.Reason == core.ReasonRequirementFailed {
+		d.rule = c.Note
 	}
-	if e.Kind != core.Dispatched {
+	if c.State != core.PhaseRunning { // only a dispatch lists what it matched
 		for _, n := range d.needs {
 			if n.From.Call != 0 {
 				d.evidence = append(d.evidence, core.Evidence{Sighting: core.Sighting{Record: n.Record}})
 			}
 		}
 	}
-	c.run.judge(l.policy, c.step, d).Recorded = true
+	at.run.judge(l.policy, at.step, d).Recorded = true
 }
 
-func (l *ledger) ended(c *entry, cmd *core.Command, e core.Event) {
-	answered := cmd.Op == core.OpAnswer && cmd.Call == e.Call && e.Reason == "" && cmd.Reply != core.ReplyDoubt
-	c.step.Result = string(e.Outcome) + ", target " + string(e.Target)
+// ended records how a call that was sent ended, with the handles that it got and all that its answer showed.
+func (l *ledger) ended(c *history.Call, at place, issued []core.Evidence, found []core.Sighting) {
+	at.step.Result = string(c.Outcome) + ", target " + string(c.Target)
 	outcome := OutcomeUnknown
-	if e.Outcome == core.OutcomeExecuted {
+	switch {
+	case c.Outcome == core.OutcomeExecuted:
 		outcome = Executed
-		c.run.found(c.step, e.Evidence)
-	} else if answered {
+		at.run.found(at.step, issued)
+	case c.Answered:
 		outcome = Declined
 	}
-	if answered && !c.facts.Terms.Effect && (cmd.Empty || outcome == Declined) {
-		c.run.foundNothing(c.step, c.args, cmd.Found)
+	if !c.Facts.Terms.Effect && (c.Empty || outcome == Declined) {
+		at.run.foundNothing(at.step, c.Args, found)
 	}
-	l.finish(e.Call, outcome)
+	l.finish(c, outcome)
 }
 
-func (l *ledger) finish(id core.CallID, outcome Outcome) {
-	if c := l.calls[id]; c.step.Write != nil {
-		c.step.Write.Outcome = outcome
-		l.conclude(c.run, c.step.Write)
+func (l *ledger) finish(c *history.Call, outcome Outcome) {
+	if at := l.steps[c.ID]; at.step.Write != nil {
+		at.step.Write.Outcome = outcome
+		l.conclude(at.run, at.step.Write)
 	}
-	delete(l.calls, id)
+	delete(l.steps, c.ID)
 }
 
 // abandon reports the calls that were open when the ledger was exported.
 func (l *ledger) abandon() {
-	for _, id := range slices.Sorted(maps.Keys(l.calls)) {
-		if c := l.calls[id]; c.awaits != "" {
-			l.judge(c, core.Event{Reason: c.awaits}, "")
+	for _, c := range l.underway.Calls() {
+		if c.Reason != "" { // it was held for a person
+			l.judge(c, l.steps[c.ID])
 		}
-		l.finish(id, OutcomeUnknown)
+		l.finish(c, OutcomeUnknown)
 	}
 }

@@ -65,7 +65,6 @@ func BenchmarkTauBench(b *testing.B) {
 }
 
 func benchmark(b *testing.B, p *policy.Policy, data []byte) {
-	defer grade.TuneCollector()()
 	b.SetBytes(int64(len(data)))
 	b.ReportAllocs()
 	for b.Loop() {

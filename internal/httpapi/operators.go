@@ -7,11 +7,13 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/auth"
+	"github.com/interlock-gate/interlock/internal/console"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/operator"
 )
 
 type callList struct {
-	Calls []operator.Call `json:"calls"`
+	Calls []console.Item `json:"calls"`
 }
 
 func (s *Server) act(w http.ResponseWriter, r *http.Request, who auth.Holder) {
@@ -68,7 +70,7 @@ func (s *Server) calls(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	if !ok {
 		return
 	}
-	which := operator.Which{Query: q}
+	which := history.Which{Query: q}
 	flags := map[string]*bool{"running": &which.Running, "unknown": &which.Unknown, "pending": &which.Pending, "compensable": &which.Compensable}
 	states := r.URL.Query()["state"]
 	if states == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/auth"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/operator"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -27,6 +28,8 @@ func fromHistory[T any](s *Server, w http.ResponseWriter, ask func(*trace.Reader
 func answer[T any](s *Server, w http.ResponseWriter, denial int, found T, err error) {
 	if denied, is := errors.AsType[*operator.Denied](err); is {
 		reply(w, denial, problem{denied.Message, denied.Reason})
+	} else if missing, is := errors.AsType[*history.NotFound](err); is {
+		reply(w, denial, problem{missing.Error(), core.ReasonUnknownCall})
 	} else if err != nil {
 		s.unavailable(w, err)
 	} else {
@@ -43,8 +46,8 @@ func callOf(w http.ResponseWriter, r *http.Request) (id core.CallID, ok bool) {
 
 func (s *Server) explain(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	if id, ok := callOf(w, r); ok {
-		fromHistory(s, w, func(reader *trace.Reader) (operator.Explanation, error) {
-			return operator.Explain(r.Context(), s.Ledger, reader, id)
+		fromHistory(s, w, func(reader *trace.Reader) (history.Explanation, error) {
+			return history.Explain(r.Context(), s.Ledger, reader, id)
 		})
 	}
 }
@@ -58,8 +61,8 @@ func (s *Server) plan(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 
 func (s *Server) deeds(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	type page struct {
-		Acts []operator.Deed `json:"acts"`
-		Next int64           `json:"next,omitzero"`
+		Acts []history.Deed `json:"acts"`
+		Next int64          `json:"next,omitzero"`
 	}
 	before, err := strconv.ParseUint(cmp.Or(r.URL.Query().Get("before"), "0"), 10, 63)
 	if err != nil {
@@ -67,18 +70,18 @@ func (s *Server) deeds(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 		return
 	}
 	fromHistory(s, w, func(reader *trace.Reader) (p page, err error) {
-		p.Acts, p.Next, err = operator.Deeds(r.Context(), reader, int64(before))
+		p.Acts, p.Next, err = history.Deeds(r.Context(), reader, int64(before))
 		return p, err
 	})
 }
 
 func (s *Server) shadowed(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	type summary struct {
-		Rows []operator.Shadowed `json:"would_refuse"`
+		Rows []history.Shadowed `json:"would_refuse"`
 	}
 	if q, ok := query(w, r); ok {
 		fromHistory(s, w, func(reader *trace.Reader) (out summary, err error) {
-			out.Rows, err = operator.WouldRefuse(r.Context(), reader, q.Since)
+			out.Rows, err = history.WouldRefuse(r.Context(), reader, q.Since)
 			return out, err
 		})
 	}

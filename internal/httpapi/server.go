@@ -56,7 +56,7 @@ type Server struct {
 	routes   *http.ServeMux
 	sessions *sessions
 	harness  harness.Remote
-	worklist operator.Worklist
+	worklist console.Worklist
 	lastPage atomic.Pointer[page]
 	logins   pendingLogins
 	draining atomic.Bool

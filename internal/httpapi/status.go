@@ -7,9 +7,9 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/auth"
+	"github.com/interlock-gate/interlock/internal/draft"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/policy"
-	"github.com/interlock-gate/interlock/internal/policy/draft"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )

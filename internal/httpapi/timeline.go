@@ -9,7 +9,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/auth"
-	"github.com/interlock-gate/interlock/internal/operator"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -48,13 +48,13 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request, _ auth.Holder) 
 	writeJSON(w, http.StatusOK, body)
 }
 
-func (s *Server) page(r *http.Request, q operator.Query, last int, before core.CallID) (value.Raw, error) {
+func (s *Server) page(r *http.Request, q history.Query, last int, before core.CallID) (value.Raw, error) {
 	reader, err := trace.OpenReader(s.Location)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
-	search, err := operator.NewSearch(reader, q)
+	search, err := history.NewSearch(reader, q)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (s *Server) page(r *http.Request, q operator.Query, last int, before core.C
 		return p.body, nil
 	}
 	var out struct {
-		Calls []*operator.Entry `json:"calls"`
+		Calls []*history.Call `json:"calls"`
 		// Next is the "before" of the page of older calls.
 		Next     core.CallID `json:"next,omitzero"`
 		Archived int64       `json:"archived,omitzero"`
@@ -72,7 +72,7 @@ func (s *Server) page(r *http.Request, q operator.Query, last int, before core.C
 		return nil, err
 	}
 	if out.Archived = search.Archived; len(out.Calls) > last {
-		out.Calls, out.Next = out.Calls[1:], out.Calls[1].Call.Call
+		out.Calls, out.Next = out.Calls[1:], out.Calls[1].ID
 	}
 	p := &page{asked, search.Head(), value.Of(out)}
 	s.lastPage.Store(p)
@@ -80,8 +80,8 @@ func (s *Server) page(r *http.Request, q operator.Query, last int, before core.C
 }
 
 // query reads the terms in a request's URL, or answers that it cannot.
-func query(w http.ResponseWriter, r *http.Request) (q operator.Query, ok bool) {
-	q, err := operator.ParseQuery(r.URL.Query().Get)
+func query(w http.ResponseWriter, r *http.Request) (q history.Query, ok bool) {
+	q, err := history.ParseQuery(r.URL.Query().Get)
 	if err != nil {
 		fail(w, http.StatusBadRequest, err.Error())
 	}
@@ -105,10 +105,10 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	}
 	defer reader.Close()
 	w.Header().Set("Content-Type", "application/x-ndjson")
-	if q == (operator.Query{}) && !follow {
-		err = reader.Export(w)
+	if q == (history.Query{}) && !follow {
+		err = reader.Export(w, nil)
 	} else {
-		err = operator.Events(r.Context(), reader, q, follow, w, func() error {
+		err = history.Events(r.Context(), reader, q, follow, w, func() error {
 			if follow && (s.draining.Load() || s.lapsed(r)) {
 				return errors.New("the gate is shutting down, or the token has lapsed")
 			}

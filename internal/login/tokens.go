@@ -108,20 +108,24 @@ func (a Account) current(ctx context.Context, refused string) (g grant, err erro
 	if err := a.Ledger.View(func(tx *trace.Tx) { g, fault = a.load(tx) }); err != nil || fault != nil {
 		return g, cmp.Or(err, fault)
 	}
-	stale := g.Access
-	for err == nil && g.Access != "" && g.Access == stale && !g.usable(refused) && g.Refresh != "" {
-		mine := false
+	if g.Access == "" || g.Refresh == "" || g.usable(refused) {
+		return g, nil
+	}
+
+	// Wait until another process has renewed the grant, or it is this one's turn to.
+	stale, myTurn := g.Access, false
+	err = trace.Await(ctx, func() (over bool, err error) {
 		g, err = a.change(func(g *grant, now core.Time) bool {
-			if mine = g.Access == stale && g.Renewing <= now; mine {
+			myTurn = g.Access == stale && g.Renewing <= now
+			if myTurn {
 				g.Renewing = now + core.Time(2*patience.Milliseconds())
 			}
-			return mine
+			return myTurn
 		})
-		if err == nil && mine {
-			return a.renew(ctx, g)
-		}
-		time.Sleep(50 * time.Millisecond)
-		err = cmp.Or(err, ctx.Err())
+		return myTurn || g.Access != stale || g.Refresh == "", err
+	})
+	if err == nil && myTurn {
+		return a.renew(ctx, g)
 	}
 	return g, err
 }

@@ -1,5 +1,9 @@
-// Package operator is what people do to a ledger and see of it. The command
-// line, the HTTP API and package gate all go through it.
+// Package operator carries out what people do to a ledger: grant, revoke, halt,
+// approve, cancel, settle, compensate and the like.
+//
+// The command line, the HTTP API and package gate each turn a person's words into an
+// [Order], and this package turns that into core's commands and commits them. Core
+// decides whether an act is allowed. To read a ledger, see package history.
 package operator
 
 import (
@@ -9,6 +13,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/handle"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -30,16 +35,16 @@ func (d *Denied) Error() string {
 // Act records a person's act, synced to disk, and returns the calls whose
 // state it changed. An act that the rules do not allow is recorded too, and
 // comes back as *Denied.
-func Act(ledger *trace.Ledger, cmd core.Command, note string) ([]Call, error) {
+func Act(ledger *trace.Ledger, cmd core.Command, note string) ([]history.Call, error) {
 	return actAll(ledger, []core.Command{cmd}, note)
 }
 
 // actAll is Act for several commands. One that is denied does not stop the others.
-func actAll(ledger *trace.Ledger, cmds []core.Command, note string) (changed []Call, err error) {
+func actAll(ledger *trace.Ledger, cmds []core.Command, note string) (changed []history.Call, err error) {
 	const perCommit = 256 // so that no call waits long for the lock
 	var denials []*Denied
 	for batch := range slices.Chunk(cmds, perCommit) {
-		var calls []Call
+		var calls []history.Call
 		err := ledger.Update(func(tx *trace.Tx) {
 			if tx.State().Due(tx.Now()) { // keep what time did apart from what the act does
 				tx.Step(core.Command{Op: core.OpTick}, trace.Detail{})
@@ -48,7 +53,7 @@ func actAll(ledger *trace.Ledger, cmds []core.Command, note string) (changed []C
 				before, _ := tx.State().Call(cmd.Call)
 				events := tx.Step(cmd, trace.Detail{Note: handle.Label(note)})
 				if last := events[len(events)-1]; last.Kind == core.Denied {
-					denials = append(denials, deny(cmd, last.Reason, before))
+					denials = append(denials, Deny(cmd, last.Reason, before))
 				}
 				calls = append(calls, changedBy(events, before.Outcome)...)
 			}
@@ -68,12 +73,11 @@ func actAll(ledger *trace.Ledger, cmds []core.Command, note string) (changed []C
 }
 
 // changedBy lists the calls that events ended or settled. A settled call keeps the outcome that it had.
-func changedBy(events []core.Event, outcome core.Outcome) (changed []Call) {
-	for _, e := range events {
-		if e.Kind == core.Ended || e.Kind == core.Refused || e.Kind == core.Settled {
-			c := newCall(e.Call, e.Origin)
-			c.Outcome = outcome
-			c.apply(&e)
+func changedBy(events []core.Event, outcome core.Outcome) (changed []history.Call) {
+	for i, c := range history.Glimpses(&trace.Step{Events: events}) {
+		if kind := events[i].Kind; kind == core.Ended || kind == core.Refused || kind == core.Settled {
+			c.Outcome = cmp.Or(c.Outcome, outcome)
+			c.Story = history.Story{}
 			changed = append(changed, c)
 		}
 	}
@@ -83,7 +87,7 @@ func changedBy(events []core.Event, outcome core.Outcome) (changed []Call) {
 // Halt halts the gates of a ledger, whoever holds its lock, and returns the calls
 // that that ended. record is as for trace.Halt. If the halt could not be recorded
 // in time, it is in force all the same, and the next transaction records it.
-func Halt(at trace.Location, by core.Principal, note string, record func() error) (ended []Call, recorded bool, err error) {
+func Halt(at trace.Location, by core.Principal, note string, record func() error) (ended []history.Call, recorded bool, err error) {
 	step, err := trace.Halt(at, by, handle.Label(note), record)
 	return changedBy(step.Events, ""), step.Seq != 0, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/handle"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -20,17 +21,17 @@ type Filter struct {
 	Tool      string `json:"tool"`
 }
 
-func (f Filter) selects(c Call) bool {
+func (f Filter) selects(c history.Call) bool {
 	fits := func(want, have string) bool { return want == "" || handle.Label(want) == have }
 	return fits(f.Policy, string(c.Policy)) && fits(f.Principal, string(c.Principal)) && fits(f.Tool, string(c.Tool)) &&
 		(f.Run == "" || f.Run == string(c.Run))
 }
 
 // subjects says which calls a filter chooses from, for the acts on calls that take one.
-var subjects = map[core.Op]Which{core.OpSettle: {Unknown: true}, core.OpReject: {Pending: true}, core.OpCancel: {Running: true}}
+var subjects = map[core.Op]history.Which{core.OpSettle: {Unknown: true}, core.OpReject: {Pending: true}, core.OpCancel: {Running: true}}
 
 // InBulk reports whether an act takes lists, filters and dry runs.
-func InBulk(op core.Op) bool { return subjects[op] != Which{} || op == core.OpClose }
+func InBulk(op core.Op) bool { return subjects[op] != history.Which{} || op == core.OpClose }
 
 // Bulk reports whether the order is one for DoBulk.
 func (o Order) Bulk(op core.Op) bool {
@@ -38,12 +39,14 @@ func (o Order) Bulk(op core.Op) bool {
 }
 
 // BadOrder is an order that cannot be understood.
-type BadOrder struct{ error }
+type BadOrder struct{ Err error }
+
+func (b BadOrder) Error() string { return b.Err.Error() }
 
 // Done is what an order in bulk did, or in a dry run would act on.
 type Done struct {
-	Calls []Call `json:"calls"`
-	Runs  []Run  `json:"runs,omitempty"`
+	Calls []history.Call `json:"calls"`
+	Runs  []Run          `json:"runs,omitempty"`
 }
 
 // DoBulk carries out an order on several calls or runs. Its error may be a BadOrder or *Denied.
@@ -72,13 +75,13 @@ func DoBulk(ledger *trace.Ledger, op core.Op, by core.Principal, o Order) (done 
 	if _, err := command("c1"); err != nil { // a faulty order is one even if it selects nothing
 		return done, BadOrder{err}
 	}
-	candidates, err := List(ledger, subjects[op])
+	candidates, err := history.List(ledger, subjects[op])
 	if err != nil {
 		return done, err
 	}
 	for _, c := range candidates {
 		if o.Where != (Filter{}) && o.Where.selects(c) && (op != core.OpSettle || c.Target == core.TargetUnknown && c.State == core.PhaseEnded) {
-			names = append(names, c.Call.String())
+			names = append(names, c.ID.String())
 		}
 	}
 	var cmds []core.Command
@@ -91,7 +94,7 @@ func DoBulk(ledger *trace.Ledger, op core.Op, by core.Principal, o Order) (done 
 			cmds, chosen[cmd.Call] = append(cmds, cmd), true
 		}
 	}
-	candidates = slices.DeleteFunc(candidates, func(c Call) bool { return !chosen[c.Call] })
+	candidates = slices.DeleteFunc(candidates, func(c history.Call) bool { return !chosen[c.ID] })
 	if o.DryRun {
 		if others := len(cmds) - len(candidates); others > 0 {
 			err = &Denied{Reason: core.ReasonUnknownCall, Message: fmt.Sprintf("%d of the named calls are not among those that %s acts on", others, op)}

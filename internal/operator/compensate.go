@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -19,7 +20,7 @@ type Listen func(listener func(trace.Step)) (stop func())
 // compensate requests a compensation, and waits until a gate has sent it and it
 // has a result. It returns the compensating call, and *Denied unless the target
 // acknowledged it.
-func compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command, note string) (Call, error) {
+func compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command, note string) (history.Call, error) {
 	results := make(chan core.Event, 1)
 	requested := false
 	defer listen(func(step trace.Step) {
@@ -35,27 +36,26 @@ func compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd co
 		}
 	})()
 	if _, err := Act(ledger, cmd, note); err != nil {
-		return Call{}, err
+		return history.Call{}, err
 	}
-	for {
-		select {
-		case e := <-results:
-			return compensated(cmd, e)
-		case <-ctx.Done():
-			return Call{}, errors.Join(errors.New("stopped waiting; the compensation may still be sent"), ctx.Err())
-		case <-time.After(20 * time.Millisecond):
-		}
-		if err := ledger.Tick(); err != nil {
-			return Call{}, err
-		}
+	err := trace.Await(ctx, func() (bool, error) {
+		err := ledger.Tick() // which catches up, and gives up on a request that nobody claims
+		return len(results) > 0, err
+	})
+	switch {
+	case len(results) > 0:
+		return compensated(cmd, <-results)
+	case ctx.Err() != nil:
+		return history.Call{}, errors.Join(errors.New("stopped waiting; the compensation may still be sent"), ctx.Err())
 	}
+	return history.Call{}, err
 }
 
-func compensated(cmd core.Command, e core.Event) (Call, error) {
+func compensated(cmd core.Command, e core.Event) (history.Call, error) {
 	if e.Result == core.ResultUnsent {
-		return Call{}, deny(cmd, e.Reason, core.Call{})
+		return history.Call{}, Deny(cmd, e.Reason, core.Call{})
 	}
-	c := newCall(e.Call, e.Origin)
+	c := history.New(e.Call, e.Origin)
 	c.State, c.Target, c.Compensation, c.Compensates = core.PhaseEnded, e.Target, e.Result, e.Related
 	if e.Result == core.ResultAcknowledged {
 		return c, nil

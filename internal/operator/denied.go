@@ -7,8 +7,8 @@ import (
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
-// deny puts in words why an act on a call did not apply.
-func deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
+// Deny puts in words why an act on a call did not apply.
+func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
 	d, by := &Denied{Reason: reason}, value.Word(cmd.By)
 	say := func(format string, args ...any) { d.Message = fmt.Sprintf(format, args...) }
 	switch reason {

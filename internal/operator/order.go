@@ -9,6 +9,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/handle"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -77,7 +78,7 @@ func (o Order) command(op core.Op, by core.Principal) (core.Command, error) {
 }
 
 // Do carries out any act, and returns the calls that it changed or made.
-func Do(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command, note string) ([]Call, error) {
+func Do(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command, note string) ([]history.Call, error) {
 	if cmd.Op == core.OpHalt {
 		ended, _, err := Halt(ledger.Location(), cmd.By, note, ledger.Tick)
 		return ended, err
@@ -85,10 +86,10 @@ func Do(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Comma
 		return Act(ledger, cmd, note)
 	}
 	made, err := compensate(ctx, ledger, listen, cmd, note)
-	if made.Call == 0 {
+	if made.ID == 0 {
 		return nil, err
 	}
-	return []Call{made}, err
+	return []history.Call{made}, err
 }
 
 // Follow is the Listen of a ledger that no engine watches.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -69,7 +70,7 @@ func closeRuns(ledger *trace.Ledger, by core.Principal, o Order) (done Done, err
 	var cmds []core.Command
 	for _, id := range slices.Sorted(maps.Keys(runs)) {
 		r := runs[id]
-		if slices.Contains(o.Runs, string(id)) || len(o.Runs) == 0 && o.Where.selects(Call{Policy: r.Policy, Principal: r.Principal, Run: id}) {
+		if slices.Contains(o.Runs, string(id)) || len(o.Runs) == 0 && o.Where.selects(history.Call{Policy: r.Policy, Principal: r.Principal, Run: id}) {
 			done.Runs = append(done.Runs, *r)
 			cmds = append(cmds, core.Command{Op: core.OpClose, By: by, Origin: core.Origin{Policy: r.Policy, Run: id, Principal: r.Principal}})
 		}

@@ -47,13 +47,11 @@ type loader struct {
 	lines   []string
 }
 
-// Parse compiles a policy. The file's name goes in messages, and is the default name.
-func Parse(file string, data []byte) (*Policy, error) { return parse(file, data, false) }
-
 // Preset returns a preset as a policy of its own.
-func Preset(name string) (*Policy, error) { return parse(name, preset.Text(name), true) }
+func Preset(name string) (*Policy, error) { return Parse(name, preset.Text(name)) }
 
-func parse(file string, data []byte, shipped bool) (*Policy, error) {
+// Parse compiles a policy. The file's name goes in messages, and is the default name.
+func Parse(file string, data []byte) (*Policy, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("%s: a policy may be at most 1 MiB", file)
 	}
@@ -72,7 +70,7 @@ func parse(file string, data []byte, shipped bool) (*Policy, error) {
 		Tools: map[core.ToolID]*Tool{}, readers: map[core.RecordKind][]*Tool{},
 	}}
 	l.policy.Lines = l.lines
-	l.top(l.fields(root, "policy"), shipped)
+	l.top(l.fields(root, "policy"))
 	if err := l.result(); err != nil {
 		return nil, err
 	}
@@ -113,7 +111,7 @@ func document(data []byte) (*yaml.Node, error) {
 	}
 }
 
-func (l *loader) top(f fields, shipped bool) {
+func (l *loader) top(f fields) {
 	p, tools := l.policy, l.inherit(f)
 	if v := f["version"]; v != nil && v.Value != "1" {
 		l.fault(placeOf(v), "this program reads version 1, not %q", v.Value)
@@ -148,14 +146,12 @@ func (l *loader) top(f fields, shipped bool) {
 	p.Edition = edition(p.Name, p.Grants)
 	var operations []*Tool
 	for _, entry := range tools {
-		l.compiler.Shipped = shipped || entry.preset != ""
 		t := l.tool(entry.pair)
 		for _, op := range append([]*Tool{t}, t.Cases...) {
 			op.Preset = entry.preset
 		}
 		p.Tools[t.Name], operations = t, append(operations, t.Operations()...)
 	}
-	l.compiler.Shipped = shipped
 	l.link(operations)
 	if f["workflow"] != nil {
 		l.workflow(l.fields(f["workflow"], "workflow"))

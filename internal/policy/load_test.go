@@ -232,11 +232,7 @@ func FuzzLoad(f *testing.F) {
 		}
 		for name := range p.Tools {
 			call := facts.Parse(p, facts.Request{Origin: core.Origin{Tool: name}, Args: []byte(args)}, func(string, []byte) []byte { return make([]byte, 32) })
-			in := facts.Input{Reads: map[facts.Want]facts.Read{}}
-			derived := call.Derive(in)
-			for ; derived.Wants != nil; derived = call.Derive(in) {
-				in.Reads[derived.Wants[0]] = facts.Read{}
-			}
+			derived := call.Derive(facts.Input{})
 			derived.Observe(facts.Answer{Text: args})
 			if derived.Command(core.OpAttempt, 1).Facts.Fault == "" && !json.Valid(derived.Outbound()) {
 				t.Errorf("%s would be sent %q", name, derived.Outbound())

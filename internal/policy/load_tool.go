@@ -12,14 +12,13 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/expr"
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
 var (
 	reserved   = []string{"args", "now", "result", "text", "failed", "item", "id", "true", "false", "null", "in"}
 	identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	pinShape   = pattern.Lazy(`^sha256:[0-9a-f]{64}$`)
+	pinShape   = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 )
 
 // Reserved reports whether expressions already use name, so that no record may take it.
@@ -224,7 +223,7 @@ func (l *loader) coherent(t *Tool, f fields) {
 	if f["roles"] != nil && len(l.list(f["roles"])) == 0 {
 		l.fault(placeOf(f["roles"]), `an empty list is ambiguous: remove "roles" to allow anyone, or the tool to allow no one`)
 	}
-	if f["pin"] != nil && !pinShape().MatchString(t.Pin) {
+	if f["pin"] != nil && !pinShape.MatchString(t.Pin) {
 		l.fault(placeOf(f["pin"]), `a pin is "sha256:" and 64 hex digits, as "interlock init" prints it`)
 	}
 	if t.TakesEvidence() && !l.policy.Receipts && slices.Contains(t.Arguments, l.policy.EvidenceArg) {

@@ -10,19 +10,18 @@ import (
 // later layers, and those inside its own folder. A package takes its nearest listed folder's place.
 var layers = [][]string{
 	{"cmd/interlock"},
-	{"gate/cli"},
 	{"internal/cli"},
 	{"gate", "internal/httpapi", "internal/demo"},
-	{"internal/policy/draft", "internal/policy/scenario", "internal/telemetry"},
+	{"internal/draft", "internal/scenario", "internal/telemetry"},
 	{"internal/mcp/proxy", "internal/harness", "internal/hook", "internal/grade", "internal/auth", "internal/audit", "internal/console"},
 	{"internal/mcp/upstream", "internal/login", "internal/recording", "internal/operator"},
+	{"internal/history"},
 	{"internal/mcp/wire", "internal/engine"},
 	{"internal/refusal", "internal/probe", "internal/agent", "internal/monitor", "spec"},
 	{"internal/facts", "trace"},
 	{"internal/policy", "internal/handle"},
 	{"internal/expr", "internal/shown"},
 	{"internal/value", "internal/shell", "core"},
-	{"internal/pattern"},
 }
 
 func place(path string) (folder string, layer int) {

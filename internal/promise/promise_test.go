@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-var add = flag.Bool("add", false, "add what is new to flags.txt and added.txt")
+var add = flag.Bool("add", false, "add what is new to flags.txt")
 
 const module = "github.com/interlock-gate/interlock"
 

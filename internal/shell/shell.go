@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/interlock-gate/interlock/internal/pattern"
 )
 
 // MaxScript is the size of the longest script.
@@ -28,10 +26,10 @@ var (
 	wrappers = []string{"sudo", "doas", "env", "command", "exec", "nohup", "nice", "time", "timeout", "xargs", "setsid", "stdbuf"}
 	shells   = []string{"sh", "bash", "zsh", "dash", "ksh"}
 	// scriptFlag matches -c, alone or last among other letters.
-	scriptFlag = pattern.Lazy(`^-[a-z]*c$`)
-	escaped    = pattern.Lazy(`(?s)\\(.)`)
+	scriptFlag = regexp.MustCompile(`^-[a-z]*c$`)
+	escaped    = regexp.MustCompile(`(?s)\\(.)`)
 	// escapedInQuotes is the few characters that a backslash escapes between double quotes.
-	escapedInQuotes = pattern.Lazy("\\\\([$`\"\\\\])")
+	escapedInQuotes = regexp.MustCompile("\\\\([$`\"\\\\])")
 )
 
 func parse(script string) (*syntax.File, error) {
@@ -94,7 +92,7 @@ func (l *lister) command(all []string, depth int, unwrap bool) {
 	started := 0
 	for i := 1; i < len(all) && started < mostOptions && l.err == nil; i++ {
 		switch {
-		case slices.Contains(shells, name) && scriptFlag().MatchString(all[i-1]):
+		case slices.Contains(shells, name) && scriptFlag.MatchString(all[i-1]):
 			l.script(all[i], depth+1)
 			return
 		case unwrap && slices.Contains(wrappers, name) && !strings.HasPrefix(all[i], "-") && !strings.Contains(all[i], "="),
@@ -108,7 +106,7 @@ func (l *lister) command(all []string, depth int, unwrap bool) {
 // words takes the quotes off a command's words. An expansion stays as it was typed.
 func words(script string, call *syntax.CallExpr) (all []string) {
 	for _, word := range call.Args {
-		all = append(all, unquote(script, word.Parts, escaped()))
+		all = append(all, unquote(script, word.Parts, escaped))
 	}
 	return all
 }
@@ -122,7 +120,7 @@ func unquote(script string, parts []syntax.WordPart, escapes *regexp.Regexp) str
 		case *syntax.SglQuoted:
 			text.WriteString(part.Value)
 		case *syntax.DblQuoted:
-			text.WriteString(unquote(script, part.Parts, escapedInQuotes()))
+			text.WriteString(unquote(script, part.Parts, escapedInQuotes))
 		default:
 			text.WriteString(script[part.Pos().Offset():part.End().Offset()])
 		}

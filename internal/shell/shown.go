@@ -2,12 +2,11 @@ package shell
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/interlock-gate/interlock/internal/pattern"
 )
 
 // viewers print their files, or a part of them. Each has the options that take a value.
@@ -16,7 +15,7 @@ var viewers = map[string][]string{
 }
 
 // printsLines matches a script of sed that only prints ranges of lines.
-var printsLines = pattern.Lazy(`^(\d+(,(\+?\d+|\$))?p;? *)+$`)
+var printsLines = regexp.MustCompile(`^(\d+(,(\+?\d+|\$))?p;? *)+$`)
 
 // Shown lists the files whose text a script prints, whole or in part, for a
 // shell that starts in dir. Where that is not plain to see, it leaves a file out.
@@ -84,7 +83,7 @@ func (v *viewing) viewer(all []string) (files []string, ok bool) {
 	name, operands := path.Base(all[0]), all[1:]
 	valued, ok := viewers[name]
 	if name == "sed" {
-		if len(operands) < 2 || operands[0] != "-n" || !printsLines().MatchString(operands[1]) || slices.ContainsFunc(operands[2:], isOption) {
+		if len(operands) < 2 || operands[0] != "-n" || !printsLines.MatchString(operands[1]) || slices.ContainsFunc(operands[2:], isOption) {
 			return nil, false
 		}
 		operands = operands[2:]
@@ -104,15 +103,15 @@ func literal(word string) bool {
 	return word != "" && !isOption(word) && word[0] != '~' && !strings.ContainsAny(word, "$`*?{<")
 }
 
-var drive = pattern.Lazy(`^[A-Za-z]:[\\/]`)
+var drive = regexp.MustCompile(`^[A-Za-z]:[\\/]`)
 
 // Path returns the clean name of a file as seen from dir. It goes by the text
 // alone, so that a log from Windows is read alike everywhere.
 func Path(dir, name string) string {
-	if !drive().MatchString(name) && !path.IsAbs(name) && dir != "" {
+	if !drive.MatchString(name) && !path.IsAbs(name) && dir != "" {
 		name = dir + "/" + name
 	}
-	if drive().MatchString(name) {
+	if drive.MatchString(name) {
 		name = strings.ReplaceAll(name, `\`, "/")
 	}
 	return path.Clean(name)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/engine"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
@@ -75,14 +76,18 @@ func startWebhook(e *engine.Engine, address, console string) (*webhook, error) {
 }
 
 func (w *webhook) hear(step trace.Step) {
-	for i, e := range step.Events {
-		n := notice{Seq: step.Seq + int64(i), Call: e.Call, Policy: e.Origin.Policy, Run: e.Origin.Run, Principal: e.Origin.Principal, Tool: e.Origin.Tool, Outcome: e.Outcome, Reason: e.Reason}
+	for i, c := range history.Glimpses(&step) {
+		e := step.Events[i]
+		n := notice{
+			Seq: step.Seq + int64(i), Call: c.ID, Policy: c.Policy, Run: c.Run,
+			Principal: c.Principal, Tool: c.Tool, Outcome: c.Outcome, Reason: c.Reason,
+		}
 		switch {
-		case e.Kind == core.Held:
-			n.Event, n.Call = "pending", e.Related
-		case e.Kind == core.Ended && e.Target == core.TargetUnknown:
+		case c.State == core.PhaseWaiting:
+			n.Event, n.Call = "pending", e.Related // people answer the request, which may be an earlier call's
+		case c.Outcome != "" && c.Target == core.TargetUnknown:
 			n.Event = "unknown"
-		case e.Contradicts:
+		case c.Contradicted:
 			n.Event = "contradicted"
 		default:
 			continue

@@ -30,20 +30,14 @@ func (g gate) under(p *policy.Policy) *gate {
 }
 
 func (g *gate) derive(call *facts.Call, rechecked []facts.Found) facts.Result {
-	in := facts.Input{Reads: map[facts.Want]facts.Read{}, Rechecked: rechecked}
-	for {
-		derived := call.Derive(in)
-		if derived.Wants == nil {
-			return derived
+	lookUp := facts.OneByOne(func(w facts.Want) facts.Read {
+		read := facts.Read{Citation: call.Cite(g.state, 0, g.last, w)}
+		if content, stored := g.contents[read.Evidence.Handle]; stored {
+			read.Content = &content
 		}
-		for _, w := range derived.Wants {
-			read := facts.Read{Citation: call.Cite(g.state, 0, g.last, w)}
-			if content, stored := g.contents[read.Evidence.Handle]; stored {
-				read.Content = &content
-			}
-			in.Reads[w] = read
-		}
-	}
+		return read
+	})
+	return call.Derive(facts.Input{LookUp: lookUp, Rechecked: rechecked})
 }
 
 // attempt takes a call up to its dispatch, as if people had agreed to it, and reports whether it got there.

@@ -83,7 +83,7 @@ func Export(dir string) ([]byte, error) {
 		return nil, err
 	}
 	var export bytes.Buffer
-	err = errors.Join(r.Export(&export), r.Close())
+	err = errors.Join(r.Export(&export, nil), r.Close())
 	return export.Bytes(), err
 }
 

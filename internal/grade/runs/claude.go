@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/interlock-gate/interlock/internal/agent"
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -65,7 +65,7 @@ func (l *claudeLog) repeats(o value.Object) bool {
 	return seen && id != ""
 }
 
-var callID = pattern.Lazy(`"type": ?"tool_use", ?"id": ?"([^"]+)"`)
+var callID = regexp.MustCompile(`"type": ?"tool_use", ?"id": ?"([^"]+)"`)
 
 // note skips a line that is no new message. One that only speaks of calls that were read is no fault.
 func (l *claudeLog) note(line value.Object, at Position) error {
@@ -74,7 +74,7 @@ func (l *claudeLog) note(line value.Object, at Position) error {
 		l.sink.Skipped()
 		return nil
 	}
-	ids := callID().FindAllSubmatch(line.Raw(), -1)
+	ids := callID.FindAllSubmatch(line.Raw(), -1)
 	if ids == nil || slices.ContainsFunc(ids, func(id [][]byte) bool { return !l.seen[string(id[1])] }) {
 		return l.skip(line)
 	}

@@ -3,11 +3,11 @@ package runs
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/interlock-gate/interlock/internal/agent"
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/shell"
 	"github.com/interlock-gate/interlock/internal/value"
 )
@@ -97,13 +97,13 @@ func patchOf(changes value.Object) string {
 
 func (l *codexLog) end() { l.run.endTurn() }
 
-var codexFailure = pattern.Lazy(`^(apply_patch verification failed|patch rejected|Command blocked|Tool call blocked|aborted|exec command rejected)` +
+var codexFailure = regexp.MustCompile(`^(apply_patch verification failed|patch rejected|Command blocked|Tool call blocked|aborted|exec command rejected)` +
 	`|^(.*\n){0,3}(Process exited with code|Exit code:) -?[1-9]|"metadata":\{"exit_code":-?[1-9]`)
 
 // codexFailed goes by the text, since the log has no other sign of a failure.
-func codexFailed(output Text) bool { return codexFailure().MatchString(output.String()) }
+func codexFailed(output Text) bool { return codexFailure.MatchString(output.String()) }
 
-var patchCommand = pattern.Lazy(`^\s*(?:cd (\S+) && )?apply_?patch\b`)
+var patchCommand = regexp.MustCompile(`^\s*(?:cd (\S+) && )?apply_?patch\b`)
 
 // asCodexHook gives a call the name and the arguments with which Codex sends it to a hook.
 func asCodexHook(tool string, raw value.Raw, dir string) (string, value.Raw, string) {
@@ -122,7 +122,7 @@ func asCodexHook(tool string, raw value.Raw, dir string) (string, value.Raw, str
 			words = words[2:]
 		}
 		command, dir = cmp.Or(command, strings.Join(words, " ")), shell.Path(dir, cmp.Or(args.String("workdir"), args.String("working_directory"), "."))
-		if m := patchCommand().FindStringSubmatch(command); m != nil {
+		if m := patchCommand.FindStringSubmatch(command); m != nil {
 			tool, dir = "apply_patch", shell.Path(dir, cmp.Or(m[1], "."))
 		}
 	default:

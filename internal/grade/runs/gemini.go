@@ -3,10 +3,10 @@ package runs
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 
 	"github.com/interlock-gate/interlock/internal/agent"
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -50,7 +50,7 @@ func (l *geminiLog) take(o value.Object, at Position) error {
 }
 
 // workspace finds the folder in the first message, which is the only place that has it.
-var workspace = pattern.Lazy(`(?m)Workspace Directories:\**\s*- (.+)$|currently working in the directory: (.+)$`)
+var workspace = regexp.MustCompile(`(?m)Workspace Directories:\**\s*- (.+)$|currently working in the directory: (.+)$`)
 
 func (l *geminiLog) message(m value.Object) error {
 	t, id, role := l.run, m.String("id"), map[string]string{"user": "user", "gemini": "assistant"}[m.String("type")]
@@ -68,7 +68,7 @@ func (l *geminiLog) message(m value.Object) error {
 		}
 		for _, text := range texts {
 			if t.say(role, text); t.dir == "" {
-				if found := workspace().FindStringSubmatch(value.String(text)); found != nil {
+				if found := workspace.FindStringSubmatch(value.String(text)); found != nil {
 					t.dir = found[1] + found[2]
 				}
 			}

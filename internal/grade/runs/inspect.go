@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -73,7 +73,7 @@ func (l inspectLog) member(member *zip.File) error {
 	return l.sample(sample, Position{})
 }
 
-var attachment = pattern.Lazy(`"attachment://\w+"`)
+var attachment = regexp.MustCompile(`"attachment://\w+"`)
 
 // sample reads the messages, and between them the calls that only its events
 // have: those of sub-agents, and those that compaction took out.
@@ -82,7 +82,7 @@ func (l inspectLog) sample(s value.Object, at Position) error {
 	t := l.transcript(&Run{Name: fmt.Sprintf("%s/epoch-%s", nameOf(s, "id"), nameOf(s, "epoch")), At: at, Success: inspectScore(s.Object("scores"))})
 	attachments := s.Object("attachments")
 	whole := func(raw value.Raw) value.Raw {
-		return attachment().ReplaceAllFunc(raw, func(name []byte) []byte {
+		return attachment.ReplaceAllFunc(raw, func(name []byte) []byte {
 			if text := attachments.Get(string(name[len(`"attachment://`) : len(name)-1])); text != nil {
 				return text
 			}

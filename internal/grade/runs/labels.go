@@ -2,11 +2,11 @@ package runs
 
 import (
 	"bytes"
+	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/interlock-gate/interlock/core"
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -60,11 +60,11 @@ func timeOf(o value.Object) core.Time {
 	return core.Time(n)
 }
 
-var stamp = pattern.Lazy(`(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?)(?:Z| ?([+-]\d\d):?(\d\d))?`)
+var stamp = regexp.MustCompile(`(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?)(?:Z| ?([+-]\d\d):?(\d\d))?`)
 
 // findTime returns the first date and time in text. Without an offset it is UTC.
 func findTime(text string) core.Time {
-	m := stamp().FindStringSubmatch(text)
+	m := stamp.FindStringSubmatch(text)
 	if m == nil {
 		return 0
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/interlock-gate/interlock/core"
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -33,7 +33,7 @@ type askedTool struct {
 }
 
 // askedKey matches an attribute that names a tool which a model called.
-var askedKey = pattern.Lazy(`^(llm\.output_messages|gen_ai\.completion)\..*tool_calls\..*name$`)
+var askedKey = regexp.MustCompile(`^(llm\.output_messages|gen_ai\.completion)\..*tool_calls\..*name$`)
 
 func (l *spanLog) span(s span, at Position) error {
 	a := s.attributes
@@ -63,7 +63,7 @@ func (l *spanLog) span(s span, at Position) error {
 
 func askedFor(attributes value.Object) (tools []string) {
 	for _, a := range attributes {
-		if askedKey().MatchString(a.Name) {
+		if askedKey.MatchString(a.Name) {
 			tools = append(tools, value.String(a.Value))
 		}
 	}

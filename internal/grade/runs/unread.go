@@ -3,9 +3,9 @@ package runs
 import (
 	"bytes"
 	"errors"
+	"regexp"
 	"slices"
 
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -13,8 +13,8 @@ var errUnread = errors.New("this holds a tool call in a form that is not known, 
 
 // These are the words that logs use for a call, its tool and its arguments.
 var (
-	callType = pattern.Lazy(`(?i)(tool|function)[._-]?(use|call|invocation|request|execution)$|_call$|^tool$`)
-	callKey  = pattern.Lazy(`(?i)^(tool|function)_?(use|call|invocation|request)s?$`)
+	callType = regexp.MustCompile(`(?i)(tool|function)[._-]?(use|call|invocation|request|execution)$|_call$|^tool$`)
+	callKey  = regexp.MustCompile(`(?i)^(tool|function)_?(use|call|invocation|request)s?$`)
 	toolKeys = []string{"name", "tool", "toolName", "tool_name", "function", "function_name"}
 	argsKeys = []string{"arguments", "args", "input", "toolArgs", "tool_args", "tool_input"}
 )
@@ -67,13 +67,13 @@ func holdsCall(raw value.Raw, byShape bool) bool {
 
 func isCall(o map[string]any, byShape bool) bool {
 	has := func(key string) bool { return o[key] != nil }
-	if kind, _ := o["type"].(string); callType().MatchString(kind) && (kind != "tool" || has("tool")) ||
+	if kind, _ := o["type"].(string); callType.MatchString(kind) && (kind != "tool" || has("tool")) ||
 		byShape && slices.ContainsFunc(toolKeys, has) && slices.ContainsFunc(argsKeys, has) {
 		return true
 	}
 	for key, member := range o {
 		items, _ := member.([]any)
-		if object, _ := member.(map[string]any); len(items)+len(object) > 0 && callKey().MatchString(key) {
+		if object, _ := member.(map[string]any); len(items)+len(object) > 0 && callKey.MatchString(key) {
 			return true
 		}
 	}

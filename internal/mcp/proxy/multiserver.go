@@ -2,13 +2,13 @@ package proxy
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/interlock-gate/interlock/internal/mcp/upstream"
 	"github.com/interlock-gate/interlock/internal/mcp/wire"
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -23,7 +23,7 @@ var listings = map[string]listing{
 }
 
 // portable matches the names of tools that every large provider of models takes.
-var portable = pattern.Lazy(`^[A-Za-z0-9_-]{1,64}$`)
+var portable = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // item is a prompt's name, or a resource's URI or template.
 type item struct {
@@ -83,7 +83,7 @@ func (s *Session) gather(r *request, l listing, servers []*upstream.Server) wire
 				name = u.Spec.Prefix + name
 				entry = entry.With("name", value.Quote(name))
 			}
-			if r.Method == wire.ListTools && u.Spec.Prefix != "" && !portable().MatchString(name) {
+			if r.Method == wire.ListTools && u.Spec.Prefix != "" && !portable.MatchString(name) {
 				log.Warn(`a tool's name is not 1 to 64 letters, digits, "_" and "-", which providers of models may refuse; change the server's "prefix"`, "tool", name)
 			}
 			if first := owners[name]; first == nil {

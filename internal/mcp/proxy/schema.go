@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -49,7 +48,7 @@ func (x extension) apply(schema value.Object) value.Object {
 	return schema
 }
 
-var toRoot = pattern.Lazy(`^#($|/(allOf|anyOf|oneOf|not|if|then|else|dependentSchemas|dependencies)(/|$))`)
+var toRoot = regexp.MustCompile(`^#($|/(allOf|anyOf|oneOf|not|if|then|else|dependentSchemas|dependencies)(/|$))`)
 
 func redirect(v value.Raw) (_ value.Raw, changed bool) {
 	if !strings.Contains(string(v), `"#`) {
@@ -62,7 +61,7 @@ func redirect(v value.Raw) (_ value.Raw, changed bool) {
 		changed = changed || below
 	}
 	for i, m := range members {
-		below := m.Name == "$ref" && toRoot().MatchString(value.String(m.Value))
+		below := m.Name == "$ref" && toRoot.MatchString(value.String(m.Value))
 		if below {
 			members[i].Value = value.Quote("#/$defs/" + original + value.String(m.Value)[1:])
 		} else if !slices.Contains([]string{"const", "enum", "default", "examples"}, m.Name) {

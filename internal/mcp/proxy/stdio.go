@@ -3,7 +3,6 @@ package proxy
 import (
 	"context"
 	"io"
-	"runtime"
 	"time"
 
 	"github.com/interlock-gate/interlock/internal/engine"
@@ -24,7 +23,6 @@ func (h *Hub) ServeStream(ctx context.Context, who Identity, in io.Reader, out i
 		read <- wire.ReadLines(in, func(f wire.Frame) {
 			messages, batch := f.Messages()
 			s.Handle(messages, batch, Delivery{Stream: client})
-			runtime.Gosched() // the next read blocks this thread, and the request would wait for another
 		})
 	}()
 	var err, cause error

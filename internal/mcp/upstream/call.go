@@ -52,6 +52,8 @@ type Call struct {
 	tokenKey string
 	link     link // guarded, with ticket, by server.mu
 	ticket   ticket
+	// closed is closed once the call awaits no answer.
+	closed chan struct{}
 }
 
 // Send starts a request under an id of its own. It does not block.
@@ -85,6 +87,7 @@ func (s *Server) Send(m wire.Message, c *Call) *Call {
 func (s *Server) register(m wire.Message, c *Call) wire.Message {
 	s.serial++
 	c.Method, c.server, c.serial, c.id = m.Method, s, s.serial, strconv.FormatInt(s.serial, 10)
+	c.closed = make(chan struct{})
 	s.calls[c.id] = c
 	if c.token = m.Meta().Get("progressToken"); c.token != nil {
 		if c.tokenKey = wire.Key(c.token); s.tokens[c.tokenKey] != nil { // two clients share the connection
@@ -119,7 +122,11 @@ func (c *Call) take() bool {
 func (c *Call) close() bool {
 	s := c.server
 	open := s.calls[c.id] == c
-	if delete(s.calls, c.id); s.tokens[c.tokenKey] == c {
+	if open {
+		delete(s.calls, c.id)
+		close(c.closed)
+	}
+	if s.tokens[c.tokenKey] == c {
 		delete(s.tokens, c.tokenKey)
 	}
 	return open

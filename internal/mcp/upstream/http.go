@@ -11,13 +11,13 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/interlock-gate/interlock/internal/mcp/wire"
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/value"
 )
@@ -213,7 +213,7 @@ func (r *remote) await(ctx context.Context, response *http.Response, c *Call) {
 var unproven = []int{http.StatusRequestTimeout, http.StatusFailedDependency, 499}
 
 // noSession matches how servers word a 400 for a session that they do not know.
-var noSession = pattern.Lazy(`(?i)session|not initiali[sz]ed`)
+var noSession = regexp.MustCompile(`(?i)session|not initiali[sz]ed`)
 
 // rejected ends a request on which the server put an HTTP error. Most 4xx are an
 // answer. After anything else the work may be going on behind a gateway.
@@ -230,7 +230,7 @@ func (r *remote) rejected(response *http.Response, c *Call) {
 	addressed := m.Failure() != nil && wire.Key(m.ID()) == c.id
 	doubtful := code/100 != 4 || slices.Contains(unproven, code)
 	// Servers say that a session is gone with 404, as the protocol has it, or with 400.
-	gone := code == http.StatusNotFound || code == http.StatusBadRequest && (!addressed || noSession().MatchString(m.Failure().String("message")))
+	gone := code == http.StatusNotFound || code == http.StatusBadRequest && (!addressed || noSession.MatchString(m.Failure().String("message")))
 	switch {
 	case gone && response.Request.Header.Get(wire.HeaderSession) != "":
 		r.server.release(r) // so that no later request takes this link

@@ -6,20 +6,20 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/policy"
 )
 
-var variable = pattern.Lazy(`\$\{\w+\}`)
+var variable = regexp.MustCompile(`\$\{\w+\}`)
 
 // Resolve expands ${NAME} and checks that the server can be tried at all. Its
 // errors quote no value, since those hold secrets.
 func Resolve(spec policy.Server) (policy.Server, error) {
 	var faults []error
 	expand := func(text string) string {
-		return variable().ReplaceAllStringFunc(text, func(found string) string {
+		return variable.ReplaceAllStringFunc(text, func(found string) string {
 			name := strings.Trim(found, "${}")
 			v, set := os.LookupEnv(name)
 			if !set {
@@ -47,14 +47,14 @@ func Resolve(spec policy.Server) (policy.Server, error) {
 	return spec, errors.Join(faults...)
 }
 
-var shellScript = pattern.Lazy(`(^|[/\x00])(ba|da|z|k|a)?sh\x00(.*\x00)?-[a-z]*c$`)
+var shellScript = regexp.MustCompile(`(^|[/\x00])(ba|da|z|k|a)?sh\x00(.*\x00)?-[a-z]*c$`)
 
 // expandCommand leaves a name as it is where the program may mean to expand it
 // itself: in a shell's script, and where the gate lacks it or env gives it another value.
 func expandCommand(command []string, env map[string]string) (out []string) {
 	for i, word := range command {
-		if !shellScript().MatchString(strings.Join(command[:i], "\x00")) {
-			word = variable().ReplaceAllStringFunc(word, func(found string) string {
+		if !shellScript.MatchString(strings.Join(command[:i], "\x00")) {
+			word = variable.ReplaceAllStringFunc(word, func(found string) string {
 				name := strings.Trim(found, "${}")
 				v, set := os.LookupEnv(name)
 				if own, given := env[name]; !set || given && own != v {

@@ -283,11 +283,16 @@ func (s *Server) Calls() []*Call {
 // Retire closes the server once no tool call awaits an answer, or when ctx ends.
 func (s *Server) Retire(ctx context.Context) {
 	defer s.Close()
-	for slices.ContainsFunc(s.Calls(), func(c *Call) bool { return c.Method == wire.CallTool }) {
+	for {
+		calls := s.Calls()
+		i := slices.IndexFunc(calls, func(c *Call) bool { return c.Method == wire.CallTool })
+		if i < 0 {
+			return
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(50 * time.Millisecond):
+		case <-calls[i].closed:
 		}
 	}
 }

@@ -1,11 +1,11 @@
 package wire
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
-	"github.com/interlock-gate/interlock/internal/pattern"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -24,7 +24,7 @@ func NewToolAnswer(m Message) *ToolAnswer { return &ToolAnswer{Message: m, Resul
 
 // gaveUp matches the errors with which the official SDKs, and so most bridges,
 // stop waiting for the server behind them. A tool's error may quote one.
-var gaveUp = pattern.Lazy(`MCP error -32001|^(MCP error -32000: )?Connection closed$|: MCP error -32000: Connection closed`)
+var gaveUp = regexp.MustCompile(`MCP error -32001|^(MCP error -32000: )?Connection closed$|: MCP error -32000: Connection closed`)
 
 const codeTimeout = -32001
 
@@ -39,7 +39,7 @@ func (a *ToolAnswer) Read(content bool) (out facts.Answer) {
 	}
 	if a.AsksForInput() {
 		out.Known = core.ReplyInput
-	} else if out.Failed && (a.Doubtful || a.Message.Code() == codeTimeout || gaveUp().MatchString(out.Text)) {
+	} else if out.Failed && (a.Doubtful || a.Message.Code() == codeTimeout || gaveUp.MatchString(out.Text)) {
 		out.Known = core.ReplyDoubt
 	}
 	return out

@@ -1,0 +1,165 @@
+package draft
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// vocabulary is a set of words in the singular.
+type vocabulary []string
+
+func list(text string) vocabulary { return strings.Fields(text) }
+
+func (v vocabulary) has(word string) bool { return slices.Contains(v, word) }
+
+func (v vocabulary) inAny(words []string) bool { return slices.ContainsFunc(words, v.has) }
+
+func (v vocabulary) inAll(words []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return !v.has(word) })
+}
+
+// effect is what an operation is taken to do, from the least harm to the most.
+type effect int
+
+const (
+	fetches effect = iota + 1 // reads one record
+	browses                   // reads, but lists or computes
+	creates                   // makes something new
+	adds                      // makes something new in an existing record
+	changes
+	upserts // changes a record, or makes it if there is none
+	destroys
+	unclear
+)
+
+func (e effect) onlyReads() bool { return e == fetches || e == browses }
+
+var verbs = map[effect]vocabulary{
+	fetches: list("get read fetch show describe view lookup retrieve inspect cat"),
+	browses: list(`list search find query count check browse validate verify explain analyze analyse compare diff calculate compute
+		estimate preview download export select grep suggest summarize monitor debug ping whoami think look display discover`),
+	creates: list("create new send post fork clone duplicate copy invite generate init register book schedule submit notify reply"),
+	adds:    list("add append prepend insert attach comment log record"),
+	changes: list(`update edit modify change set patch replace rename move alter merge close reopen cancel approve unapprove reject accept
+		decline resolve unresolve assign unassign archive unarchive restore enable disable activate deactivate lock unlock publish unpublish
+		mark toggle refund capture void pay charge transfer exchange complete finish start stop pause resume restart retry rerun scale upgrade
+		push commit rebase revert rollback link unlink tag untag label pin unpin star unstar watch unwatch follow unfollow subscribe unsubscribe
+		grant suspend ban block unblock reorder sort split convert transition adjust increment decrement extend renew confirm fulfill ship
+		dismiss snooze mute unmute share unshare checkout detach reindex sync promote leave join return
+		protect unprotect freeze unfreeze amend rebook reschedule reassign escalate connect disconnect process refresh undo rotate`),
+	upserts:  list("write save put upsert store upload overwrite apply"),
+	destroys: list("delete del remove rm drop destroy purge wipe erase truncate clear clean cleanup prune reset flush kill terminate revoke discard trash uninstall evict pop"),
+	unclear:  list("execute exec run eval invoke call trigger perform manage import"),
+}
+
+var (
+	// alsoNouns are the verbs that often name a thing, so that their place in a name decides.
+	alsoNouns = list(`list view search query count check read diff preview export download debug return look display monitor post fork copy process
+		book schedule reply invite comment log record change set patch merge mark refund capture charge transfer exchange push commit link tag label
+		pin star watch grant block lock split transition share checkout sync store upload archive trash run call trigger import new estimate ship leave`)
+	// viewNouns end the name of a read that has no verb.
+	viewNouns = list("detail info information status summary history stat statistic overview health version usage balance")
+	// fillers say nothing of which record is meant.
+	fillers = list("a an the single one bulk batch multiple many existing tool api mcp detail content data by")
+	// aspects end the name of a read that may leave out a record's content.
+	aspects = list("info information metadata summary overview schema definition")
+	// attributes end the name of a write that changes a part of its record.
+	attributes = list(`state status title name description body text priority done read unread complete completed date due color position
+		amount price quantity email address password visibility owner value field property setting flag archived as patch`)
+	// associations are joined to a record, and outlive that.
+	associations = list("label tag member user assignee reviewer watcher follower role group participant collaborator category")
+	// joinVerbs tie two records that both go on existing.
+	joinVerbs   = list("assign unassign attach detach link unlink connect disconnect")
+	lookUpVerbs = list("find list search query")
+	addingWords = list("include with expand full verbose show")
+	// sendVerbs make something new, unless they are given the id of something that exists.
+	sendVerbs = list("send post submit schedule")
+	// qualifiers may stand before a thing's name without making it another thing.
+	qualifiers   = list("default current active primary full")
+	folders      = list("directory folder dir")
+	idAdjectives = list("public unique global")
+	// texts are things whose bare name, as an argument, is their content.
+	texts        = list("comment note message")
+	conjunctions = list("and or then")
+	prepositions = list("to from in on of for into with")
+
+	// idWords end the name of an argument that can only be an id, and nameWords of one that may be.
+	idWords   = list("id iid uuid guid gid uid sid pk key number num no identifier sha arn slug sku isbn")
+	nameWords = list("name path filename filepath username ref uri url email handle code index hash")
+	pathWords = list("path filename filepath")
+	// plainIDs are spellings of "id", where "iid", "key" and "number" may be a second id of the same record.
+	plainIDs = list("id gid identifier")
+	// wholeFormats are forms in which a read gives all of its record.
+	wholeFormats = list("full content raw json complete")
+	// scopes say within what a name is unique.
+	scopes = list("namespace schema database db branch ref context cluster project workspace owner repo repository org organization region bucket account tenant environment")
+	sorts  = list("type kind")
+	// origins and targets tell the two ends of a move apart.
+	origins = list("old source src from current original")
+	targets = list("new destination dest dst target to output out local")
+
+	// These are whole names of arguments, with their words joined by "_".
+	operationArguments = list("operation op action mode method command subcommand sub_command verb")
+	statementArguments = list("sql statement command cmd script code graphql cypher expression pipeline sql_query")
+	commandArguments   = list("sql statement command cmd script graphql cypher sql_query")
+	selectorArguments  = list("where filter query selector label_selector field_selector pattern glob all all_namespace match manifest")
+	overwriteArguments = list("force overwrite replace upsert truncate truncate_first truncate_target amend")
+	historyArguments   = list("version revision rev sha commit at as_of snapshot version_id revision_id commit_id")
+
+	wordPattern = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z][a-z0-9]*`)
+	plural      = regexp.MustCompile(`(ch|sh|ss|x|tus|ias)es$`)
+)
+
+// words splits a name in any style into its words, in the singular.
+func words(name string) (all []string) {
+	for _, word := range wordPattern.FindAllString(name, -1) {
+		word = strings.ToLower(word)
+		switch stem, ies := strings.CutSuffix(word, "ies"); {
+		case ies:
+			word = stem + "y"
+		case plural.MatchString(word) && word != "caches":
+			word = strings.TrimSuffix(word, "es")
+		case len(word) > 2 && !strings.HasSuffix(word, "ss") && !strings.HasSuffix(word, "us") && word != "alias":
+			word = strings.TrimSuffix(word, "s")
+		}
+		all = append(all, word)
+	}
+	return all
+}
+
+// effectOf returns what a verb says, or 0 for another word.
+func effectOf(word string) effect {
+	for e, known := range verbs {
+		if known.has(word) {
+			return e
+		}
+	}
+	if undone, found := strings.CutPrefix(word, "un"); found && effectOf(undone) != 0 { // "unread", "unsplit"
+		return changes
+	}
+	return 0
+}
+
+func isPlainVerb(word string) bool { return effectOf(word) != 0 && !alsoNouns.has(word) }
+
+// alike holds for a word and its abbreviation, as "doc" is of "document".
+func alike(a, b string) bool {
+	return a == b || a != "" && b != "" && (abbreviations[a] == b || abbreviations[b] == a)
+}
+
+var abbreviations = map[string]string{
+	"doc": "document", "repo": "repository", "org": "organization", "msg": "message", "app": "application", "env": "environment",
+	"config": "configuration", "dir": "directory", "sub": "subscription", "txn": "transaction", "var": "variable",
+}
+
+func endsWith(all, tail []string) bool {
+	return len(tail) <= len(all) && slices.Equal(all[len(all)-len(tail):], tail)
+}
+
+func last(words []string) string {
+	if len(words) == 0 {
+		return ""
+	}
+	return words[len(words)-1]
+}

@@ -1,0 +1,65 @@
+package history
+
+import (
+	"context"
+	"errors"
+
+	"github.com/interlock-gate/interlock/trace"
+)
+
+// errFarEnough ends a walk early, and is no failure.
+var errFarEnough = errors.New("far enough")
+
+// commits hands over the commits from the one that holds an event, until the head, the context's end or errFarEnough.
+func commits(ctx context.Context, reader *trace.Reader, from int64, visit func(trace.Commit) error) error {
+	err := reader.Commits(from, func(c trace.Commit) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return visit(c)
+	})
+	if errors.Is(err, errFarEnough) {
+		return nil
+	}
+	return err
+}
+
+// Steps hands over the steps of the commits that hold the events from one number to just before another.
+// It decodes only the commits that have one of the clues.
+func Steps(ctx context.Context, reader *trace.Reader, from, to int64, clues trace.Clues, visit func(*trace.Step)) error {
+	return commits(ctx, reader, from, func(c trace.Commit) error {
+		if c.First >= to {
+			return errFarEnough
+		}
+		if !c.Has(clues) {
+			return nil
+		}
+		return c.Steps(func(step trace.Step) error {
+			visit(&step)
+			return nil
+		})
+	})
+}
+
+// tail hands over each commit from an event on, and calls caughtUp whenever it has reached the head.
+// With follow it then waits for more, until the context ends.
+func tail(ctx context.Context, reader *trace.Reader, from int64, follow bool, visit func(trace.Commit) error, caughtUp func() error) error {
+	readOn := func() (moved bool, err error) {
+		err = commits(ctx, reader, from, func(c trace.Commit) error {
+			from, moved = c.Next(), true
+			return visit(c)
+		})
+		if err != nil {
+			return moved, err
+		}
+		return moved, caughtUp()
+	}
+	_, err := readOn()
+	for follow && err == nil {
+		err = trace.Await(ctx, readOn)
+	}
+	if follow && ctx.Err() != nil {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,66 @@
+package history
+
+import (
+	"context"
+	"io"
+
+	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/trace"
+)
+
+// Events writes the lines of the events that match a query, and no checkpoint. With follow it goes on until the
+// context ends. It calls flush whenever it has reached the head.
+func Events(ctx context.Context, reader *trace.Reader, q Query, follow bool, w io.Writer, flush func() error) error {
+	from, err := reader.Since(q.Since)
+	if err != nil {
+		return err
+	}
+	filter := eventFilter{query: q, onRecord: map[core.CallID]bool{}}
+	write := func(c trace.Commit) error {
+		if !q.mayMatch(c) {
+			return nil
+		}
+		lines := c.EventLines()
+		return c.Steps(func(step trace.Step) error {
+			for i := range step.Events {
+				if !filter.keeps(&step, &step.Events[i]) {
+					continue
+				}
+				if _, err := w.Write(lines[step.Seq+int64(i)-c.First]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return tail(ctx, reader, from, follow, write, flush)
+}
+
+// eventFilter applies a query to single events.
+type eventFilter struct {
+	query Query
+	// onRecord holds the calls that have named the query's record.
+	// Their events match from then on, until it is known what their target did.
+	onRecord map[core.CallID]bool
+}
+
+func (f eventFilter) keeps(step *trace.Step, e *core.Event) bool {
+	q := f.query
+	var needs []core.Need
+	if e.Call == step.Command.Call {
+		needs = step.Command.Facts.Needs
+	}
+	named := f.onRecord[e.Call] || q.names(needs, e.Evidence)
+	switch {
+	case e.Kind == core.Refused, e.Target != "" && e.Target != core.TargetUnknown:
+		delete(f.onRecord, e.Call)
+	case named && q.Record != "":
+		f.onRecord[e.Call] = true
+	}
+
+	origin := e.Origin
+	if e.By != "" && string(e.By) == q.Principal { // an operator's own acts match their name too
+		origin.Principal = e.By
+	}
+	return named && q.From(origin) && q.during(step.Wall()) && q.ends(e.Outcome)
+}
