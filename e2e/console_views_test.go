@@ -119,7 +119,7 @@ func TestConsoleOfALocalLedger(t *testing.T) {
 
 var screenshot = flag.String("screenshot", "", "write a picture of the console to this file")
 
-// The README's picture: go test ./e2e -run Picture -screenshot ../docs/console.png
+// The README's picture: in this folder, go test -run Picture -screenshot ../docs/console.png
 func TestPicture(t *testing.T) {
 	w := newWorld(t, example(t, "billing.yaml")+"wait: 0s")
 	b, g := w.browser(), w.serve()

@@ -20,6 +20,7 @@ const files = `version: 1
 name: files
 tools:
   read: {reads: {record: file, id: args.path, empty_if: 'text == "none"'}}
+  settings: {reads: {record: settings, id: '"all"'}}
   write: {writes: {record: file, id: args.path, may_create: true, recheck: {tool: read, args: {path: id}}}}
 `
 
@@ -46,7 +47,7 @@ func TestEveryPartOfAnAnswerCounts(t *testing.T) {
 	p.server.answer(p.server.gets(`{"params":{"name":"write"}}`), textResult("done"))
 	p.ended(p.agent.next(), "executed executed")
 	for _, nothing := range []string{`{"content":[]}`, `{}`, textResult("{}")} {
-		if _, answer = p.through("read", `{"path":"f"}`, nothing); answer.handle() != "" {
+		if _, answer = p.through("settings", `{}`, nothing); answer.handle() != "" {
 			t.Errorf("%s gave a handle", nothing)
 		}
 	}

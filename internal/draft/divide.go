@@ -20,7 +20,7 @@ func (c *catalog) divide(t *tool) {
 		return a.plain() && operationArguments.has(a.joined()) && len(a.choices()) > 1 && slices.ContainsFunc(a.choices(), func(choice string) bool {
 			// A read's "action" may be a filter, which "deleted" or "created" would show.
 			first, _, _ := strings.Cut(strings.Join(words(choice), " "), " ")
-			return isPlainVerb(first) || first == "list"
+			return isPlainVerb(first) || first == "list" || effectOf(first) != 0 && !whole.effect.onlyReads()
 		})
 	})
 	if t.selector == nil || whole.effect.onlyReads() && hint(t.definition, "readOnlyHint") == 't' {

@@ -337,3 +337,35 @@ func FuzzDraft(f *testing.F) {
 		}
 	})
 }
+
+func TestEveryRecordThatAWriteChangesIsGuarded(t *testing.T) {
+	p, text := drafted(t, draft.Sources{Definitions: define(
+		"get_contact(contact_id)", "merge_contacts(source_contact_id, target_contact_id)", "merge_contact(contact_id, duplicate_id)",
+		"read_note(path)", "copy_note(source, destination)", "contact_tool(action=read|archive, contact_id)",
+	)})
+	for tool, want := range map[core.ToolID][]string{
+		"merge_contacts": {"args.source_contact_id", "args.target_contact_id"},
+		"merge_contact":  {"args.contact_id", "args.duplicate_id"},
+		"copy_note":      {"cleanPath(args.destination)"},
+	} {
+		var got []string
+		for _, n := range p.Tools[tool].Needs {
+			got = append(got, n.ID.Source)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s writes %q, want %q in\n%s", tool, got, want, text)
+		}
+	}
+	if cases := p.Tools["contact_tool"].Cases; len(cases) != 2 || cases[0].Effect || !cases[1].Effect {
+		t.Errorf("contact_tool is not a read and a write in\n%s", text)
+	}
+}
+
+func TestADraftKnowsAReadsDefaultLimit(t *testing.T) {
+	for _, limit := range []string{`{"type":"integer","default":100}`, `{"type":"integer","description":"Lines to read (default 100)"}`} {
+		reader := `{"name":"read_note","inputSchema":{"properties":{"path":{"type":"string"},"limit":` + limit + `},"required":["path"]}}`
+		if _, text := drafted(t, draft.Sources{Definitions: define(reader, "write_note(path, content)")}); !strings.Contains(text, "defaults: {limit: 100}") {
+			t.Errorf("no default limit in\n%s", text)
+		}
+	}
+}

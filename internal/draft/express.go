@@ -2,7 +2,10 @@ package draft
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/interlock-gate/interlock/internal/shown"
@@ -204,4 +207,20 @@ func (r *record) partial() string {
 		return ""
 	}
 	return joined(" || ", conditions...)
+}
+
+var statedDefault = regexp.MustCompile(`(?i)\bdefault(?:s to| is|:| =)? ?(\d+)\b`)
+
+// defaultLimit is the YAML for the limit that the read applies if a call gives none, or "" if its definition states none.
+func (r *record) defaultLimit() string {
+	for _, a := range r.options() {
+		limit := a.standard()
+		if stated := statedDefault.FindStringSubmatch(a.schema.String("description")); limit == "" && stated != nil {
+			limit = stated[1]
+		}
+		if n, _ := strconv.Atoi(limit); n > 0 && shown.SetsLimit(a.top) {
+			return fmt.Sprintf("{%s: %d}", scalar(a.top), n)
+		}
+	}
+	return ""
 }

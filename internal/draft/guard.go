@@ -33,6 +33,8 @@ func (b binder) guard() {
 		o.ask(always, "what it does is not clear, so a person confirms each call")
 	case o.effect == creates && destination != nil && destination.isPath():
 		b.overwrite(destination, "")
+	case copyVerbs.has(o.verb) && destination != nil && destination.suffix == nil && b.file(destination) != nil:
+		b.overwrite(destination, "")
 	case o.effect == creates && own != nil && own.isPath() && b.file(own) != nil:
 		b.overwrite(own, "")
 	case !b.makesNew(own):
@@ -111,6 +113,24 @@ func (b binder) change(destination *argument) {
 	b.bind(x, need{write: true, mayCreate: seesAbsence && stores && isOwn}, "it changes the %s that %s names, so that must have been read")
 	if destination != nil && x.key != nil && x.own.isPath() && !x.listed {
 		b.overwrite(destination, "destination")
+	}
+	if mergeVerbs.has(o.verb) && x.key != nil {
+		b.changeOthers(x)
+	}
+}
+
+// changeOthers guards the other records of a merge or a swap, which change as much as the first one does.
+// An id is one of those if it is called after the same thing, or after nothing that has a read of its own.
+func (b binder) changeOthers(first *binding) {
+	for _, a := range b.o.arguments {
+		namesOtherKind := slices.ContainsFunc(b.readable, func(r *record) bool { return r.isCalled(a.noun) })
+		sameKind := first.isCalled(a.noun) || endsWith(a.noun, first.subject) || !namesOtherKind && len(a.noun) > 0
+		if !a.required || !a.isID() || !a.scalar() || first.uses(a) || !sameKind {
+			continue
+		}
+		if other := b.withParents(first.record, a); other != nil {
+			b.bind(other, need{write: true}, "it changes the %s that %s names too, so that must have been read")
+		}
 	}
 }
 

@@ -98,6 +98,18 @@ func (c *catalog) recordOf(o *operation) *record {
 	return &record{reader: o, subject: subject, own: own, parents: c.parentsOf(o, own, subject), listed: own != nil && own.list}
 }
 
+// sameFile returns the record as another read gives it, or nil. A path names one file, so "read_text_file" shows what "read_file" does.
+func (c *catalog) sameFile(o *operation, r *record) *record {
+	if o.effect != fetches || r.own == nil || !r.own.isPath() || r.parents != nil || len(r.subject) == 0 || !endsWith(o.subject, r.subject) {
+		return nil
+	}
+	other := c.recordOf(o)
+	if other == nil || other.own == nil || !other.own.isPath() || other.listed || other.parents != nil {
+		return nil
+	}
+	return other
+}
+
 // keyOfRead returns what a read is about, and the argument that names it.
 func (c *catalog) keyOfRead(o *operation) (subject []string, own *argument) {
 	subject = o.thing()

@@ -41,7 +41,7 @@ var verbs = map[effect]vocabulary{
 		estimate preview download export select grep suggest summarize monitor debug ping whoami think look display discover`),
 	creates: list("create new send post fork clone duplicate copy invite generate init register book schedule submit notify reply"),
 	adds:    list("add append prepend insert attach comment log record"),
-	changes: list(`update edit modify change set patch replace rename move alter merge close reopen cancel approve unapprove reject accept
+	changes: list(`update edit modify change set patch replace rename move alter merge swap combine close reopen cancel approve unapprove reject accept
 		decline resolve unresolve assign unassign archive unarchive restore enable disable activate deactivate lock unlock publish unpublish
 		mark toggle refund capture void pay charge transfer exchange complete finish start stop pause resume restart retry rerun scale upgrade
 		push commit rebase revert rollback link unlink tag untag label pin unpin star unstar watch unwatch follow unfollow subscribe unsubscribe
@@ -70,7 +70,10 @@ var (
 	// associations are joined to a record, and outlive that.
 	associations = list("label tag member user assignee reviewer watcher follower role group participant collaborator category")
 	// joinVerbs tie two records that both go on existing.
-	joinVerbs   = list("assign unassign attach detach link unlink connect disconnect")
+	joinVerbs = list("assign unassign attach detach link unlink connect disconnect")
+	// mergeVerbs change every record that they name, and copyVerbs may overwrite their destination.
+	mergeVerbs  = list("merge swap combine")
+	copyVerbs   = list("copy clone duplicate")
 	lookUpVerbs = list("find list search query")
 	addingWords = list("include with expand full verbose show")
 	// sendVerbs make something new, unless they are given the id of something that exists.

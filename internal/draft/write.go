@@ -237,19 +237,29 @@ func (w *writer) reads(indent string, o *operation) {
 		kind := setting{"record", scalar(r.kind)}
 		switch {
 		case r.reader == o && !r.listed:
-			var own string
-			if r.own != nil {
-				own = r.own.code()
-			}
 			w.heading(indent, &heading)
-			w.settings(indent+"  - ", kind, setting{"id", code(r.id(own, r.parents))}, setting{"when", code(r.current())})
-			if when := r.partial(); when != "" {
-				w.line(indent, "    part:\n%s      when: %s", indent, code(when))
-			}
+			w.read(indent, kind, r)
+		case w.sameFile(o, r) != nil:
+			w.heading(indent, &heading)
+			w.read(indent, kind, w.sameFile(o, r))
 		case r.reader == o, w.mayShow(o, r):
 			w.heading(indent, &heading)
 			find := setting{"find", "[" + flow(r.idNames(), scalar) + "]"}
 			w.settings(indent+"  - ", kind, find, setting{"id", code(r.id("id", r.parentsIn(o)))})
 		}
+	}
+}
+
+// read writes the entry of "reads" for a record that its reader's arguments name.
+func (w *writer) read(indent string, kind setting, r *record) {
+	var own string
+	if r.own != nil {
+		own = r.own.code()
+	}
+	w.settings(indent+"  - ", kind, setting{"id", code(r.id(own, r.parents))}, setting{"when", code(r.current())})
+	when, limit := r.partial(), r.defaultLimit()
+	if when != "" || limit != "" {
+		w.line(indent, "    part:")
+		w.settings(indent+"      ", setting{"when", code(when)}, setting{"defaults", limit})
 	}
 }

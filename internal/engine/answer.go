@@ -30,7 +30,7 @@ func (c *activeCall) observe(ctx context.Context) {
 		c.answer.Text = "" // nothing else reads it
 	}
 	if c.decided.Effect() && !c.answer.Lost {
-		c.engine.cutOffs.answered(c.line())
+		c.engine.cutOffs.answered(c.route())
 	}
 }
 

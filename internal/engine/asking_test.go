@@ -169,6 +169,10 @@ func TestAReplacementNeedsEveryPage(t *testing.T) {
 		first = n.do("get", `{"id":"A","offset":0}`, done)
 		n.do("get", `{"id":"A","offset":2}`, done)
 		n.do("save", `{"id":"A","body":"wxyz"}`, done, first)
+
+		n.do("get", `{"id":"A","offset":0}`, done)
+		n.do("save", `{"id":"A","body":"abcd"}`, done, n.do("get", `{"id":"A","offset":2}`, done))
+		n.is(string(n.lastStep(core.OpAttempt).Detail.Args), `{"id":"A","offset":0}`) // the renewal
 	})
 }
 
@@ -232,5 +236,19 @@ func TestAFileWithNoNameKeepsItsRecordsAndSharesNone(t *testing.T) {
 		}
 		r.is(nameOf("b/policy.yaml", "three"), other)
 		r.is(nameOf("a/copy.yaml", "one"), first)
+	})
+}
+
+func TestADefaultLimitThatIsReachedMakesAPart(t *testing.T) {
+	const limited = `
+name: p
+tools:
+  get: {reads: {record: note, id: args.id, empty_if: "false", part: {defaults: {limit: 2}}}}
+  save: {writes: {record: note, id: args.id}}
+`
+	onRig(t, limited, func(r *rig) {
+		r.call("save", cite("A", r.call("get", `{"id":"A"}`, "one line").Evidence[0]), "{}")
+		full := r.call("get", `{"id":"A"}`, "two\nlines")
+		r.start("save", cite("A", full.Evidence[0])).ends("refused missing_evidence")
 	})
 }

@@ -76,21 +76,6 @@ func padded(size int) string {
 	return `,"open":true,"pad":"` + strings.Repeat("x", size-rest) + `"`
 }
 
-func TestTheDatabaseIsAskedOnlyForALargeRecord(t *testing.T) {
-	for _, c := range []struct {
-		tool core.ToolID
-		size int
-		want string
-	}{{"edit", 4096, "dispatched"}, {"edit", 4097, ""}, {"put", 4096, "dispatched"}} {
-		onRig(t, consulting, func(r *rig) {
-			args := r.read(padded(c.size))
-			r.hide("interlock_blobs")
-			r.start(c.tool, args)
-			r.recorded(strings.Fields(c.want)...)
-		})
-	}
-}
-
 func TestOnlyRecordsThatWereCommittedAreRemembered(t *testing.T) {
 	onRig(t, "mode: receipts\n"+consulting, func(r *rig) {
 		r.start("get", "{}")

@@ -117,7 +117,7 @@ func (c *activeCall) send() error {
 		if err := c.engine.Ledger.Sync(); err != nil {
 			return err
 		}
-		c.engine.cutOffs.pause(c.line(), c.parsed.Policy.CutOffAfter, 0, time.Now())
+		c.engine.cutOffs.pause(c.route(), c.parsed.Policy.CutOffAfter, 0, time.Now())
 	}
 	if c.inbox.holdsEnd() { // it was aborted while its dispatch was being synced
 		c.response = Lost(core.ReplyStopped, "The call was never sent.")

@@ -14,9 +14,9 @@ const (
 	doublings  = 5
 )
 
-// A line is one principal's writes to one server, or without servers to one
+// A route is one principal's writes to one server, or without servers to one
 // tool. Principals count apart, or one could cut a server off for all.
-type line struct {
+type route struct {
 	principal core.Principal
 	server    string
 	tool      core.ToolID
@@ -30,22 +30,22 @@ type silence struct {
 // cutOffs stops writes to a target that does not answer them, since each would
 // be left in doubt. After a pause one write is let through to try it again.
 type cutOffs struct {
-	mu    sync.Mutex
-	lines map[line]silence
+	mu     sync.Mutex
+	routes map[route]silence
 }
 
-func (c *activeCall) line() line {
+func (c *activeCall) route() route {
 	if server := c.input.Route.Server; server != "" {
-		return line{principal: c.req.Origin.Principal, server: server}
+		return route{principal: c.req.Origin.Principal, server: server}
 	}
-	return line{principal: c.req.Origin.Principal, tool: c.parsed.Origin.Tool}
+	return route{principal: c.req.Origin.Principal, tool: c.parsed.Origin.Tool}
 }
 
-// why says why a line takes no write now, if it takes none.
-func (k *cutOffs) why(l line, after int, now time.Time) string {
+// why explains to an agent that a route takes no write now. It is empty if the route does take one.
+func (k *cutOffs) why(r route, after int, now time.Time) string {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	s := k.lines[l]
+	s := k.routes[r]
 	if after == 0 || s.unanswered < after || !now.Before(s.until) {
 		return ""
 	}
@@ -53,19 +53,20 @@ func (k *cutOffs) why(l line, after int, now time.Time) string {
 		s.unanswered, max(1, s.until.Sub(now).Seconds()))
 }
 
-// pause starts a line's pause anew: when a write is sent, and with one more unanswered when it ends so.
-func (k *cutOffs) pause(l line, after, more int, now time.Time) (unanswered int) {
+// pause restarts the wait before the next write on this route.
+// more is 1 if a write just went unanswered, and 0 if one was just sent.
+func (k *cutOffs) pause(r route, after, more int, now time.Time) (unanswered int) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	unanswered = k.lines[l].unanswered + more
-	k.lines[l] = silence{unanswered, now.Add(firstPause << min(max(unanswered-after, 0), doublings))}
+	unanswered = k.routes[r].unanswered + more
+	k.routes[r] = silence{unanswered, now.Add(firstPause << min(max(unanswered-after, 0), doublings))}
 	return unanswered
 }
 
-func (k *cutOffs) answered(l line) {
+func (k *cutOffs) answered(r route) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	delete(k.lines, l)
+	delete(k.routes, r)
 }
 
 // countSilence counts a write that its target left unanswered. One that was aborted says nothing of the target.
@@ -73,7 +74,7 @@ func (c *activeCall) countSilence(r Report) {
 	if !c.decided.Effect() || r.Target != core.TargetUnknown || r.Outcome != core.OutcomeTimedOut && !c.answer.Lost {
 		return
 	}
-	if after := c.parsed.Policy.CutOffAfter; c.engine.cutOffs.pause(c.line(), after, 1, time.Now()) == after {
-		c.engine.Log.Warn("a target does not answer writes, and is cut off until it does", "server", c.line().server, "tool", c.parsed.Origin.Tool, "principal", c.line().principal)
+	if after := c.parsed.Policy.CutOffAfter; c.engine.cutOffs.pause(c.route(), after, 1, time.Now()) == after {
+		c.engine.Log.Warn("a target does not answer writes, and is cut off until it does", "server", c.route().server, "tool", c.parsed.Origin.Tool, "principal", c.route().principal)
 	}
 }

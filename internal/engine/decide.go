@@ -29,7 +29,7 @@ func (c *activeCall) derive(ctx context.Context) (facts.Result, error) {
 	in, call := &c.input, c.parsed
 	c.tries++
 	in.Contended = c.tries >= mostTries
-	in.Route = c.route(ctx)
+	c.findRoute(ctx)
 	in.Rechecked = nil
 	if c.phase == core.PhaseChecking && c.rechecks.policy == call.Policy.Digest { // another policy may read those answers otherwise
 		in.Rechecked = c.rechecks.found
@@ -46,15 +46,14 @@ func (c *activeCall) derive(ctx context.Context) (facts.Result, error) {
 	return derived, failure
 }
 
-// route asks the target where the call would go. A call that is refused in any case has no route.
-func (c *activeCall) route(ctx context.Context) facts.Route {
-	call := c.parsed
-	if c.req.Fault != "" || !call.Listed && !call.Policy.Shadow {
-		return facts.Route{}
+// findRoute asks the target where the call would go. A call that is refused in any case has no route.
+func (c *activeCall) findRoute(ctx context.Context) {
+	in, call := &c.input, c.parsed
+	in.Route = facts.Route{}
+	if c.req.Fault == "" && (call.Listed || call.Policy.Shadow) {
+		in.Route = c.req.Target.Route(ctx, c.req.Origin.Tool, call.Tool.Pin != "")
+		in.Route.Silent = c.engine.cutOffs.why(c.route(), call.Policy.CutOffAfter, time.Now())
 	}
-	route := c.req.Target.Route(ctx, c.req.Origin.Tool, call.Tool.Pin != "")
-	route.Silent = c.engine.cutOffs.why(c.line(), call.Policy.CutOffAfter, time.Now())
-	return route
 }
 
 func localTime() core.Time { return core.Time(time.Now().UnixMilli()) }

@@ -66,7 +66,7 @@ func open(at trace.Location, log *slog.Logger, start func(*Engine) error) (*Engi
 	e := &Engine{
 		Ledger: ledger, Log: log, mac: ledger.MAC, inboxes: map[core.CallID]*inbox{},
 		listeners: map[*func(trace.Step)]bool{}, claiming: map[core.CallID]bool{},
-		cutOffs: cutOffs{lines: map[line]silence{}}, sooner: make(chan time.Duration, 1),
+		cutOffs: cutOffs{routes: map[route]silence{}}, sooner: make(chan time.Duration, 1),
 	}
 	ledger.Watch(e.deliver)
 	if err := start(e); err != nil {

@@ -15,7 +15,11 @@ import (
 // explainStale finds out what changed, for a call that core refused as stale before any recheck.
 // It compares the stale read with the run's later one, or else with a read that it makes now.
 func (c *activeCall) explainStale(ctx context.Context) {
-	if c.end == nil || c.end.Reason != core.ReasonStale || refusal.Particulars(&c.decided, core.ReasonStale) != "" {
+	// With receipts, core says "spent" if any of the run's reads is, though a later one may have gone stale.
+	if c.end == nil || c.end.Reason != core.ReasonStale && (c.end.Reason != core.ReasonSpent || !c.parsed.Receipts()) {
+		return
+	}
+	if refusal.Particulars(&c.decided, core.ReasonStale) != "" {
 		return
 	}
 	stale, later := c.readsOf(c.end.Record)
@@ -43,8 +47,13 @@ func (c *activeCall) readsOf(record core.Record) (stale, valid *facts.Sibling) {
 	var reads [2]core.Evidence
 	// Without the ledger the refusal only says less.
 	_ = c.engine.Ledger.View(func(tx *trace.Tx) {
+		run := c.parsed.Origin.Run
+		var spent core.Evidence
+		if c.end.Reason == core.ReasonSpent {
+			spent, _ = tx.State().Latest(run, record, core.StatusSpent)
+		}
 		for i, status := range []core.Status{core.StatusStale, core.StatusValid} {
-			if read, found := tx.State().Latest(c.parsed.Origin.Run, record, status); found {
+			if read, found := tx.State().Latest(run, record, status); found && read.Handle.Call > spent.Handle.Call {
 				reads[i], lines[i] = read, newRecordStore(tx).line(read.Handle)
 			}
 		}

@@ -33,6 +33,16 @@ func (e *Expr) Words() string {
 	return "it depends on " + strings.Join(subjects, ", ")
 }
 
+// Condition returns a condition in words if it has any that say all of it, and otherwise its source.
+func (e *Expr) Condition() string {
+	if tree, issues := baseEnv().Parse(e.Source); issues.Err() == nil {
+		if words := demand(tree.NativeRep().Expr()); words != "" {
+			return "where " + words
+		}
+	}
+	return "with `" + e.Source + "`"
+}
+
 var comparisons = map[string]string{
 	operators.Equals: "be", operators.NotEquals: "not be", operators.In: "be one of",
 	operators.Less: "be less than", operators.LessEquals: "be at most",

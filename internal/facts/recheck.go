@@ -80,6 +80,16 @@ func (d *derivation) planRecheck(b Bound, cited *Sibling) Recheck {
 	return recheck
 }
 
+// FromStart returns the read that shows the record from its start. Of a record that was read in pages, that is the first page's.
+func (r Recheck) FromStart() *Call {
+	for _, page := range r.Pages {
+		if part := page.Cited.Content.Notes.Part; page.Read != nil && (part == nil || part.From == shown.Edge) {
+			return page.Read
+		}
+	}
+	return r.Read
+}
+
 // Reads returns the entries of the read's "reads" that can show the record.
 func (r Recheck) Reads() []*policy.Read {
 	s := r.Read.newScope(r.now, expr.Work)

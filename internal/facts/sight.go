@@ -40,13 +40,38 @@ func (o *observation) measure(r *policy.Read, x *Found) (ok bool) {
 	var found *shown.Part
 	if r.Part.When == nil || r.Part.When.Uses("cut") {
 		tree := x.Content.Tree()
-		found, notes.Masks = shown.FindPart(o.options(r, x.Name), tree), shown.Masks(tree)
+		notes.Masks = shown.Masks(tree)
+		found, ok = o.findPart(r, x.Name, tree)
+		if !ok {
+			return false
+		}
 	}
 	notes.Part, ok = o.part(r.Part, found)
 	if !o.effect && (notes.Part != nil && notes.Part.Asked || r.Repeated) {
 		notes.Tool, notes.Args = o.call.Tool.ID(), o.call.members.Raw()
 	}
 	return ok
+}
+
+// findPart returns the part that the arguments, their defaults or the answer speak of. It fails if the defaults do.
+func (o *observation) findPart(r *policy.Read, name Name, tree any) (part *shown.Part, ok bool) {
+	options := o.options(r, name)
+	part = shown.FindPart(options, tree)
+	if r.Part.Defaults == nil || options == nil {
+		return part, true
+	}
+	given, _ := r.Part.Defaults.Value(&o.Scope)
+	defaults, isObject := given.(map[string]any)
+	if !isObject {
+		o.trouble(r.Part.Defaults)
+		return nil, false
+	}
+	defaults = maps.Clone(defaults)
+	maps.Copy(defaults, options)
+	if limited := shown.FindPart(defaults, tree); limited != nil && !limited.IsWhole() {
+		return limited, true
+	}
+	return part, true
 }
 
 // options returns the arguments that could choose a part of the record. Those of a list or of a write choose none.
@@ -83,7 +108,6 @@ func (o *observation) part(rules policy.Part, found *shown.Part) (part *shown.Pa
 	var fromOK, toOK bool
 	found.From, fromOK = o.position(rules.From, found.From)
 	found.To, toOK = o.position(rules.To, found.To)
-	found.Silent = found.Silent && rules.To == nil
 	return found, fromOK && toOK
 }
 

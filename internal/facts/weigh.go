@@ -85,9 +85,13 @@ func (d *derivation) weighExtent(b *Bound) {
 		return
 	}
 	write, masks := d.writeOf(*b), notes.Masks
-	if notes.Part != nil && write.NeedsWhole(*notes.Part) {
+	if notes.Part != nil && write.NeedsWhole(*notes.Part, b.Content.Tree()) {
 		missing := b.gatherPages()
-		text := fmt.Sprintf("The call would replace %s, of which only a part was shown. Still unseen: %s.", b, missing)
+		verb := "replace"
+		if write.Reach == shown.Deletes {
+			verb = "delete"
+		}
+		text := fmt.Sprintf("The call would %s %s, of which only a part was shown. Still unseen: %s.", verb, b, missing)
 		switch {
 		case missing != "" && notes.Part.Asked:
 			d.object(Remark{Reason: core.ReasonMissingEvidence, Text: text + " Read that too, then try again."})
@@ -105,7 +109,7 @@ func (d *derivation) weighExtent(b *Bound) {
 
 // writeOf takes a "replaces" that cannot be evaluated for true.
 func (d *derivation) writeOf(b Bound) shown.Write {
-	write := shown.Write{Reach: shown.ReachOf(string(d.tool.ID()), d.Call.args), Args: d.Call.args}
+	write := shown.Write{Reach: shown.ReachOf(string(d.tool.ID()), d.Call.args), Args: d.Call.args, Keys: b.Need.ID.Arguments}
 	if b.Need.Replaces == nil {
 		return write
 	}

@@ -33,6 +33,7 @@ func (l *toolLoader) read(n *yaml.Node) *Read {
 		part := l.fields(f["part"], "part")
 		r.Part.When = l.condition(part["when"], append(slices.Clone(item), "cut"))
 		r.Part.From, r.Part.To = l.expr(part["from"], item), l.expr(part["to"], item)
+		r.Part.Defaults = l.expr(part["defaults"], item)
 	}
 	return r
 }

@@ -68,7 +68,11 @@ type Read struct {
 }
 
 // Part says when an answer shows only a part of its record, and which. What is left out is taken from the answer itself.
-type Part struct{ When, From, To *expr.Expr }
+type Part struct {
+	When, From, To *expr.Expr
+	// Defaults gives the paging arguments that the target assumes where a call leaves them out.
+	Defaults *expr.Expr
+}
 
 // Listed reports whether an answer may hold several records.
 func (r *Read) Listed() bool { return r.Each != nil || r.Find != nil }

@@ -24,6 +24,23 @@ var (
 	labelPattern = regexp.MustCompile(`^\s*([\pL ]{1,24})[:：]\s*(\S+\s+\S|\P{Latin}{4})`)
 )
 
+// refusalPattern is the narrow form of denialPattern, for an answer that may just as well be a record.
+var refusalPattern = regexp.MustCompile(`(?i)(no|have|lack|insufficient) (the )?(permission|access)|not (authori[sz]ed|permitted)|` +
+	`(session|token|credentials?) (has |have )?expired|log ?in again|request timed out|temporarily unavailable|rate limit exceeded|` +
+	`try again (later|in )|tienes? permiso|keine berechtigung|zugriff verweigert|accès refusé|acceso denegado|権限がありません|没有权限`)
+
+// isRemark holds for an answer that is one short line of prose.
+func isRemark(tree any) bool {
+	const longest = 200
+	text, _ := tree.(string)
+	return len(text) <= longest && isSentence(text) && !strings.Contains(strings.TrimSpace(text), "\n")
+}
+
+func soundsLikeRefusal(tree any) bool {
+	text, _ := tree.(string)
+	return refusalPattern.MatchString(text)
+}
+
 // isFailure reports whether what a server says of made-up ids is a denial or an outage, and so says nothing of any record.
 // The names of members are left out, since an envelope may have a "token" too.
 func (w wording) isFailure(tool string) bool {

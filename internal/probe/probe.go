@@ -60,6 +60,8 @@ type Reader struct {
 	cleared map[form]bool
 	// control is the arguments of the last read that found a record.
 	control map[string]any
+	// givesObjects says that the read has given a record as an object with its own id. A mere sentence is then no record.
+	givesObjects bool
 	// noise holds the spots that differ in every answer, and steady those that were suspected and did not.
 	noise, steady shown.Noise
 	// suspects are the names of the spots that differed between two answers to made-up ids.

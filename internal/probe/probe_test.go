@@ -82,6 +82,17 @@ func TestAFailureShowsNoAbsence(t *testing.T) {
 	s.expect(t, "n2", facts.Unsure)
 }
 
+func TestASentenceIsNoRecordWhereRecordsAreObjects(t *testing.T) {
+	s := &server{missing: "No note ID", records: map[string]string{
+		"n1": `{"id":"n1","title":"hello"}`,
+		"n2": "Sinulla ei ole oikeutta tähän.",
+		"n3": "You do not have permission to view this.",
+	}}
+	s.expect(t, "n3", facts.Unsure)
+	s.expect(t, "n1", facts.Record)
+	s.expect(t, "n2", facts.Unsure)
+}
+
 func TestAServerThatDoesNotAnswerLeavesTheGateUnsure(t *testing.T) {
 	var memory probe.Memory
 	q := probe.NewQuestion("get_note", map[string]any{"id": "n1"}, [][]string{{"id"}})
@@ -126,6 +137,8 @@ func TestNoiseIsWhatAnEnvelopeChangesEveryTime(t *testing.T) {
 		`{"data":{"id":"ID","title":"a"},"anfrage":"SERIAL"}`:                true,
 		`{"id":"ID","file":"https://files.test/a?X-Amz-Signature=SERIAL"}`:   true,
 		"Note ID says hello.\nTrace id: SERIAL":                              true,
+		`{"data":{"id":"ID"},"rate_limit":{"remaining":"SERIAL"}}`:           true,
+		"Note ID says hello.\nFetched at SERIAL":                             true,
 		`{"id":"ID","balance":"SERIAL"}`:                                     false,
 		`{"id":"ID","file":"https://files.test/SERIAL?X-Amz-Signature=abc"}`: false,
 	} {

@@ -157,7 +157,11 @@ func (r *Reader) otherwise(q Question, answer Reply) facts.Sense {
 		return facts.Absent
 	case !r.flagsAbsence() && isMessage(answer.Tree) && (LooksLikeError(answer.Tree) || slices.ContainsFunc(r.wordings, sharesForm)):
 		return facts.Unsure
+	case isRemark(answer.Tree) && (r.givesObjects || !r.flagsAbsence() && soundsLikeRefusal(answer.Tree)):
+		return facts.Unsure
 	}
+	_, isObject := answer.Tree.(map[string]any)
+	r.givesObjects = r.givesObjects || isObject && shown.HasID(answer.Tree, q.own())
 	r.control = q.Args
 	return facts.Record
 }

@@ -73,7 +73,7 @@ func HowToRead(readers []*policy.Tool, kind core.RecordKind) string {
 		way := string(t.Name)
 		for _, when := range []*expr.Expr{t.When, t.ReadOf(kind).When} {
 			if when != nil {
-				way += fmt.Sprintf(" (with `%s`)", when.Source)
+				way += fmt.Sprintf(" (%s)", when.Condition())
 			}
 		}
 		ways = append(ways, way)
@@ -146,6 +146,9 @@ func explainEvidence(r *facts.Result, e core.Event) string {
 	case core.ReasonOtherRun:
 		return "The handle was issued to another run. " + read
 	case core.ReasonSpent:
+		if difference != "" { // an earlier read was spent, but the latest went stale
+			return fmt.Sprintf("Your read of %s is out of date. %s", record, difference+read)
+		}
 		return fmt.Sprintf("Your own earlier write used up your read of %s. %s", record, read)
 	case core.ReasonStale:
 		return fmt.Sprintf("Your read of %s is out of date: it has been written or has changed since. %s", record, difference+read)

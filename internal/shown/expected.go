@@ -2,6 +2,7 @@ package shown
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -51,8 +52,14 @@ func (o Outcome) texts() (all []any) {
 		}
 	}
 	for _, name := range sortedKeys(o.Args) {
-		if text, isText := o.Args[name].(string); isText && edits == nil && isContent(name) {
-			all = append(all, Tree(text))
+		if edits != nil || !isContent(name) {
+			continue
+		}
+		all = append(all, Tree(o.Args[name]))
+		if text, isText := o.Args[name].(string); isText && len(text) <= mostSearched {
+			if parsed, err := value.Parse([]byte(text)); err == nil { // an answer of "6" is read as a number
+				all = append(all, parsed)
+			}
 		}
 	}
 	return all
@@ -90,8 +97,29 @@ func (o Outcome) explains(c Change) bool {
 	if versionWords.hasWordOf(name) && wasCount && isCount && after == before+1 || updateWords.hasWordOf(name) && err == nil {
 		return true
 	}
-	_, given, found := names{snake(name): true}.member(o.Args)
-	return found && Equal(given, c.New)
+	// The record may lie within its answer, so the argument may stand for any tail of the path.
+	for path := strings.FieldsFunc(c.Path, isPathMark); len(path) > 0; path = path[1:] {
+		if given, found := valueAt(o.Args, path); found && Equal(given, c.New) {
+			return true
+		}
+	}
+	return false
+}
+
+func isPathMark(r rune) bool { return r == '.' || r == '[' || r == ']' }
+
+// valueAt follows a path from the argument that its first step names. What that argument leaves out is nil.
+func valueAt(args map[string]any, path []string) (v any, found bool) {
+	_, v, found = names{snake(path[0]): true}.member(args)
+	for _, step := range path[1:] {
+		object, _ := v.(map[string]any)
+		items, _ := v.([]any)
+		v = object[step]
+		if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(items) {
+			v = items[i]
+		}
+	}
+	return v, found
 }
 
 // undone returns the members that the write gave a value, and that have their old one all the same.

@@ -3,6 +3,7 @@ package shown
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -14,7 +15,15 @@ type Mask struct {
 	Text   string `json:"text"`
 }
 
-const placeholder = `[\w-]{0,8}(?:\*{3,}|•{3,})[\w*•-]*|[\[<(]?_*(?i:redacted|masked)_*[\]>)]?|[\[<(](?i:hidden|filtered|secret|sensitive)[\]>)]`
+// placeholder matches stars or dots, "REDACTED" in any brackets or none, and the likes of "(sensitive value)".
+const placeholder = `[\w-]{0,8}(?:\*{3,}|•{3,})[\w*•-]*|[\[<(]?_*(?i:redacted|masked)_*[\]>)]?|` +
+	`[\[<(](?i:(?:value )?(?:hidden|filtered|secret|sensitive|redacted|masked)(?: value| data)?)[\]>)]`
+
+// A secret is also shown by its two ends, as in "sk-...abcd". Any text may have an ellipsis, so that counts only under a secret's name.
+var (
+	twoEnds     = regexp.MustCompile(`^[\w-]{0,12}(?:\.{3}|…|[xX]{4,})[\w-]{0,8}$`)
+	secretWords = set("key apikey token secret password credential credentials")
+)
 
 var (
 	wholeMask = regexp.MustCompile(`^(?:` + placeholder + `)$`)
@@ -42,6 +51,9 @@ func masksIn(tree any, name, holder string) (all []Mask) {
 			all = append(all, masksIn(item, name, holder)...)
 		}
 	case string:
+		if len(tree) < 64 && twoEnds.MatchString(tree) && secretWords.hasWordOf(name) {
+			return []Mask{{name, holder, tree}}
+		}
 		if !mayBeMasked(tree) {
 			return nil
 		}
@@ -61,10 +73,8 @@ func masksIn(tree any, name, holder string) (all []Mask) {
 
 // mayBeMasked spares nearly every text the patterns.
 func mayBeMasked(text string) bool {
-	for _, sign := range [...]string{"***", "•••", "DACTED", "dacted", "ASKED", "asked", "IDDEN", "idden", "LTERED", "ltered", "ECRET", "ecret", "SITIVE", "sitive"} {
-		if strings.Contains(text, sign) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(maskSigns, func(sign string) bool { return strings.Contains(text, sign) })
 }
+
+// maskSigns are pieces of the placeholders, without their first letter so that one serves two spellings.
+var maskSigns = strings.Fields("*** ••• DACTED dacted ASKED asked IDDEN idden LTERED ltered ECRET ecret SITIVE sitive")

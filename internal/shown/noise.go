@@ -142,7 +142,7 @@ func withoutWordsIn(text string, drop func(Spot) bool) string {
 	for _, at := range wordPattern.FindAllStringSubmatchIndex(text, -1) {
 		word, isDuration := strings.TrimRight(text[at[0]:at[1]], ".:"), at[2] >= 0
 		label := snake(last)
-		if label == "id" {
+		if label == "id" || label == "at" || label == "of" { // as in "request id", "fetched at" and "as of"
 			label = snake(before + " " + last)
 		}
 		isValue := strings.ContainsFunc(word, unicode.IsDigit) || strings.HasSuffix(label, "_id") && isOpaque(word)
@@ -174,9 +174,9 @@ var (
 	requestNames = set("response_id call_id query_id log_id x_amz_id_2")
 	timingWords  = set("took elapsed latency ms millis ratelimit")
 	timingNames  = set(`duration response_time processing_time execution_time query_time server_time time timing timestamp ts now
-		generated_at fetched_at retrieved_at served_at responded_at expiry_time expires expires_at expires_in rate_limit_remaining`)
+		as_of generated_at fetched_at retrieved_at served_at responded_at expiry_time expires expires_at expires_in rate_limit_remaining`)
 	signatureWords = set("amz goog sig signature expires exp se st skt ske token jwt hmac policy ts timestamp nonce")
-	envelopeWords  = set("meta debug headers diagnostics response_metadata")
+	envelopeWords  = set("meta debug headers diagnostics response_metadata rate_limit rate_limits ratelimit")
 )
 
 // Suspect reports whether the spot's name or place is one that envelopes use.

@@ -19,7 +19,7 @@ func Objects(tree any, idNames []string) (found []Object) {
 			found = append(found, Objects(item, idNames)...)
 		}
 	case map[string]any:
-		if id := idOf(tree, idNames); id != nil && !isAcknowledgement(tree) {
+		if id := idOf(tree, idNames); id != nil && !isAcknowledgement(tree) && !isPage(tree) {
 			return []Object{{tree, id}}
 		}
 		for _, key := range sortedKeys(tree) {
@@ -40,6 +40,21 @@ func isAcknowledgement(object map[string]any) bool {
 		}
 	}
 	return others <= 1
+}
+
+var pageBodies = set("data items result results records")
+
+// isPage holds for an object whose id is the answer's own: all else that it has is a list, and words about the answer.
+func isPage(object map[string]any) bool {
+	_, body, _ := pageBodies.member(object)
+	_, isList := body.([]any)
+	for name := range object {
+		about := envelopeNames.has(name) || totalNames.has(name) || moreNames.has(name) || nextNames.has(name) || Spot{Name: name}.Suspect()
+		if !about && !pageBodies.has(name) && name != "id" && name != "count" {
+			return false
+		}
+	}
+	return isList
 }
 
 func idOf(object map[string]any, idNames []string) any {
@@ -95,7 +110,7 @@ func Compare(copied, read any, noise Noise) Gap {
 }
 
 // envelopeNames are those of members that speak of an answer, and not of the record in it.
-var envelopeNames = set("ok success found status status_code code message object type kind api_version meta links")
+var envelopeNames = set("ok success found status status_code code message object type kind api_version jsonrpc meta links")
 
 // unwrap goes down from an answer to the record in it, past members that say nothing of the record.
 // It stops at an object that shares more than such members with the copy.

@@ -46,8 +46,6 @@ type Part struct {
 	To   Position `json:"to,omitzero"`
 	// Asked says that the read's arguments chose the part, so that other arguments would show more.
 	Asked bool `json:"asked,omitzero"`
-	// Silent says that the read set a limit, and the answer does not say whether it was reached.
-	Silent bool `json:"silent,omitzero"`
 	// Note is the argument, the member or the sentence that marks it as a part.
 	Note string `json:"note,omitzero"`
 	// Members names those that may be cut. With Only, the answer says that no other is.
@@ -55,13 +53,15 @@ type Part struct {
 	Only    bool     `json:"only,omitzero"`
 }
 
+// IsWhole reports whether the part reaches from the record's start to its end.
+func (p Part) IsWhole() bool { return p.From == Edge && p.To == Edge }
+
 // The names of arguments that choose a part.
 var (
 	cursorNames = set("cursor start_cursor page_cursor next_cursor page_token next_token next_page_token continuation continuation_token")
 	offsetNames = set("offset skip start_index start_offset start_char start_byte line_offset")
 	pageNames   = set("page page_number chunk chunk_index part start_line from_line") // these count from 1
-	limitNames  = set("head limit length max_length max_chars max_bytes max_lines max_results end_line to_line per_page page_size")
-	choiceNames = set("tail fields select range view_range section")
+	choiceNames = set("tail fields properties columns select range view_range section")
 )
 
 // ChoosesPart reports whether an argument of this name is taken to choose a part of a record.
@@ -82,7 +82,9 @@ func FindPart(args map[string]any, tree any) *Part {
 	if said.ranged && p.From != Unknown {
 		p.From = said.from
 	}
-	p.Silent = p.Silent && !said.paged && !said.more
+	if !said.more && !said.paged && p.From != Unknown {
+		p.To = endByLimit(p.From, args, tree)
+	}
 	if !said.more {
 		return &p
 	}
@@ -108,7 +110,6 @@ func askedFor(args map[string]any) (p Part) {
 		case pageNames.has(name) && isNumber:
 			p.From = count(n - 1)
 		case limitNames.has(name) && isNumber:
-			p.Silent = true
 		default:
 			continue
 		}
@@ -120,11 +121,10 @@ func askedFor(args map[string]any) (p Part) {
 // after works out where the next part starts, for an answer that does not say.
 func (s *signals) after(from Position, args map[string]any) Position {
 	start, isNumber := from.number()
-	name, _, byPage := pageNames.member(args)
 	switch {
 	case !isNumber:
 		return Unknown
-	case s.byPage || byPage && snake(name) != "start_line" && snake(name) != "from_line":
+	case s.byPage || countsPages(args):
 		return count(start + 1)
 	case s.size > 0:
 		return count(start + s.size)
@@ -151,19 +151,22 @@ func Join(parts []Part) (chain []int, unseen string) {
 	if chain == nil {
 		return nil, fmt.Sprintf("all that lies outside the part which %s chose", value.Word(parts[0].Note))
 	}
-	note := parts[chain[len(chain)-1]].Note
-	if reached == Unknown {
-		return nil, fmt.Sprintf("the rest of it (the answer says: %s)", value.Visible(note))
+	unseen = "the rest of it"
+	if reached != Unknown {
+		unseen = fmt.Sprintf("everything from %s on", value.Word(reached))
 	}
-	return nil, fmt.Sprintf("everything from %s on (the answer says: %s)", value.Word(reached), value.Visible(note))
+	note := parts[chain[len(chain)-1]].Note
+	if ChoosesPart(note) {
+		return nil, fmt.Sprintf("%s (the answer is as long as its limit allows)", unseen)
+	}
+	return nil, fmt.Sprintf("%s (the answer says: %s)", unseen, value.Visible(note))
 }
 
 // furthest returns the part that goes on from a position and gets furthest, or -1.
 func furthest(parts []Part, used []int, at Position) int {
 	best := -1
 	for i, p := range parts {
-		// Silence means the end only once the target has shown that it says when there is more.
-		if slices.Contains(used, i) || !p.joins(at) || p.Silent && used == nil {
+		if slices.Contains(used, i) || !p.joins(at) {
 			continue
 		}
 		if best < 0 || p.To == Edge || parts[best].To != Edge && (parts[best].To == Unknown || precedes(parts[best].To, p.To)) {

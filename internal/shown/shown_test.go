@@ -43,6 +43,8 @@ func TestAnAnswerThatSaysItIsCutIsAPart(t *testing.T) {
 		"Showing lines 1-2 of 2\none\ntwo":                        false,
 		"eins\nzwei\n[gekürzt]":                                   true,
 		"one\n... [120 lines omitted] ...\nlast line of the file": true,
+		`{"id":1,"notes":"` + strings.Repeat("a", 100) + `..."}`:  true,
+		`{"id":1,"notes":"` + strings.Repeat("a", 83) + `..."}`:   false,
 		"The log was truncated by hand.\nNothing is missing now.": false,
 	} {
 		check(t, answer, shown.FindPart(nil, tree(answer)) != nil, isPart)
@@ -62,7 +64,13 @@ func TestPagesAddUp(t *testing.T) {
 		{[]read{first, last}, `everything from b on (the answer says: next_cursor: "b")`},
 		{[]read{second, last}, "its start, which comes before b"},
 		{[]read{{`{"offset":0}`, `{"rows":[1,2],"offset":0,"total":3}`}, {`{"offset":1}`, `{"rows":[2,3],"offset":1,"total":3}`}}, ""},
-		{[]read{{`{"limit":5}`, `some text`}}, "all that lies outside the part which limit chose"},
+		{[]read{{`{"limit":5}`, "a\nb"}}, ""},
+		{[]read{{`{"limit":2}`, "a\nb"}}, "everything from 2 on (the answer is as long as its limit allows)"},
+		{[]read{{`{"max_chars":3}`, "abc"}}, "everything from 3 on (the answer is as long as its limit allows)"},
+		{[]read{{`{"limit":2}`, "a\nb"}, {`{"offset":2,"limit":2}`, "c"}}, ""},
+		{[]read{{`{"start_line":1,"end_line":2}`, "a\nb"}, {`{"start_line":3,"end_line":4}`, "c"}}, ""},
+		{[]read{{`{"page":1,"per_page":1}`, `{"rows":[1]}`}, {`{"page":2,"per_page":1}`, `{"rows":[]}`}}, ""},
+		{[]read{{`{"tail":5}`, "a\nb"}}, "all that lies outside the part which tail chose"},
 		{[]read{{`{"limit":5}`, `{"rows":[1],"has_more":false}`}}, ""},
 	} {
 		var parts []shown.Part
@@ -88,7 +96,31 @@ func TestOnlyAWriteThatDestroysWhatWasCutNeedsTheWhole(t *testing.T) {
 		{"delete_note", `{}`, true},
 	} {
 		write := shown.Write{Reach: shown.ReachOf(c.tool, object(c.args)), Args: object(c.args)}
-		check(t, c.tool+c.args, write.NeedsWhole(*part), c.needs)
+		check(t, c.tool+c.args, write.NeedsWhole(*part, nil), c.needs)
+	}
+}
+
+func TestAFieldThatWasNotChosenIsUnseen(t *testing.T) {
+	answer := tree(`{"id":1,"name":"a"}`)
+	part := shown.FindPart(object(`{"fields":["name"]}`), answer)
+	for args, needs := range map[string]bool{
+		`{"contact":1,"name":"b"}`:                 false,
+		`{"contact":1,"properties":{"name":"b"}}`:  false,
+		`{"contact":1,"phone":"b"}`:                true,
+		`{"contact":1,"properties":{"phone":"b"}}`: true,
+	} {
+		write := shown.Write{Reach: shown.Sets, Args: object(args), Keys: []string{"contact"}}
+		check(t, args, write.NeedsWhole(*part, answer), needs)
+	}
+}
+
+func TestMasksComeInManyForms(t *testing.T) {
+	for answer, masks := range map[string]int{
+		`{"api_key":"sk-...abcd"}`:         1,
+		`{"password":"(sensitive value)"}`: 1,
+		`{"title":"wait...what"}`:          0,
+	} {
+		check(t, answer, len(shown.Masks(tree(answer))), masks)
 	}
 }
 
@@ -121,6 +153,7 @@ func TestObjectsAreTheOutermostWithAnIDAndMore(t *testing.T) {
 	for answer, want := range map[string]string{
 		`{"items":[{"id":1,"title":"a","owner":{"id":9,"name":"x"}},{"id":2,"title":"b"}]}`: "1 2",
 		`Created: {"noteId":"n1","title":"some title"}`:                                     "n1",
+		`{"id":"req-1","data":[{"id":1,"title":"a"}],"has_more":false}`:                     "1",
 		`{"id":1,"success":true,"request_id":"abc"}`:                                        "",
 	} {
 		var ids []string
@@ -143,6 +176,11 @@ func TestAWriteExplainsOnlyItsOwnChanges(t *testing.T) {
 		got, _ := shown.Describe(outcome.Surprises(tree(after), nil))
 		check(t, after, got, want)
 	}
+
+	nested := shown.Outcome{Args: object(`{"config":{"host":"b","ports":[1,3]}}`), Before: tree(`{"config":{"host":"a","ports":[1,2],"x":1}}`)}
+	check(t, "a nested value", len(nested.Surprises(tree(`{"config":{"host":"b","ports":[1,3]}}`), nil)), 0)
+	number := shown.Outcome{Args: object(`{"value":"6"}`), Before: int64(5)}
+	check(t, "a number as text", len(number.Surprises(int64(6), nil)), 0)
 
 	edit := shown.Outcome{Args: object(`{"edits":[{"oldText":"two","newText":"2"}]}`), Before: "one\ntwo\n", Text: "one\ntwo\n"}
 	check(t, "the edit alone", len(edit.Surprises("one\n2\n", nil)), 0)

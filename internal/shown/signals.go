@@ -177,6 +177,9 @@ func (s *signals) readText(text, member string) {
 	if len(text) < shortest {
 		return
 	}
+	if endsInEllipsis(text) {
+		s.cut("it ends in an ellipsis, at a round length", member)
+	}
 	first, _, several := strings.Cut(text, "\n")
 	last := text[max(strings.LastIndexByte(text, '\n')+1, len(text)-longestNote):]
 	s.readNote(last, member, member == "" || several)
@@ -188,6 +191,16 @@ func (s *signals) readText(text, member string) {
 			s.cut(note, member)
 		}
 	}
+}
+
+// endsInEllipsis holds for a text that a program seems to have cut: at a round length, counted with its ellipsis or without.
+func endsInEllipsis(text string) bool {
+	kept := strings.TrimSuffix(strings.TrimSuffix(text, "..."), "…")
+	isRound := func(text string) bool {
+		n := utf8.RuneCountInString(text)
+		return n >= 50 && (n%50 == 0 || n%64 == 0)
+	}
+	return kept != text && (isRound(kept) || isRound(text))
 }
 
 // readNote reads one line. A line that may stand alone is a note even without brackets, if it has a number.

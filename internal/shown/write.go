@@ -57,6 +57,8 @@ func isContent(name string) bool {
 type Write struct {
 	Reach Reach
 	Args  map[string]any
+	// Keys are the arguments that name the record, and so set nothing.
+	Keys []string
 }
 
 // sets reports whether an argument, at any depth, has the member's name.
@@ -73,12 +75,28 @@ func hasMember(tree any, name string) bool {
 	return slices.ContainsFunc(items, func(item any) bool { return hasMember(item, name) })
 }
 
+// setsOtherThan reports whether the write gives a value to a member that a tree lacks.
+func (w Write) setsOtherThan(tree any) bool {
+	for name, given := range w.Args {
+		fields, isObject := given.(map[string]any)
+		switch {
+		case slices.Contains(w.Keys, name) || hasMember(tree, strings.TrimPrefix(snake(name), "new_")) && !isObject:
+		case !isObject || (Write{Args: fields}).setsOtherThan(tree):
+			return true
+		}
+	}
+	return false
+}
+
 func (w Write) setsContent() bool { return slices.ContainsFunc(sortedKeys(w.Args), isContent) }
 
-// NeedsWhole reports whether the write would destroy what a part leaves out.
-func (w Write) NeedsWhole(p Part) bool {
+// NeedsWhole reports whether the write would destroy what a part leaves out. tree is what the part showed.
+func (w Write) NeedsWhole(p Part, tree any) bool {
 	if w.Reach != Sets {
 		return w.Reach != Edits
+	}
+	if _, isProse := tree.(string); p.Asked && p.From == Unknown && !isProse && w.setsOtherThan(tree) {
+		return true // the read chose some fields, and the write sets another
 	}
 	contentIsCut := !p.Only || slices.ContainsFunc(p.Members, isContent)
 	return contentIsCut && w.setsContent() || slices.ContainsFunc(p.Members, w.sets)
