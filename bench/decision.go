@@ -42,14 +42,20 @@ type decider struct {
 
 func newDecider() *decider {
 	d := &decider{policy: must(policy.Parse("billing", []byte(refundPolicy))), state: core.New()}
-	d.state.Step(core.Command{Op: core.OpStart, Origin: core.Origin{Policy: d.policy.Name}, Grants: d.policy.Grants, Edition: d.policy.Edition})
+	d.state.Step(core.Command{
+		Op:      core.OpStart,
+		Origin:  core.Origin{Policy: d.policy.Name},
+		Grants:  d.policy.Grants,
+		Edition: d.policy.Edition,
+	})
 	return d
 }
 
 // prepare reads a charge and parses a refund of it, and returns the decision to be timed.
 func (d *decider) prepare(r refund, id int) (decide func() bool) {
 	d.calls += 2
-	origin, call := core.Origin{Run: "run", Principal: core.Principal(r.Principal), Tool: "get_charge"}, d.calls
+	origin := core.Origin{Run: "run", Principal: core.Principal(r.Principal), Tool: "get_charge"}
+	call := d.calls
 	read := facts.Parse(d.policy, facts.Request{Origin: origin}, mac).Derive(facts.Input{})
 	d.state.Step(read.Command(core.OpAttempt, call-1))
 	reading := read.Observe(facts.Answer{Text: fmt.Sprintf(`{"id":"C%d","version":1,"amount":%d,"status":%q}`, id, r.Charged, r.Status)})
@@ -83,7 +89,8 @@ func admissions(r refund) time.Duration {
 		}
 		took += time.Since(start)
 		for i := range core.CallID(batch) {
-			if e := d.state.Step(core.Command{Op: core.OpAnswer, Call: d.calls - 2*i, Reply: core.ReplyExecuted})[0]; e.Outcome != core.OutcomeExecuted {
+			e := d.state.Step(core.Command{Op: core.OpAnswer, Call: d.calls - 2*i, Reply: core.ReplyExecuted})[0]
+			if e.Outcome != core.OutcomeExecuted {
 				log.Panicf("a refund was not admitted: %+v", e)
 			}
 		}
@@ -93,11 +100,13 @@ func admissions(r refund) time.Duration {
 }
 
 func decisions() {
-	allowed, unsettled := refund{"agent", "store_credit", "settled", 20, 50}, refund{"agent", "store_credit", "pending", 20, 50}
+	allowed := refund{"agent", "store_credit", "settled", 20, 50}
+	unsettled := refund{"agent", "store_credit", "pending", 20, 50}
 	engines := []engine{func(r refund) func() bool { return newDecider().prepare(r, 1) }, cedarEngine, casbinEngine, opaEngine}
 	for i, e := range engines {
 		for _, r := range []refund{
-			allowed, unsettled, {"other", "store_credit", "settled", 20, 50}, {"agent", "elsewhere", "settled", 20, 50}, {"agent", "store_credit", "settled", 51, 50},
+			allowed, unsettled, {"other", "store_credit", "settled", 20, 50},
+			{"agent", "elsewhere", "settled", 20, 50}, {"agent", "store_credit", "settled", 51, 50},
 		} {
 			if e(r)() != (r == allowed) {
 				log.Panicf("engine %d has another rule: it is wrong on %v", i, r)
@@ -112,7 +121,8 @@ func decisions() {
 		}
 		measure := "a decision that refuses on the last condition"
 		if r == allowed {
-			measure, sides[0] = "a decision that admits", func() time.Duration { return admissions(r) }
+			measure = "a decision that admits"
+			sides[0] = func() time.Duration { return admissions(r) }
 		}
 		took := inTurn(sides...)
 		compare(measure, took[0], "cedar-go", took[1], 2)

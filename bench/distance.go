@@ -150,7 +150,9 @@ func (b bench) atADistance() {
 		fmt.Println("| PostgreSQL at a distance | NOT RUN: set INTERLOCK_TEST_POSTGRES to a server's URL | | | | |")
 		return
 	}
-	ctx, address, name := context.Background(), must(url.Parse(server)), fmt.Sprint("interlock_bench_", os.Getpid())
+	ctx := context.Background()
+	address := must(url.Parse(server))
+	name := fmt.Sprint("interlock_bench_", os.Getpid())
 	admin := must(pgx.Connect(ctx, server))
 	defer admin.Close(ctx)
 	must(admin.Exec(ctx, "CREATE DATABASE "+name))
@@ -182,11 +184,13 @@ func (b bench) atADistance() {
 	var times []time.Duration
 	for range 200 {
 		before := line.trips.Load()
-		times, trips = append(times, timed(lone.ping)()), append(trips, line.trips.Load()-before)
+		times = append(times, timed(lone.ping)())
+		trips = append(trips, line.trips.Load()-before)
 	}
 	lone.stop()
 	slices.Sort(trips)
-	row("a lone call, 2 ms from PostgreSQL, p50", fmt.Sprintf("%d round trips, %s", trips[100], short(quantile(times, 0.5))), "one round trip", float64(trips[100]), 4)
+	row("a lone call, 2 ms from PostgreSQL, p50",
+		fmt.Sprintf("%d round trips, %s", trips[100], short(quantile(times, 0.5))), "one round trip", float64(trips[100]), 4)
 
 	took := inTurn(rate(1, 0), rate(1, delay), rate(3, delay))
 	compareRates("48 clients, one node, at 2 ms", took[1], "at 0 ms", took[0], 0.7)

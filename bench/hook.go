@@ -17,7 +17,9 @@ func (b bench) hooks() {
 	check(os.WriteFile(file, nil, 0o600))
 	send := func(event, tool string, n int) time.Duration {
 		cmd := exec.Command(b.interlock, "hook", "claude", "--state", b.path("1m"))
-		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","cwd":"/","tool_name":%q,"tool_use_id":"%[2]s%d","tool_input":{"file_path":%q}}`, event, tool, n, file))
+		cmd.Stdin = strings.NewReader(
+			fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","cwd":"/","tool_name":%q,"tool_use_id":"%[2]s%d",`+
+				`"tool_input":{"file_path":%q}}`, event, tool, n, file))
 		return timed(func() {
 			if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {
 				log.Panicf("%s: %v", out, err)

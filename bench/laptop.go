@@ -31,7 +31,8 @@ func (b bench) manyProxies() {
 	before := processorTime(proxies)
 	time.Sleep(rest)
 	used := processorTime(proxies) - before
-	row("30 idle proxies on one SQLite ledger", fmt.Sprintf("%.1f%% of a core", 100*used.Seconds()/rest.Seconds()), "one core", used.Seconds()/rest.Seconds(), 0.02)
+	row("30 idle proxies on one SQLite ledger",
+		fmt.Sprintf("%.1f%% of a core", 100*used.Seconds()/rest.Seconds()), "one core", used.Seconds()/rest.Seconds(), 0.02)
 
 	alone := b.proxy("alone")
 	defer alone.close()

@@ -51,9 +51,11 @@ func share(jobs int, do func(n int)) {
 
 func (b bench) durableWrites() {
 	const ours, theirs = 20_000, 3000
-	g, journal := b.open("durable"), must(os.Create(b.path("journal")))
+	g := b.open("durable")
+	journal := must(os.Create(b.path("journal")))
 	defer g.Close()
-	ping, run := gate.Wrap(g, "ping", func(context.Context, order) (string, error) { return "done", nil }), g.Run(gate.Caller{})
+	ping := gate.Wrap(g, "ping", func(context.Context, order) (string, error) { return "done", nil })
+	run := g.Run(gate.Caller{})
 	took := inTurn(timed(func() {
 		share(ours, func(n int) {
 			_, _, err := ping(context.Background(), run, order{Amount: n})
@@ -64,7 +66,8 @@ func (b bench) durableWrites() {
 			appendAndSync(journal)
 		}
 	}))
-	rate, plain := ours/took[0].Seconds(), theirs/took[1].Seconds()
+	rate := ours / took[0].Seconds()
+	plain := theirs / took[1].Seconds()
 	row("durable writes, 64 clients", fmt.Sprintf("%.0f/s", rate), fmt.Sprintf("one fsync a call: %.0f/s", plain), plain/rate, 0.1)
 }
 
@@ -73,7 +76,9 @@ func (b bench) durableWrites() {
 func (b bench) fill(state string, events int, closed bool) {
 	g := b.open(state)
 	defer g.Close()
-	read := gate.Wrap(g, "get_charge", func(_ context.Context, o order) (charge, error) { return charge{o.ChargeID, 1, 50, "settled"}, nil })
+	read := gate.Wrap(g, "get_charge", func(_ context.Context, o order) (charge, error) {
+		return charge{o.ChargeID, 1, 50, "settled"}, nil
+	})
 	write := gate.Wrap(g, "refund", func(context.Context, order) (string, error) { return "refunded", nil })
 	const charges, eventsOfARun = 16, 16 * 6
 	share(events/eventsOfARun+1, func(n int) {
@@ -129,7 +134,8 @@ func (b bench) longLedgers() {
 	b.firstScreens()
 	b.hooks()
 
-	large, peak := b.verifier("1m", "--signatures-only"), 0.0
+	large := b.verifier("1m", "--signatures-only")
+	peak := 0.0
 	took = inTurn(func() (took time.Duration) {
 		took, peak = large()
 		return took
@@ -140,7 +146,8 @@ func (b bench) longLedgers() {
 	}))
 	compare("`ledger verify --signatures-only`, 1 million events", took[0], "SHA-256 of the file", took[1], 10)
 	_, smallPeak := b.verifier("100k", "--signatures-only")()
-	row("its peak memory", fmt.Sprintf("%.0f MiB", peak/(1<<20)), fmt.Sprintf("100,000 events: %.0f MiB", smallPeak/(1<<20)), peak/smallPeak, 1.5)
+	row("its peak memory", fmt.Sprintf("%.0f MiB", peak/(1<<20)),
+		fmt.Sprintf("100,000 events: %.0f MiB", smallPeak/(1<<20)), peak/smallPeak, 1.5)
 }
 
 // verifier exports a ledger, and returns a function that verifies the export.
@@ -149,17 +156,22 @@ func (b bench) verifier(state string, flags ...string) func() (took time.Duratio
 	defer export.Close()
 	b.run(export, "ledger", "export", "--state", b.path(state))
 	return func() (time.Duration, float64) {
-		return b.run(io.Discard, append([]string{"ledger", "verify", "--file", export.Name(), "--key", b.path(state + "/key.pub")}, flags...)...)
+		return b.run(io.Discard,
+			append([]string{"ledger", "verify", "--file", export.Name(), "--key", b.path(state + "/key.pub")}, flags...)...)
 	}
 }
 
 // leaveInDoubt has 16 principals leave 250 writes each in doubt.
 func (b bench) leaveInDoubt(state string) {
-	g := must(gate.Open(gate.Config{Policy: []byte("version: 1\nname: lossy\ncut_off_after: 0\ntools: {ping: {writes: []}}"), StateDir: b.path(state)}))
+	g := must(gate.Open(gate.Config{
+		Policy:   []byte("version: 1\nname: lossy\ncut_off_after: 0\ntools: {ping: {writes: []}}"),
+		StateDir: b.path(state),
+	}))
 	defer g.Close()
 	ping := gate.Wrap(g, "ping", func(context.Context, order) (string, error) { return "", context.DeadlineExceeded })
 	share(4000, func(n int) {
-		if _, report, _ := ping(context.Background(), g.Run(gate.Caller{Principal: strconv.Itoa(n % 16)}), order{Amount: n}); report.Target != "unknown" {
+		_, report, _ := ping(context.Background(), g.Run(gate.Caller{Principal: strconv.Itoa(n % 16)}), order{Amount: n})
+		if report.Target != "unknown" {
 			log.Panicf("a write was not left in doubt: %+v", report)
 		}
 	})

@@ -48,13 +48,15 @@ func main() {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
 	}
-	fmt.Printf("%s, %s/%s, %d cores\n\n| measure | Interlock | beside | ratio | target | met |\n|---|---|---|---|---|---|\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	fmt.Printf("%s, %s/%s, %d cores\n\n| measure | Interlock | beside | ratio | target | met |\n|---|---|---|---|---|---|\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, m := range []struct {
 		name    string
 		measure func()
 	}{
 		{"decision", decisions}, {"step", steps}, {"trip", b.roundTrips}, {"large", b.largeResults},
-		{"durable", b.durableWrites}, {"ledger", b.longLedgers}, {"replay", b.replays}, {"distance", b.atADistance}, {"laptop", b.manyProxies},
+		{"durable", b.durableWrites}, {"ledger", b.longLedgers}, {"replay", b.replays},
+		{"distance", b.atADistance}, {"laptop", b.manyProxies},
 	} {
 		if regexp.MustCompile(*only).MatchString(m.name) {
 			m.measure()
@@ -88,7 +90,8 @@ func compareRates(measure string, ours time.Duration, name string, theirs time.D
 }
 
 func printRow(measure, ours, beside string, ratio float64, target string, met bool) {
-	fmt.Printf("| %s | %s | %s | %#.3g | %s | %s |\n", measure, ours, beside, ratio, target, map[bool]string{true: "yes", false: "**no**"}[met])
+	fmt.Printf("| %s | %s | %s | %#.3g | %s | %s |\n",
+		measure, ours, beside, ratio, target, map[bool]string{true: "yes", false: "**no**"}[met])
 }
 
 func compare(measure string, ours time.Duration, name string, theirs time.Duration, limit float64) {

@@ -30,7 +30,9 @@ func serve() {
 			fmt.Fprint(out, `{"content":[{"type":"text","text":"refunded"}]}`)
 		default:
 			note := bytes.Repeat([]byte("0123456789abcdef"), must(strconv.Atoi(string(args.Get("size"))))/16)
-			fmt.Fprintf(out, `{"content":[{"type":"text","text":"{\"id\":\"%s\",\"version\":1,\"amount\":50,\"status\":\"settled\",\"note\":\"%s\"}"}]}`, args.String("charge_id"), note)
+			fmt.Fprintf(out,
+				`{"content":[{"type":"text","text":"{\"id\":\"%s\",\"version\":1,\"amount\":50,\"status\":\"settled\",\"note\":\"%s\"}"}]}`,
+				args.String("charge_id"), note)
 		}
 		fmt.Fprintln(out, "}")
 		check(out.Flush())
@@ -40,19 +42,21 @@ func serve() {
 // passThrough is a proxy on the official Go SDK, with no policy and no log. With
 // a journal, it syncs one line to that file before each refund.
 func passThrough(journal string) {
-	ctx, self := context.Background(), &mcp.Implementation{Name: "passthrough", Version: "1"}
+	ctx := context.Background()
+	self := &mcp.Implementation{Name: "passthrough", Version: "1"}
 	transport := &mcp.CommandTransport{Command: exec.Command(os.Args[0], "server")}
 	upstream := must(mcp.NewClient(self, nil).Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"}))
 	defer upstream.Close()
 	file := must(os.Create(journal))
 	server := mcp.NewServer(self, nil)
 	for _, name := range []string{"get_charge", "refund"} {
-		server.AddTool(&mcp.Tool{Name: name, InputSchema: map[string]string{"type": "object"}}, func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			if name == "refund" {
-				appendAndSync(file)
-			}
-			return upstream.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: r.Params.Arguments})
-		})
+		server.AddTool(&mcp.Tool{Name: name, InputSchema: map[string]string{"type": "object"}},
+			func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				if name == "refund" {
+					appendAndSync(file)
+				}
+				return upstream.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: r.Params.Arguments})
+			})
 	}
 	check(server.Run(ctx, &mcp.StdioTransport{}))
 }

@@ -25,10 +25,14 @@ func cedarEngine(r refund) func() bool {
 	policies := must(cedar.NewPolicySetFromBytes("refund", []byte(`
 permit (principal in Role::"support", action == Action::"refund", resource)
 when { ["original_card", "store_credit"].contains(context.to) && context.amount <= resource.amount && resource.status == "settled" };`)))
-	agent, charge := cedar.NewEntityUID("User", "agent"), cedar.NewEntityUID("Charge", "C1")
+	agent := cedar.NewEntityUID("User", "agent")
+	charge := cedar.NewEntityUID("Charge", "C1")
 	entities := cedar.EntityMap{
-		agent:  {UID: agent, Parents: cedar.NewEntityUIDSet(cedar.NewEntityUID("Role", "support"))},
-		charge: {UID: charge, Attributes: cedar.NewRecord(cedar.RecordMap{"amount": cedar.Long(r.Charged), "status": cedar.String(r.Status)})},
+		agent: {UID: agent, Parents: cedar.NewEntityUIDSet(cedar.NewEntityUID("Role", "support"))},
+		charge: {
+			UID:        charge,
+			Attributes: cedar.NewRecord(cedar.RecordMap{"amount": cedar.Long(r.Charged), "status": cedar.String(r.Status)}),
+		},
 	}
 	request := cedar.Request{
 		Principal: cedar.NewEntityUID("User", cedar.String(r.Principal)), Action: cedar.NewEntityUID("Action", "refund"), Resource: charge,

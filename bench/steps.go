@@ -23,7 +23,12 @@ const runs = 100
 func (c *cycle) call(evidence *core.Evidence, ttl core.Span) core.Evidence {
 	c.turns++
 	n := c.turns
-	cmd := core.Command{Op: core.OpAttempt, Time: core.Time(n), Call: core.CallID(n), Origin: core.Origin{Run: core.RunID(strconv.Itoa(n % runs))}}
+	cmd := core.Command{
+		Op:     core.OpAttempt,
+		Time:   core.Time(n),
+		Call:   core.CallID(n),
+		Origin: core.Origin{Run: core.RunID(strconv.Itoa(n % runs))},
+	}
 	cmd.Facts.Terms = core.Terms{Effect: evidence != nil, Ceiling: 1000, HandleTTL: ttl}
 	if evidence != nil {
 		cmd.Facts.Offered = []core.Handle{evidence.Handle}
@@ -33,7 +38,9 @@ func (c *cycle) call(evidence *core.Evidence, ttl core.Span) core.Evidence {
 		log.Panicf("turn %d: %+v", n, e)
 	}
 	found := core.Sighting{Record: core.Record{Kind: "charge", ID: core.RecordID(strconv.Itoa(n))}, Version: core.Version{Value: "1"}}
-	return c.state.Step(core.Command{Op: core.OpAnswer, Time: cmd.Time, Call: cmd.Call, Reply: core.ReplyExecuted, Found: []core.Sighting{found}})[0].Evidence[0]
+	return c.state.Step(core.Command{
+		Op: core.OpAnswer, Time: cmd.Time, Call: cmd.Call, Reply: core.ReplyExecuted, Found: []core.Sighting{found},
+	})[0].Evidence[0]
 }
 
 // The clock ticks once a turn, so a handle lasts just until its write.

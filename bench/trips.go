@@ -65,14 +65,17 @@ var handlePattern = regexp.MustCompile(`ev_\w+`)
 func (b bench) roundTrips() {
 	const warmUp, each = 500, 2000
 	clients := []*client{b.proxy("trips"), dial(exec.Command(os.Args[0], "passthrough", b.path("journal")))}
-	reads, writes := make([][]time.Duration, 2), make([][]time.Duration, 2)
+	reads := make([][]time.Duration, 2)
+	writes := make([][]time.Duration, 2)
 	for round := range rounds {
 		for i, c := range clients {
 			for n := range warmUp + each {
 				answer, read := c.call("get_charge", `{"charge_id":"C%d-%d","size":0}`, round, n)
-				_, write := c.call("refund", `{"charge_id":"C%d-%d","amount":20,"to":"store_credit","evidence":[%q]}`, round, n, handlePattern.Find(answer))
+				_, write := c.call("refund", `{"charge_id":"C%d-%d","amount":20,"to":"store_credit","evidence":[%q]}`,
+					round, n, handlePattern.Find(answer))
 				if n >= warmUp {
-					reads[i], writes[i] = append(reads[i], read), append(writes[i], write)
+					reads[i] = append(reads[i], read)
+					writes[i] = append(writes[i], write)
 				}
 			}
 		}

@@ -105,7 +105,8 @@ func verify(ctx context.Context, o options) error {
 	}
 	s := &session{options: o, start: time.Now(), slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))}
 	var err error
-	if s.scratch, err = os.MkdirTemp("", "verify"); err != nil {
+	s.scratch, err = os.MkdirTemp("", "verify")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(s.scratch)
@@ -135,7 +136,8 @@ func verify(ctx context.Context, o options) error {
 func (s *session) findTLC(ctx context.Context) (*tlaplus.Runner, error) {
 	runner, err := tlaplus.NewRunner(ctx)
 	if err == nil {
-		s.report.Runner, s.report.JarSum = runner.Name, runner.JarSum
+		s.report.Runner = runner.Name
+		s.report.JarSum = runner.JarSum
 		s.say("TLC runs on %s", runner.Name)
 	}
 	return runner, err
@@ -155,9 +157,11 @@ func (s *session) run(ctx context.Context, l link) report.Link {
 	summary, err := l.check(s, ctx)
 	result := report.Link{Name: l.name, Claim: l.claim, Status: report.Passed, Summary: summary}
 	if errors.Is(err, proof.ErrNoProver) {
-		result.Status, result.Summary = report.NotRun, err.Error()
-	} else if err = errors.Join(err, ctx.Err()); err != nil {
-		result.Status, result.Error = report.Failed, err.Error()
+		result.Status = report.NotRun
+		result.Summary = err.Error()
+	} else if failure := errors.Join(err, ctx.Err()); failure != nil {
+		result.Status = report.Failed
+		result.Error = failure.Error()
 	}
 	s.say("%s %s %.500s", l.name, result.Status, result.Error)
 	return result
@@ -201,7 +205,8 @@ func (s *session) work(ctx context.Context, job func() error) error {
 
 // each works through the items, and returns the results of those that did not fail.
 func each[T, R any](ctx context.Context, s *session, items []T, job func(T) (R, error)) ([]R, error) {
-	results, faults := make([]R, len(items)), make([]error, len(items))
+	results := make([]R, len(items))
+	faults := make([]error, len(items))
 	var running sync.WaitGroup
 	for i, item := range items {
 		running.Go(func() {

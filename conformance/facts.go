@@ -71,7 +71,8 @@ func (s *session) factsMutants(ctx context.Context) (string, error) {
 	s.report.FactsMutants = results
 	var killed, explained int
 	for _, r := range results {
-		if err = errors.Join(err, r.Fault()); r.KilledBy != "" {
+		err = errors.Join(err, r.Fault())
+		if r.KilledBy != "" {
 			killed++
 		} else if r.Equivalent != "" {
 			explained++

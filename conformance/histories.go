@@ -37,8 +37,11 @@ func (s *session) linearizability(ctx context.Context) (string, error) {
 	var sum linear.Counts
 	var across int
 	for _, c := range s.report.Histories {
-		sum.Histories, sum.Operations, sum.Kills = sum.Histories+c.Histories, sum.Operations+c.Operations, sum.Kills+c.Kills
-		sum.Writes, sum.Aborts = sum.Writes+c.Writes, sum.Aborts+c.Aborts
+		sum.Histories = sum.Histories + c.Histories
+		sum.Operations = sum.Operations + c.Operations
+		sum.Kills = sum.Kills + c.Kills
+		sum.Writes = sum.Writes + c.Writes
+		sum.Aborts = sum.Aborts + c.Aborts
 		if c.Processes > 0 {
 			across += c.Histories
 		}

@@ -60,7 +60,8 @@ func (s *session) monitors(ctx context.Context) (string, error) {
 			return "", fmt.Errorf("the ledger of %s: %w", l.name, err)
 		}
 		for _, c := range summary.Invariants {
-			cases[c.Invariant], total = cases[c.Invariant]+c.Cases, total+c.Cases
+			cases[c.Invariant] = cases[c.Invariant] + c.Cases
+			total = total + c.Cases
 		}
 	}
 	for invariant, n := range cases {

@@ -50,7 +50,8 @@ func run(o options) (err error) {
 	if _, err := os.Stat("tlaplus/Gate.tla"); err != nil {
 		return errors.New("run this from the root of the repository")
 	}
-	if o.Root, err = os.Getwd(); err != nil {
+	o.Root, err = os.Getwd()
+	if err != nil {
 		return err
 	}
 	debug.SetGCPercent(400) // the random runs make much short-lived garbage

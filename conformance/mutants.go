@@ -148,14 +148,17 @@ func (s *session) runtimeMutants(ctx context.Context) ([]mutant.Result, error) {
 	return results, err
 }
 
-func (s *session) try(ctx context.Context, part string, schema *mutant.Schema, sample int, killers []mutant.Killer, reasons map[string]string) ([]mutant.Result, error) {
+func (s *session) try(
+	ctx context.Context, part string, schema *mutant.Schema, sample int, killers []mutant.Killer, reasons map[string]string,
+) ([]mutant.Result, error) {
 	chosen, err := s.choose(schema.Mutants, sample)
 	if err != nil || len(chosen) == 0 {
 		return nil, err
 	}
 	var bench *mutant.Bench
 	if err := s.work(ctx, func() (err error) {
-		if bench, err = mutant.NewBench(ctx, s.Root, filepath.Join(s.scratch, part), schema.Files, killers); err != nil {
+		bench, err = mutant.NewBench(ctx, s.Root, filepath.Join(s.scratch, part), schema.Files, killers)
+		if err != nil {
 			return err
 		}
 		return bench.Calibrate(ctx)

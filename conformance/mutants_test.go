@@ -15,7 +15,9 @@ func TestTheListsOfSurvivorsNameRealMutants(t *testing.T) {
 	if err := errors.Join(coreErr, factsErr, runtimeErr); err != nil {
 		t.Fatal(err)
 	}
-	for file, schema := range map[string]*mutant.Schema{"equivalent.txt": ofCore, "equivalent-facts.txt": ofFacts, "survivors.txt": ofRuntime} {
+	for file, schema := range map[string]*mutant.Schema{
+		"equivalent.txt": ofCore, "equivalent-facts.txt": ofFacts, "survivors.txt": ofRuntime,
+	} {
 		if _, err := explanations("..", schema, file); err != nil {
 			t.Errorf("%s: %v", file, err)
 		}

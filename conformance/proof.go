@@ -16,7 +16,8 @@ func (s *session) proof(ctx context.Context) (string, error) {
 	prover, err := proof.Find(ctx)
 	if err != nil && s.Update {
 		return "", fmt.Errorf("cannot record a check of the proof: %s", err.Error())
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	var result proof.Result
@@ -27,9 +28,10 @@ func (s *session) proof(ctx context.Context) (string, error) {
 		return "", err
 	}
 	s.say("TLAPS proves %d obligations", result.Obligations)
-	if result.FailsUnder, err = each(ctx, s, proof.Mistakes(), func(m proof.Mistake) (string, error) {
+	result.FailsUnder, err = each(ctx, s, proof.Mistakes(), func(m proof.Mistake) (string, error) {
 		return m.Design, prover.Fails(ctx, m)
-	}); err != nil {
+	})
+	if err != nil {
 		return "", err
 	}
 	s.report.Proof = &result

@@ -55,7 +55,8 @@ func (s *session) exhaust(ctx context.Context) (searches, error) {
 func (s *session) invariants(ctx context.Context) (string, error) {
 	all, err := s.search()
 	for _, e := range all {
-		s.report.Searches, s.report.TLC = append(s.report.Searches, e.Search), e.Version
+		s.report.Searches = append(s.report.Searches, e.Search)
+		s.report.TLC = e.Version
 	}
 	if err != nil {
 		return "", err
@@ -82,7 +83,8 @@ func (s *session) invariants(ctx context.Context) (string, error) {
 	s.report.Searches = append(s.report.Searches, more...)
 	var states, transitions int
 	for _, search := range s.report.Searches {
-		states, transitions = states+search.States, transitions+search.Examined
+		states = states + search.States
+		transitions = transitions + search.Examined
 	}
 	return fmt.Sprintf("%d configurations, %d states, %d transitions", len(s.report.Searches), states, transitions), err
 }
@@ -94,7 +96,8 @@ func (s *session) graph(ctx context.Context) (string, error) {
 	}
 	var whole, part []*graph.Builder
 	for _, e := range all {
-		if whole = append(whole, e.edges); slices.Contains(compact, e.Name) {
+		whole = append(whole, e.edges)
+		if slices.Contains(compact, e.Name) {
 			part = append(part, e.edges)
 		}
 	}

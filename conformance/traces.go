@@ -43,9 +43,10 @@ func (s *session) traces(ctx context.Context) (string, error) {
 		all = append(all, behaviour.Random(seed, 250))
 	}
 	all = slices.Concat(all, behaviour.Doctor(ledgers[0]), behaviour.Doctor(all[len(all)-1]))
-	batches, err := each(ctx, s, slices.Collect(slices.Chunk(all, tracesInABatch)), func(batch []behaviour.Trace) ([]behaviour.Verdict, error) {
-		return behaviour.Validate(ctx, runner, batch)
-	})
+	batches, err := each(ctx, s, slices.Collect(slices.Chunk(all, tracesInABatch)),
+		func(batch []behaviour.Trace) ([]behaviour.Verdict, error) {
+			return behaviour.Validate(ctx, runner, batch)
+		})
 	s.report.Traces = slices.Concat(batches...)
 	var accepted, steps int
 	for _, v := range s.report.Traces {

@@ -114,19 +114,26 @@ func (s *State) recheck(c *call, f *Facts) {
 	if !c.Sent {
 		c.Terms, c.crossed, c.seen = f.Terms, nil, nil
 	}
-	c.Phase, c.Deadline = PhaseChecking, s.after(f.Terms.Ceiling)
+	c.Phase = PhaseChecking
+	c.Deadline = s.after(f.Terms.Ceiling)
 	s.put(c)
 	s.emitFor(c, Event{Kind: Rechecking, Deadline: c.Deadline})
 }
 
 // dispatch sends the call. In shadow mode v is what it would be refused for.
 func (s *State) dispatch(c *call, f *Facts, v verdict) {
-	e, terms := Event{Reason: v.reason, Record: v.record}, f.Terms
+	e := Event{Reason: v.reason, Record: v.record}
+	terms := f.Terms
 	terms.Compensable = terms.Compensable && (!c.Sent || c.Terms.Compensable) // see disown
 	if first := s.continued(c, f); first != nil {
 		first.Continued = true
-		terms.Steps, terms.Compensable = first.Terms.Steps, terms.Compensable && first.Terms.Compensable
-		c.Terms, c.Continues, c.Spent, c.Consent, e.Related = terms, first.ID, nil, first.Consent, first.ID
+		terms.Steps = first.Terms.Steps
+		terms.Compensable = terms.Compensable && first.Terms.Compensable
+		c.Terms = terms
+		c.Continues = first.ID
+		c.Spent = nil
+		c.Consent = first.Consent
+		e.Related = first.ID
 		s.send(c, f, first.Writes, e)
 		return
 	}
@@ -153,8 +160,12 @@ func (s *State) send(c *call, f *Facts, writes []Record, e Event) {
 	}
 	s.voidRecords(writes)
 	s.rewrite(c, writes)
-	c.Phase, c.Sent, c.crossed, c.seen = PhaseRunning, true, nil, nil
-	c.Deadline, c.Lifts = s.after(c.Terms.Ceiling), s.afterAny(f.ActsWithin)
+	c.Phase = PhaseRunning
+	c.Sent = true
+	c.crossed = nil
+	c.seen = nil
+	c.Deadline = s.after(c.Terms.Ceiling)
+	c.Lifts = s.afterAny(f.ActsWithin)
 	s.put(c)
 	e.Kind, e.Deadline = Dispatched, c.Deadline
 	s.emitFor(c, e)

@@ -69,7 +69,8 @@ func (s *State) destinationChanged(c *call, f *Facts) bool {
 // call must get the request that they were shown. Nor does a call wait once it
 // has been sent.
 func (s *State) checkConsent(c *call, f *Facts) Reason {
-	r, wanting := s.asked(c, f), s.wanting(c, f, s.consent(c, f))
+	r := s.asked(c, f)
+	wanting := s.wanting(c, f, s.consent(c, f))
 	switch {
 	case r != nil && r.Rejected:
 		return ReasonRejected
@@ -100,8 +101,14 @@ func (s *State) hold(c *call, f *Facts, awaits Reason) {
 	if !slices.Contains(r.Calls, c.ID) {
 		r.Calls = append(r.Calls, c.ID)
 	}
-	r.Confirm, r.Approve, r.Edition = f.Confirm, f.Approve, f.Terms.Edition
-	c.Terms, c.Phase, c.Deadline, c.Request, c.Awaits = f.Terms, PhaseWaiting, c.Patience, r.ID, awaits
+	r.Confirm = f.Confirm
+	r.Approve = f.Approve
+	r.Edition = f.Terms.Edition
+	c.Terms = f.Terms
+	c.Phase = PhaseWaiting
+	c.Deadline = c.Patience
+	c.Request = r.ID
+	c.Awaits = awaits
 	s.put(c)
 	s.emitFor(c, Event{Kind: Held, Reason: awaits, Related: r.ID, Role: f.Approve, Deadline: c.Patience, Evidence: matched})
 	if c.due(s.now) {

@@ -53,7 +53,10 @@ func (s *State) compensate(c *call, cmd *Command) {
 	case obstacle != "":
 		s.deny(cmd, obstacle)
 	default:
-		c.Undo, c.UndoBy, c.Forced, c.Patience = UndoRequested, cmd.By, cmd.Force, s.after(cmd.Wait)
+		c.Undo = UndoRequested
+		c.UndoBy = cmd.By
+		c.Forced = cmd.Force
+		c.Patience = s.after(cmd.Wait)
 		s.put(c)
 		s.emitFor(c, Event{Kind: Compensation, Related: c.ID, Result: ResultRequested, By: cmd.By})
 	}
@@ -74,7 +77,9 @@ func (s *State) claim(c *call, cmd *Command) {
 	case first.Target != TargetExecuted:
 		s.unsent(first, ReasonNotCompensable)
 	default:
-		first.Undo, first.UndoCall, c.Compensates = UndoSent, c.ID, first.ID
+		first.Undo = UndoSent
+		first.UndoCall = c.ID
+		c.Compensates = first.ID
 		s.keep(first)
 		s.emitFor(c, Event{Kind: Attempted})
 		s.send(c, &cmd.Facts, first.Writes, Event{Related: first.ID})

@@ -15,7 +15,8 @@ func (s *State) answer(c *call, cmd *Command) {
 	switch {
 	case c.Phase == PhaseRunning && cmd.Reply == ReplyInput:
 		s.release(c) // the target has answered, so the call holds no record
-		c.Phase, c.Deadline = PhasePaused, s.after(c.Terms.HandleTTL)
+		c.Phase = PhasePaused
+		c.Deadline = s.after(c.Terms.HandleTTL)
 		s.emitFor(c, Event{Kind: Paused, Deadline: c.Deadline})
 	case c.Phase == PhaseRunning:
 		s.finish(c, cmd)
@@ -73,7 +74,9 @@ func (s *State) stop(c *call, outcome Outcome, e Event) {
 		return
 	}
 	s.drop(c)
-	e.Kind, e.Outcome, e.Target = Refused, OutcomeRefused, TargetNotSent
+	e.Kind = Refused
+	e.Outcome = OutcomeRefused
+	e.Target = TargetNotSent
 	s.emitFor(c, e)
 }
 
@@ -89,7 +92,10 @@ func (s *State) end(c *call, target Target, answered bool, e Event) {
 // conclude records what is known of the target, and draws the consequences.
 func (s *State) conclude(c *call, target Target, answered bool, e Event) {
 	held := c.holding()
-	c.Phase, c.Target, c.Answered, e.Target = PhaseEnded, target, answered, target
+	c.Phase = PhaseEnded
+	c.Target = target
+	c.Answered = answered
+	e.Target = target
 	if held && !c.holding() {
 		s.release(c)
 	}

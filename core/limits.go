@@ -59,7 +59,8 @@ func (s *State) recount(c *call) {
 	stopped := c.Target == TargetStopped && !c.Continued
 	var charges []Charge
 	for _, x := range s.charges[c.ID] {
-		if x.Released = stopped; !stopped || !c.Answered {
+		x.Released = stopped
+		if !stopped || !c.Answered {
 			charges = append(charges, x)
 		}
 	}

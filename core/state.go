@@ -74,7 +74,8 @@ func (c *call) writesAny(records ...Record) bool {
 func (s *State) put(c *call) {
 	s.calls[c.ID] = c
 	open := c.Live() || c.Blocks() || c.stepping() || c.Undo == UndoRequested
-	s.open, s.lifted = include(s.open, c, open), include(s.lifted, c, !open && c.InDoubt())
+	s.open = include(s.open, c, open)
+	s.lifted = include(s.lifted, c, !open && c.InDoubt())
 	if id := c.ID; !c.Live() {
 		s.agenda.add(c.Deadline, func() { s.forgetCall(id) })
 	}
@@ -89,7 +90,8 @@ func (s *State) forgetCall(id CallID) {
 
 func (s *State) drop(c *call) {
 	delete(s.calls, c.ID)
-	s.open, s.lifted = include(s.open, c, false), include(s.lifted, c, false)
+	s.open = include(s.open, c, false)
+	s.lifted = include(s.lifted, c, false)
 	s.unwatch(c)
 }
 

@@ -59,7 +59,8 @@ func (s *State) forgetHandle(name Handle) {
 	}
 	record := h.Evidence.Sighting.Record
 	delete(s.handles, name)
-	if s.owned[h.Run.owner()]--; s.owned[h.Run.owner()] == 0 {
+	s.owned[h.Run.owner()]--
+	if s.owned[h.Run.owner()] == 0 {
 		delete(s.owned, h.Run.owner())
 	}
 	held := s.held[h.Run][record]

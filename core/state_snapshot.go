@@ -36,7 +36,8 @@ func (s *State) Calls(match func(*Call) bool) (calls []Call) {
 // View returns a copy of the whole state.
 func (s *State) View() View {
 	v := s.Authority()
-	v.Requests, v.Calls = s.Requests(), s.Calls(func(*Call) bool { return true })
+	v.Requests = s.Requests()
+	v.Calls = s.Calls(func(*Call) bool { return true })
 	for _, h := range s.handles {
 		state := h.HandleState
 		state.Status = h.status()

@@ -24,10 +24,14 @@ func TestRealCodingAgentsUnderTheHook(t *testing.T) {
 		edit                                        func(from, to string) string
 	}{
 		{"claude", ".claude/projects/*/*.jsonl", "Read", `{"file_path":"DIR/a.txt"}`, "Edit", `"Bash","args":{"command"`, replace},
-		{"codex", ".codex/sessions/*/*/*/*.jsonl", "exec_command", `{"cmd":"cat a.txt"}`, "apply_patch", `"exec_command","args":{"cmd"`, patch},
-		{"gemini", ".gemini/tmp/*/chats/*.json*", "read_file", `{"file_path":"a.txt"}`, "replace", `"run_shell_command","args":{"command"`, func(from, to string) string {
-			return strings.Replace(replace(from, to), "{", `{"instruction":"Edit it.",`, 1)
-		}},
+		{
+			"codex", ".codex/sessions/*/*/*/*.jsonl", "exec_command", `{"cmd":"cat a.txt"}`,
+			"apply_patch", `"exec_command","args":{"cmd"`, patch,
+		},
+		{"gemini", ".gemini/tmp/*/chats/*.json*", "read_file", `{"file_path":"a.txt"}`, "replace",
+			`"run_shell_command","args":{"command"`, func(from, to string) string {
+				return strings.Replace(replace(from, to), "{", `{"instruction":"Edit it.",`, 1)
+			}},
 	} {
 		t.Run(a.name, func(t *testing.T) {
 			npm(t, ".")
@@ -49,10 +53,14 @@ func TestRealCodingAgentsUnderTheHook(t *testing.T) {
 			edit := func(from, to, before string) string {
 				return fmt.Sprintf(`{"tool":%q,"args":%s,"before":%q}`, a.writer, a.edit(from, to), before)
 			}
-			script := []string{read, edit("one", "two", "echo other >> a.txt"), read, edit("one", "two", ""), edit("two", "three", ""), `{"tool":` + a.shell + `:"rm -r keep"}}`}
+			script := []string{
+				read, edit("one", "two", "echo other >> a.txt"), read, edit("one", "two", ""),
+				edit("two", "three", ""), `{"tool":` + a.shell + `:"rm -r keep"}}`,
+			}
 			drive, err := filepath.Abs("testdata/agents/drive.js")
 			w.ok(err)
-			cmd := exec.Command("unshare", append(isolated, "node", drive, a.name, strings.ReplaceAll("["+strings.Join(script, ",")+"]", "DIR", w.path("tree")))...)
+			cmd := exec.Command("unshare",
+				append(isolated, "node", drive, a.name, strings.ReplaceAll("["+strings.Join(script, ",")+"]", "DIR", w.path("tree")))...)
 			cmd.Dir, cmd.Env = w.path("tree"), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.path("home")}
 			shown := doc(w.output(cmd))
 

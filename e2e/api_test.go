@@ -21,7 +21,8 @@ import (
 // harnessRead returns the arguments for a write to a charge that the run "r" has just read.
 func (g *site) harnessRead(id string) string {
 	g.Helper()
-	task := g.do(http.StatusOK, g.agent, "POST /v1/runs/r/calls", `{"tool":"get_charge","arguments":{"charge_id":"`+id+`"}}`).at("task", "id").text()
+	task := g.do(http.StatusOK, g.agent, "POST /v1/runs/r/calls", `{"tool":"get_charge","arguments":{"charge_id":"`+id+`"}}`).at("task",
+		"id").text()
 	end := g.do(http.StatusOK, g.agent, "POST /v1/tasks/"+task, `{"result":{"id":"`+id+`","version":1,"amount":900,"status":"settled"}}`)
 	return fmt.Sprintf(`{"charge_id":%q,"evidence":[%s]}`, id, end.at("end", "evidence", "0", "handle"))
 }
@@ -48,7 +49,8 @@ func TestThePythonExample(t *testing.T) {
 func TestAHarnessLearnsOfAnAbortAndReportsLate(t *testing.T) {
 	g := newWorld(t, billing).serve()
 	g.has(g.do(http.StatusCreated, g.agent, "POST /v1/runs", ""), `{}`)
-	step := g.has(g.do(http.StatusOK, g.agent, "POST /v1/runs/r/calls", `{"id":9007199254740993,"tool":"conditional","arguments":`+g.harnessRead("C1")+`}`),
+	step := g.has(g.do(http.StatusOK, g.agent, "POST /v1/runs/r/calls",
+		`{"id":9007199254740993,"tool":"conditional","arguments":`+g.harnessRead("C1")+`}`),
 		`{"task":{"tool":"conditional","arguments":{"expected":1,"evidence":null}}}`)
 	task, call := "/v1/tasks/"+step.at("task", "id").text(), string(step.at("task", "call"))
 	g.has(g.do(http.StatusOK, g.agent, "GET "+task, ""), `{"end":null}`)
@@ -56,7 +58,8 @@ func TestAHarnessLearnsOfAnAbortAndReportsLate(t *testing.T) {
 	for _, unclear := range []string{`{}`, `{"result":1,"error":"x"}`, `{"result":1,"stopped":true}`, `{"reslut":1}`, `{`} {
 		g.do(http.StatusBadRequest, g.agent, "POST "+task, unclear)
 	}
-	g.has(g.do(http.StatusOK, g.operator, "POST /v1/acts/cancel", `{"call":`+call+`}`), `{"calls":[{"outcome":"aborted","target":"unknown"}]}`)
+	g.has(g.do(http.StatusOK, g.operator, "POST /v1/acts/cancel", `{"call":`+call+`}`),
+		`{"calls":[{"outcome":"aborted","target":"unknown"}]}`)
 	g.has(g.do(http.StatusOK, g.agent, "GET "+task+"?wait=60", ""), `{"end":{"outcome":"aborted","reason":"cancelled"}}`)
 	g.has(g.do(http.StatusOK, g.operator, "GET /v1/calls?state=unknown", ""), `{"calls":[{"call":`+call+`,"blocking":true}]}`)
 	g.has(g.do(http.StatusConflict, g.operator, "POST /v1/acts/cancel", `{"call":`+call+`}`), `{"reason":"wrong_phase"}`)
@@ -69,7 +72,8 @@ func TestAHarnessLearnsOfAnAbortAndReportsLate(t *testing.T) {
 	}
 	g.do(http.StatusBadRequest, g.operator, "POST /v1/acts/attempt", `{}`)
 	g.do(http.StatusNoContent, g.agent, "DELETE /v1/runs/r", "")
-	g.has(g.do(http.StatusOK, g.operator, "GET /v1/timeline", "").at("calls", "1"), `{"matched":[{"id":"C1","read":{"call":"c4"}}],"target":"stopped"}`)
+	g.has(g.do(http.StatusOK, g.operator, "GET /v1/timeline", "").at("calls", "1"),
+		`{"matched":[{"id":"C1","read":{"call":"c4"}}],"target":"stopped"}`)
 	g.write("export", string(g.do(http.StatusOK, g.operator, "GET /v1/ledger", "")))
 	g.run("ledger", "verify", "--file", "export", "--key", "state/key.pub")
 }

@@ -53,7 +53,8 @@ func (w *world) archiveUnderLoad(events int64, life time.Duration) {
 		w.ok(archive.Start())
 		timer := time.AfterFunc(life/2+time.Duration(dice.Int64N(int64(life))), func() { _ = archive.Process.Kill() })
 		err := archive.Wait()
-		if timer.Stop(); err != nil && archive.ProcessState.Exited() {
+		timer.Stop()
+		if err != nil && archive.ProcessState.Exited() {
 			w.Fatal(out.String())
 		}
 		if kills == 3 || kills < 3 && err == nil {
@@ -77,9 +78,11 @@ func (w *world) archiveUnderLoad(events int64, life time.Duration) {
 	alone := w.run(flags...)
 	_, err := fmt.Sscanf(alone, "verified %d", &left)
 	w.ok(err)
-	if archived = size() - left; archived < filled {
+	archived = size() - left
+	if archived < filled {
 		w.Errorf("%d of %d events were archived", archived, filled)
 	}
-	w.contains(w.run(append(flags, "--archive", "old")...), fmt.Sprintf("verified %d events: the signatures hold, the rules allow every decision, and no invariant is broken", size()))
+	w.contains(w.run(append(flags, "--archive", "old")...),
+		fmt.Sprintf("verified %d events: the signatures hold, the rules allow every decision, and no invariant is broken", size()))
 	w.Logf("%d events were archived, over %d kills, while %d calls were answered", archived, kills, answered)
 }

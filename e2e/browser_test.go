@@ -19,8 +19,10 @@ type browser struct {
 }
 
 func (w *world) browser() browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needs(w.T, cmp.Or(os.Getenv("CHROMIUM"), "chromium"), "install Chromium, or name it in CHROMIUM")),
-		chromedp.WindowSize(1240, 900), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(needs(w.T, cmp.Or(os.Getenv("CHROMIUM"), "chromium"), "install Chromium, or name it in CHROMIUM")),
+		chromedp.WindowSize(1240, 900), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	w.Cleanup(stop)

@@ -18,7 +18,9 @@ func TestConsoleRecoversFromABadToken(t *testing.T) {
 	w := newWorld(t, billing)
 	b, g := w.browser(), w.serve()
 	b.visit(g.url)
-	for token, why := range map[string]string{g.operator + "\u200b": "U+200B", g.agent: "needs an operator's token", "ilk_none": "Log in again"} {
+	for token, why := range map[string]string{
+		g.operator + "\u200b": "U+200B", g.agent: "needs an operator's token", "ilk_none": "Log in again",
+	} {
 		b.counts("#login:not([hidden])", 1)
 		b.evaluate(fmt.Sprintf("token.value = %q", token)) // as a paste does
 		b.enter("#token", "\r")
@@ -40,7 +42,8 @@ func TestConsoleSignsInWithOpenIDConnect(t *testing.T) {
 	t.Cleanup(func() { _ = provider.Wait() })
 	var issuer string
 	for lines := w.newPeer(out, nil); !strings.HasPrefix(issuer, "http://"); {
-		if issuer = string(lines.next()); issuer == "" {
+		issuer = string(lines.next())
+		if issuer == "" {
 			t.Fatal("the provider did not start")
 		}
 	}
@@ -63,7 +66,8 @@ func TestConsoleSignsInWithOpenIDConnect(t *testing.T) {
 	signIn("clerk").sees("#login-error", "does not give you the role interlock:operator")
 	b := signIn("boss")
 	b.sees("#status", "boss")
-	if b.sees("#roles", "support"); b.evaluate("location.search") != "" {
+	b.sees("#roles", "support")
+	if b.evaluate("location.search") != "" {
 		t.Error("the code stays in the address")
 	}
 	b.visit(g.url + "/?code=stolen&state=other")
@@ -111,7 +115,8 @@ func TestConsoleIsAccessibleOnADeskAndAPhone(t *testing.T) {
 		for _, width := range []int64{1240, 360} {
 			perform(b, chromedp.EmulateViewport(width, 800))
 			faults := perform(b, chromedp.Evaluate[[]string](`axe.run().then(({ violations }) => [
-				...violations.filter((v) => ["serious", "critical"].includes(v.impact)).map((v) => v.id + ": " + v.nodes[0].html + v.nodes[0].failureSummary),
+				...violations.filter((v) => ["serious", "critical"].includes(v.impact))
+					.map((v) => v.id + ": " + v.nodes[0].html + v.nodes[0].failureSummary),
 				...(document.documentElement.scrollWidth > innerWidth ? ["the page is wider than the screen"] : []),
 				...[...document.querySelectorAll("a, button, select, input:not([type=checkbox]), .tick")]
 					.filter((node) => innerWidth < 600 && node.checkVisibility() && Math.min(node.offsetWidth, node.offsetHeight) < 44)
@@ -125,7 +130,10 @@ func TestConsoleIsAccessibleOnADeskAndAPhone(t *testing.T) {
 	b.sees("#login", "Log in")
 	check("the login")
 	b.enter("#token", g.operator+"\r")
-	for _, view := range [][2]string{{"history", "#calls"}, {"acts", "#acts"}, {"access", "#roles article:first-child"}, {"policy", "#coverage"}, {"call/" + call, "#checks"}, {"now", "#pending article"}} {
+	for _, view := range [][2]string{
+		{"history", "#calls"}, {"acts", "#acts"}, {"access", "#roles article:first-child"},
+		{"policy", "#coverage"}, {"call/" + call, "#checks"}, {"now", "#pending article"},
+	} {
 		b.open(view[0])
 		b.counts(view[1], 1)
 		check(view[0])

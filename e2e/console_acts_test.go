@@ -73,7 +73,8 @@ func TestConsoleTakesADoubleClickForOneAct(t *testing.T) {
 		b.counts(act.button, 0)
 		click(2) // a slow second click, on what has taken the button's place
 		b.counts("dialog", 0)
-		if g.onlyEvent(`{"kind":"`+act.kind+`"}`, `{"by":"approver"}`); len(g.events(`{"kind":"`+act.opposite+`"}`)) != opposites {
+		g.onlyEvent(`{"kind":"`+act.kind+`"}`, `{"by":"approver"}`)
+		if len(g.events(`{"kind":"`+act.opposite+`"}`)) != opposites {
 			t.Errorf("%s was undone", act.kind)
 		}
 	}
@@ -106,7 +107,8 @@ func TestConsoleCompensatesTheCallThatItShows(t *testing.T) {
 	b.sees("#call", "the wrong card")
 	b.open("now")
 	b.sees("#latest", "reverses "+call)
-	g.has(g.do(http.StatusConflict, g.operator, "GET /v1/calls/"+call+"/compensation", ""), `{"reason":"`+string(core.ReasonCompensated)+`"}`)
+	g.has(g.do(http.StatusConflict, g.operator, "GET /v1/calls/"+call+"/compensation", ""),
+		`{"reason":"`+string(core.ReasonCompensated)+`"}`)
 }
 
 func TestConsoleWarnsOfUnknownNames(t *testing.T) {
@@ -160,9 +162,11 @@ func TestConsoleSettlesSeveralCalls(t *testing.T) {
 func TestConsoleKeepsTextAsTextAndOtherSitesOut(t *testing.T) {
 	b, g := openConsole(t, billing+"wait: 0s\nworkflow: {start: '<i>new', steps: {from: '<i>new', tool: conditional, to: done}}")
 	const markup = `<img src=x onerror=window.hacked=1>`
-	call := g.attempt("r", "approved", strings.Replace(g.harnessRead(markup), "{", `{"n":9007199254740993,"to":"\u202egnp.exe",`, 1)).at("end", "call").text()
+	call := g.attempt("r", "approved",
+		strings.Replace(g.harnessRead(markup), "{", `{"n":9007199254740993,"to":"\u202egnp.exe",`, 1)).at("end", "call").text()
 	for _, view := range [][]string{
-		{"now", markup, "9007199254740993", `\u{202e}gnp.exe`, "a holder of supervisor"}, {"history", "As of", markup}, {"call/" + call, "The checks", markup}, {"policy", "<i>new"},
+		{"now", markup, "9007199254740993", `\u{202e}gnp.exe`, "a holder of supervisor"},
+		{"history", "As of", markup}, {"call/" + call, "The checks", markup}, {"policy", "<i>new"},
 	} {
 		b.open(view[0])
 		for _, shown := range view[1:] {
@@ -181,7 +185,8 @@ func TestConsoleKeepsTextAsTextAndOtherSitesOut(t *testing.T) {
 	b.visit(other.URL)
 	_, err := chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS("button")))
 	g.ok(err)
-	if b.sees("body", "this origin is not allowed"); g.events(`{"kind":"halted"}`) != nil {
+	b.sees("body", "this origin is not allowed")
+	if g.events(`{"kind":"halted"}`) != nil {
 		t.Error("another site halted the gate")
 	}
 }

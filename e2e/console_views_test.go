@@ -76,7 +76,8 @@ func TestConsoleGivesReasons(t *testing.T) {
 	b, g := openConsole(t, billing+"  small: {<<: *refund, require: charge.amount < 100}\n  special: {roles: supervisor}")
 	failed := g.finish(g.attempt("r", "refund", g.harnessRead("C1")), `{"error":"Declined: the card is closed"}`)
 	for step, reason := range map[doc]string{
-		failed: "the card is closed", g.attempt("r", "small", g.harnessRead("C2")): "charge.amount < 100", g.attempt("r", "special", "{}"): "needs one of the roles [supervisor]",
+		failed: "the card is closed", g.attempt("r", "small", g.harnessRead("C2")): "charge.amount < 100",
+		g.attempt("r", "special", "{}"): "needs one of the roles [supervisor]",
 	} {
 		call := step.at("end", "call").text()
 		b.open("call/" + call)
@@ -84,7 +85,8 @@ func TestConsoleGivesReasons(t *testing.T) {
 		g.do(http.StatusOK, g.operator, "GET /v1/calls/"+call, "")
 	}
 	b.open("call/c9999")
-	if b.sees("#view", "the ledger has no call c9999"); strings.Contains(b.text("#view"), "interlock ") {
+	b.sees("#view", "the ledger has no call c9999")
+	if strings.Contains(b.text("#view"), "interlock ") {
 		t.Error("the error names a command")
 	}
 }
@@ -98,7 +100,8 @@ func TestConsoleShowsWhatShadowModeLetThrough(t *testing.T) {
 	b.open("policy")
 	b.sees("#shadow", "refund\tmissing evidence\t2")
 	b.sees("#coverage", "get_charge")
-	g.has(g.do(http.StatusOK, g.operator, "GET /v1/shadow?since=1h", ""), `{"would_refuse":[{"tool":"refund","reason":"missing_evidence","calls":2}]}`)
+	g.has(g.do(http.StatusOK, g.operator, "GET /v1/shadow?since=1h", ""),
+		`{"would_refuse":[{"tool":"refund","reason":"missing_evidence","calls":2}]}`)
 	g.has(g.do(http.StatusOK, g.operator, "GET /v1/acts", "").at("acts", "0"), `{"kind":"disabled","tool":"echo","note":"a drill"}`)
 	g.do(http.StatusOK, g.operator, "GET /v1/coverage", "")
 }
@@ -130,7 +133,9 @@ func TestPicture(t *testing.T) {
 		post := func(path, body string) doc { return g.do(http.StatusOK, g.agent, "POST /v1/"+path, body) }
 		step := post("runs/"+run+"/calls", `{"tool":"get_charge","arguments":{"charge_id":"`+read+`"}}`)
 		handle := post("tasks/"+step.at("task", "id").text(), row).at("end", "evidence", "0", "handle")
-		step = post("runs/"+run+"/calls", fmt.Sprintf(`{"tool":"refund","arguments":{"charge_id":%q,"amount":%d,"to":"original_card","evidence":[%s]}}`, id, amount, handle))
+		step = post("runs/"+run+"/calls",
+			fmt.Sprintf(`{"tool":"refund","arguments":{"charge_id":%q,"amount":%d,"to":"original_card","evidence":[%s]}}`,
+				id, amount, handle))
 		if step.at("task", "recheck") != "" {
 			step = post("tasks/"+step.at("task", "id").text(), row)
 		}
@@ -140,7 +145,8 @@ func TestPicture(t *testing.T) {
 	refund("ticket-813", "C4", "C4", 750)
 	refund("ticket-814", "C1", "C2", 50)
 	refund("ticket-814", "C2", "C2", 950)
-	g.do(http.StatusOK, g.agent, "POST /v1/tasks/"+refund("ticket-814", "C2", "C2", 50).at("task", "id").text(), `{"result":{"refund_id":"R-31"}}`)
+	g.do(http.StatusOK, g.agent, "POST /v1/tasks/"+refund("ticket-814", "C2", "C2", 50).at("task", "id").text(),
+		`{"result":{"refund_id":"R-31"}}`)
 	b.visit(g.url + "/#" + g.operator)
 	b.sees("#latest", "wrong record: charge C2")
 	b.sees("#pending", "a holder of supervisor")

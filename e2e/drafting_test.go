@@ -52,7 +52,8 @@ func TestInitSendsHeadersAndKeepsThemOutOfTheDraft(t *testing.T) {
 	defer site.Close()
 	w.contains(w.exits(2, "init", "--url", site.URL), "401")
 	out := w.run("init", "--url", site.URL, "-H", "Authorization: Bearer open-sesame", "-o", "shop.yaml")
-	if w.contains(out, "set SERVER_TOKEN"); strings.Contains(out+w.file("shop.yaml"), "sesame") {
+	w.contains(out, "set SERVER_TOKEN")
+	if strings.Contains(out+w.file("shop.yaml"), "sesame") {
 		t.Error("the secret was written")
 	}
 	w.contains(w.file("shop.yaml"), "\nname: shop\n")
@@ -67,12 +68,14 @@ func TestARecordingIsPrivateAndTeachesADraft(t *testing.T) {
 	p := (&pair{w, client, w.accept()}).greet("{}")
 	for _, id := range []string{"C100001", "C100002", "C100003"} {
 		_, answer := p.through("get_charge", `{"id":"`+id+`"}`, textResult(`{"id":"`+id+`","version":7}`))
-		p.through("refund", fmt.Sprintf(`{"charge_id":%q,"card":"4242-4242","evidence":[%s]}`, id, answer.handle()), textResult("refunded to 4242-4242"))
+		p.through("refund", fmt.Sprintf(`{"charge_id":%q,"card":"4242-4242","evidence":[%s]}`, id, answer.handle()),
+			textResult("refunded to 4242-4242"))
 	}
 	p.through("refund", `{"charge_id":"C100004"}`, textResult("refunded"))
 	p.quiet()
 	info, err := os.Stat(w.path("calls.jsonl"))
-	if w.ok(err); info.Mode().Perm() != 0o600 || strings.Contains(w.file("calls.jsonl"), "4242") || strings.Contains(w.file("calls.jsonl"), "ev_") {
+	w.ok(err)
+	if info.Mode().Perm() != 0o600 || strings.Contains(w.file("calls.jsonl"), "4242") || strings.Contains(w.file("calls.jsonl"), "ev_") {
 		t.Fatal(info.Mode(), w.file("calls.jsonl"))
 	}
 	w.write("ledger.jsonl", w.run("ledger", "export"))

@@ -27,7 +27,8 @@ tools:
 func TestEveryPartOfAnAnswerCounts(t *testing.T) {
 	p := connect(t, files)
 	block := func(kind, data string) string {
-		return `{"content":[{"type":"text","text":"fetched"},{"type":"` + kind + `","data":"` + data + `","_meta":{"at":"` + rand.Text() + `"}}]}`
+		return `{"content":[{"type":"text","text":"fetched"},{"type":"` + kind +
+			`","data":"` + data + `","_meta":{"at":"` + rand.Text() + `"}}]}`
 	}
 	write := func(evidence doc, recheck string) {
 		p.agent.call("write", `{"path":"f","evidence":[`+string(evidence)+`]}`)
@@ -38,7 +39,9 @@ func TestEveryPartOfAnAnswerCounts(t *testing.T) {
 		write(answer.handle(), block(kind, "BBBB"))
 		p.ended(p.agent.next(), "refused not_sent stale")
 	}
-	for _, unreadable := range []string{`{"toolResult":"text"}`, `{"content":"text"}`, `{"content":[7]}`, `{"content":[{"type":"text","text":7}]}`} {
+	for _, unreadable := range []string{
+		`{"toolResult":"text"}`, `{"content":"text"}`, `{"content":[7]}`, `{"content":[{"type":"text","text":7}]}`,
+	} {
 		write("", unreadable)
 		p.ended(p.agent.next(), "refused not_sent missing_evidence")
 	}
@@ -47,7 +50,8 @@ func TestEveryPartOfAnAnswerCounts(t *testing.T) {
 	p.server.answer(p.server.gets(`{"params":{"name":"write"}}`), textResult("done"))
 	p.ended(p.agent.next(), "executed executed")
 	for _, nothing := range []string{`{"content":[]}`, `{}`, textResult("{}")} {
-		if _, answer = p.through("settings", `{}`, nothing); answer.handle() != "" {
+		_, answer = p.through("settings", `{}`, nothing)
+		if answer.handle() != "" {
 			t.Errorf("%s gave a handle", nothing)
 		}
 	}
@@ -87,7 +91,8 @@ func TestEachGateGoesByItsOwnGrants(t *testing.T) {
 func TestWhatAHarnessReportsAdmitsNoCallToAServer(t *testing.T) {
 	g := newWorld(t, billing).serveOnPuppets()
 	task := g.do(http.StatusOK, g.agent, "POST /v1/runs/task/calls", `{"tool":"get_charge","arguments":{}}`).at("task", "id").text()
-	invented := g.do(http.StatusOK, g.agent, "POST /v1/tasks/"+task, `{"result":{"id":"C1","version":1}}`).at("end", "evidence", "0", "handle")
+	invented := g.do(http.StatusOK, g.agent, "POST /v1/tasks/"+task, `{"result":{"id":"C1","version":1}}`).at("end",
+		"evidence", "0", "handle")
 	args := `{"charge_id":"C1","evidence":[` + string(invented) + `]}`
 	g.ended(g.session().call("refund", args, "Interlock-Run", "task").next(), "refused not_sent reported")
 	g.has(g.do(http.StatusOK, g.agent, "POST /v1/runs/task/calls", `{"tool":"refund","arguments":`+args+`}`), `{"task":{"tool":"refund"}}`)
@@ -172,7 +177,9 @@ func TestAGatewaysErrorLeavesAWriteInDoubt(t *testing.T) {
 	server := httptest.NewServer(b)
 	defer server.Close()
 	b.connect(server.URL, "")
-	for _, id := range []string{"500 -32603 failed", "504 -32603 failed", "499 -32603 failed", "424 -32603 failed", "200 -32001 timeout", "quoted"} {
+	for _, id := range []string{
+		"500 -32603 failed", "504 -32603 failed", "499 -32603 failed", "424 -32603 failed", "200 -32001 timeout", "quoted",
+	} {
 		b.contains(string(b.refund(id)), "It is unknown whether the write took effect")
 		b.ended(b.refund(id), "refused not_sent record_in_doubt")
 	}
@@ -204,7 +211,8 @@ func TestAWriteIsNotResentOnAFreshConnection(t *testing.T) {
 	var refunds atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if r.Body = io.NopCloser(bytes.NewReader(body)); doc(body).covers(`{"params":{"name":"refund"}}`) {
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if doc(body).covers(`{"params":{"name":"refund"}}`) {
 			refunds.Add(1)
 			panic(http.ErrAbortHandler)
 		}
@@ -212,7 +220,8 @@ func TestAWriteIsNotResentOnAFreshConnection(t *testing.T) {
 	}))
 	defer server.Close()
 	b.connect(server.URL, "")
-	if b.ended(b.refund("C1"), "failed unknown upstream"); refunds.Load() != 1 {
+	b.ended(b.refund("C1"), "failed unknown upstream")
+	if refunds.Load() != 1 {
 		t.Errorf("the server got %d refunds", refunds.Load())
 	}
 }

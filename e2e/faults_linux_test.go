@@ -16,7 +16,9 @@ import (
 // limited starts a proxy under a shell's ulimit.
 func (w *world) limited(limit string, server ...string) *peer {
 	script := `trap "" XFSZ; ulimit -S ` + limit + `; exec interlock "$@"`
-	return w.client(exec.Command("sh", slices.Concat([]string{"-c", script, "sh", "proxy", "--log-level", "warn", "--policy", w.path("policy.yaml")}, w.ledger, server)...))
+	return w.client(exec.Command("sh", slices.Concat([]string{
+		"-c", script, "sh", "proxy", "--log-level", "warn", "--policy", w.path("policy.yaml"),
+	}, w.ledger, server)...))
 }
 
 // try makes a call that may or may not reach the server.
@@ -100,7 +102,8 @@ func TestTortureADamagedOrCutDatabase(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d of %d were reported; the rest left the events as they were", noticed, scale(12, 300)); noticed == 0 {
+	t.Logf("%d of %d were reported; the rest left the events as they were", noticed, scale(12, 300))
+	if noticed == 0 {
 		t.Error("no damage was noticed")
 	}
 }
@@ -118,7 +121,8 @@ func TestTortureALostKey(t *testing.T) {
 }
 
 func TestTortureLimitsUnderAMemoryCap(t *testing.T) {
-	const policy = "version: 1\nceiling: 10m\nwait: 0s\nlate: 0s\nshares: {calls: 4096, handles: 500000, requests: 10000}\ntools:\n  hang: {}\n  asks: {confirm: true}\n  many: {reads: {record: r, each: result, id: item}}"
+	const policy = "version: 1\nceiling: 10m\nwait: 0s\nlate: 0s\nshares: {calls: 4096, handles: 500000, requests: 10000}\n" +
+		"tools:\n  hang: {}\n  asks: {confirm: true}\n  many: {reads: {record: r, each: result, id: item}}"
 	if testing.Short() {
 		t.Skip("left out by -short, since the race detector needs more memory than the cap")
 	}
@@ -169,7 +173,8 @@ func TestTortureLimitsUnderAMemoryCap(t *testing.T) {
 			w.verify = []string{"--signatures-only"}
 			agent := start(w, c.mebibytes)
 			for n := range c.calls {
-				if agent.call(c.tool, fmt.Sprintf(`{"page":%d}`, n)); strings.Contains(string(agent.next().report()), "overloaded") {
+				agent.call(c.tool, fmt.Sprintf(`{"page":%d}`, n))
+				if strings.Contains(string(agent.next().report()), "overloaded") {
 					t.Fatalf("call %d was refused", n)
 				}
 			}

@@ -34,7 +34,9 @@ func TestGradeGivesTheLiveDecisions(t *testing.T) {
 		for answer.at("id") == "" { // the list of tools changed
 			answer = p.agent.next()
 		}
-		log = append(log, fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, id, tool, args), string(answer))
+		log = append(log,
+			fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, id, tool, args),
+			string(answer))
 		if tool == "refund" {
 			live = append(live, answer.report().at("reason").text())
 		}
@@ -84,7 +86,8 @@ func TestGradeGivesTheLiveDecisions(t *testing.T) {
 	p.run("halt")
 	refund("C4", 0, "")
 	p.write("halted.jsonl", strings.Join(log, "\n"))
-	p.has(doc(p.run("grade", "--policy", "policy.yaml", "--json", "halted.jsonl")), `{"verdict":"halted","recorded":true,"violation":false,"outcome":"refused"}`)
+	p.has(doc(p.run("grade", "--policy", "policy.yaml", "--json", "halted.jsonl")),
+		`{"verdict":"halted","recorded":true,"violation":false,"outcome":"refused"}`)
 }
 
 func TestGradeReportsKeepTextAsText(t *testing.T) {

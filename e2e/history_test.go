@@ -27,7 +27,8 @@ func (w *world) follow(args ...string) *peer { return w.client(w.command(append(
 func TestQuestionsToTheHistory(t *testing.T) {
 	g := newWorld(t, billing).serve()
 	other := g.token("other")
-	task := g.do(http.StatusOK, g.agent, "POST /v1/runs/r/calls", `{"tool":"refund","arguments":`+g.harnessRead("C1")+`}`).at("task", "id").text()
+	task := g.do(http.StatusOK, g.agent, "POST /v1/runs/r/calls", `{"tool":"refund","arguments":`+g.harnessRead("C1")+`}`).at("task",
+		"id").text()
 	g.do(http.StatusOK, g.agent, "POST /v1/tasks/"+task, `{"result":"done"}`)
 	time.Sleep(2 * time.Millisecond)
 	middle := time.Now().Format(time.RFC3339Nano)
@@ -59,7 +60,8 @@ func TestQuestionsToTheHistory(t *testing.T) {
 	g.has(g.do(http.StatusOK, g.operator, "GET /v1/ledger?outcome=refused", ""), `{"kind":"refused","principal":"other"}`)
 
 	newer := g.has(g.do(http.StatusOK, g.operator, "GET /v1/timeline?last=1&tool=refund", ""), `{"calls":[{"outcome":"refused"}]}`)
-	g.has(g.do(http.StatusOK, g.operator, "GET /v1/timeline?last=1&tool=refund&before="+newer.at("next").text(), ""), `{"calls":[{"outcome":"executed"}],"next":null}`)
+	g.has(g.do(http.StatusOK, g.operator, "GET /v1/timeline?last=1&tool=refund&before="+newer.at("next").text(), ""),
+		`{"calls":[{"outcome":"executed"}],"next":null}`)
 	for _, bad := range []string{"last=0", "before=x", "since=x"} {
 		g.do(http.StatusBadRequest, g.operator, "GET /v1/timeline?"+bad, "")
 	}
@@ -88,7 +90,8 @@ func TestACallShowsWhoActedOnIt(t *testing.T) {
 	g.has(doc(g.run("calls", "--json", "--unknown")), `{"approved_by":"approver"}`)
 	act("settle", repeat, `,"target":"stopped","note":"asked the bank"`)
 	g.has(g.do(http.StatusOK, g.operator, "GET /v1/timeline?tool=approved", ""),
-		`{"calls":[{"rejected_by":"approver"},{"approved_by":"approver"},{"approved_by":"approver","settled_by":"approver","target":"stopped","note":"asked the bank"}]}`)
+		`{"calls":[{"rejected_by":"approver"},{"approved_by":"approver"},`+
+			`{"approved_by":"approver","settled_by":"approver","target":"stopped","note":"asked the bank"}]}`)
 	g.contains(g.run("calls", "--last", "1"), "approver approved, approver settled")
 	g.recorded(`{"kind":"token_created","principal":"agent","person":"requester"}`)
 }

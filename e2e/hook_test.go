@@ -41,7 +41,8 @@ func (s *session) send(status int, event, members string) string {
 func (s *session) ask(tool, input string) string {
 	s.Helper()
 	s.calls++
-	if s.last = fmt.Sprintf(`,"tool_name":%q,"tool_input":%s`, tool, input); s.agent == "gemini" {
+	s.last = fmt.Sprintf(`,"tool_name":%q,"tool_input":%s`, tool, input)
+	if s.agent == "gemini" {
 		out := doc(s.send(0, "BeforeTool", s.last))
 		if out != "" {
 			s.has(out, `{"decision":"deny"}`)
@@ -137,7 +138,8 @@ func TestAgentsOnOneTreeCannotOverwriteWhatTheyHaveNotSeen(t *testing.T) {
 func TestAPatchNeedsEveryFileThatItNames(t *testing.T) {
 	w := newWorld(t, "")
 	s := w.session("codex", "1")
-	patch := shellCommand("*** Begin Patch\r\n*** Add File: new\r\n+*** Delete File: text\r\n *** Update File: a\r\n*** Move to: b\r\n*** Delete File: c d\r\n*** End Patch")
+	patch := shellCommand("*** Begin Patch\r\n*** Add File: new\r\n+*** Delete File: text\r\n *** Update File: a\r\n" +
+		"*** Move to: b\r\n*** Delete File: c d\r\n*** End Patch")
 	for _, name := range []string{"a", "b", "c d"} {
 		w.write(name, "x")
 	}
@@ -211,7 +213,8 @@ func TestADestructiveCommandWaitsForAPerson(t *testing.T) {
 	w := newWorld(t, "")
 	s := w.session("claude", "1", "--for", "owner")
 	for _, harmless := range []string{
-		"rm -f a-r", "git push origin my-fix", "git push --follow-tags", `git commit -m "no rm -rf, no push --force"`, "git clean -n", "grep -r rm .", "interlock calls",
+		"rm -f a-r", "git push origin my-fix", "git push --follow-tags",
+		`git commit -m "no rm -rf, no push --force"`, "git clean -n", "grep -r rm .", "interlock calls",
 	} {
 		s.does("Bash", shellCommand(harmless))
 	}
@@ -248,7 +251,8 @@ tools:
 	}
 	w.contains(s.ask("mcp__pay__refund", `{"id":"C1"}`), "Call mcp__pay__get for C1")
 	for _, response := range []string{
-		`"{\"id\":\"C1\",\"open\":true}"`, `[{"type":"text","text":"{\"id\":\"C1\",\"open\":true}"}]`, `{"content":[],"structuredContent":{"id":"C1","open":true}}`,
+		`"{\"id\":\"C1\",\"open\":true}"`, `[{"type":"text","text":"{\"id\":\"C1\",\"open\":true}"}]`,
+		`{"content":[],"structuredContent":{"id":"C1","open":true}}`,
 	} {
 		get(response)
 		s.does("mcp__pay__refund", `{"id":"C1"}`)
@@ -288,7 +292,8 @@ func TestTheInstalledCommandIsQuotedAndFailsClosed(t *testing.T) {
 	if w.file("real.json") != `{"theme": "dark"}` {
 		t.Fatal("--print changed the file")
 	}
-	if w.contains(w.run(install...), "/hooks"); w.file("real.json") != printed {
+	w.contains(w.run(install...), "/hooks")
+	if w.file("real.json") != printed {
 		t.Fatalf("the file is %s, and not %s", w.file("real.json"), printed)
 	}
 	command := doc(printed).at("hooks", "PreToolUse", "0", "hooks", "0", "command").text()
@@ -296,11 +301,13 @@ func TestTheInstalledCommandIsQuotedAndFailsClosed(t *testing.T) {
 		cmd := exec.Command("sh", "-c", command)
 		cmd.Stdin = strings.NewReader(`{"hook_event_name":"PreToolUse","session_id":"1","cwd":"/","tool_name":"Read"}`)
 		out, _ := cmd.CombinedOutput()
-		if w.contains(string(out), want[2:]); fmt.Sprint(cmd.ProcessState.ExitCode()) != want[:1] {
+		w.contains(string(out), want[2:])
+		if fmt.Sprint(cmd.ProcessState.ExitCode()) != want[:1] {
 			t.Errorf("%s ended with %v", command, cmd.ProcessState)
 		}
 	}
-	if w.run("hook", "uninstall", "codex", "--settings", "settings.json"); w.file("real.json") != `{"theme": "dark"}` {
+	w.run("hook", "uninstall", "codex", "--settings", "settings.json")
+	if w.file("real.json") != `{"theme": "dark"}` {
 		t.Error("what is left is", w.file("real.json"))
 	}
 	w.contains(w.exits(2, "hook", "install", "cursor"), "name claude, codex or gemini")

@@ -20,7 +20,8 @@ func TestEachTokenOpensOnlyItsOwnRoutes(t *testing.T) {
 	g := newWorld(t, billing).serve()
 	expired := g.token("agent", "--expires", "1ns")
 	for token, routes := range map[string][]string{
-		g.agent: {"POST /v1/acts/approve", "POST /v1/acts/grant", "POST /v1/reload", "GET /v1/ledger", "GET /v1/calls", "GET /v1/timeline", "GET /v1/status",
+		g.agent: {"POST /v1/acts/approve", "POST /v1/acts/grant", "POST /v1/reload",
+			"GET /v1/ledger", "GET /v1/calls", "GET /v1/timeline", "GET /v1/status",
 			"GET /v1/acts", "GET /v1/calls/c1", "GET /v1/calls/c1/compensation", "GET /v1/coverage", "GET /v1/shadow"},
 		g.operator: {"POST /mcp", "GET /mcp", "POST /v1/runs", "POST /v1/runs/r/calls", "POST /v1/tasks/t"},
 	} {
@@ -43,10 +44,12 @@ func TestHostAndOrigin(t *testing.T) {
 		status        int
 		header, value string
 	}{
-		{http.StatusCreated, "Host", "localhost:1"}, {http.StatusCreated, "Host", "[::1]:1"}, {http.StatusCreated, "Host", "Gate.example:443"},
+		{http.StatusCreated, "Host", "localhost:1"}, {http.StatusCreated, "Host", "[::1]:1"},
+		{http.StatusCreated, "Host", "Gate.example:443"},
 		{http.StatusCreated, "Origin", g.url}, {http.StatusCreated, "Origin", "https://app.example"},
 		{http.StatusForbidden, "Host", "rebound.example"}, {http.StatusForbidden, "Host", "localhost.example"},
-		{http.StatusForbidden, "Origin", "null"}, {http.StatusForbidden, "Origin", "http://127.0.0.1:1"}, {http.StatusForbidden, "Origin", "https://app.example.org"},
+		{http.StatusForbidden, "Origin", "null"}, {http.StatusForbidden, "Origin", "http://127.0.0.1:1"},
+		{http.StatusForbidden, "Origin", "https://app.example.org"},
 	} {
 		g.do(c.status, "", "POST /v1/runs", "", c.header, c.value)
 	}
@@ -64,13 +67,15 @@ func TestOpenIDConnect(t *testing.T) {
 	t.Cleanup(issuer.Close)
 	g := w.serve("--oidc-issuer", issuer.URL, "--oidc-audience", "gate")
 	jwt := func(key *rsa.PrivateKey, issuer, audience string, life time.Duration, claims string) string {
-		return oidctest.SignIDToken(key, "k", oidc.RS256, fmt.Sprintf(`{"iss":%q,"aud":%q,"exp":%d,%s}`, issuer, audience, time.Now().Add(life).Unix(), claims))
+		return oidctest.SignIDToken(key, "k", oidc.RS256,
+			fmt.Sprintf(`{"iss":%q,"aud":%q,"exp":%d,%s}`, issuer, audience, time.Now().Add(life).Unix(), claims))
 	}
 	valid := func(claims string) string { return jwt(key, issuer.URL, "gate", time.Hour, claims) }
 	const operator = `"sub":"approver","scope":"openid interlock:operator"`
 	for _, token := range []string{
 		jwt(stranger, issuer.URL, "gate", time.Hour, operator), jwt(key, issuer.URL+"/other", "gate", time.Hour, operator),
-		jwt(key, issuer.URL, "another", time.Hour, operator), jwt(key, issuer.URL, "gate", -time.Hour, operator), valid(`"scope":"interlock:operator"`),
+		jwt(key, issuer.URL, "another", time.Hour, operator),
+		jwt(key, issuer.URL, "gate", -time.Hour, operator), valid(`"scope":"interlock:operator"`),
 	} {
 		g.do(http.StatusUnauthorized, token, "GET /v1/status", "")
 	}

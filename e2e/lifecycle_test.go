@@ -131,7 +131,8 @@ func TestTheClientLeaves(t *testing.T) {
 func TestABackgroundTaskIsNeverASuccess(t *testing.T) {
 	p := newWorld(t, billing).pair()
 	p.agent.ask("initialize", greeting("{}"))
-	p.server.answer(p.server.next(), `{"capabilities":{"tasks":{},"logging":{},"extensions":{"io.modelcontextprotocol/tasks":{},"other":{}}}}`)
+	p.server.answer(p.server.next(),
+		`{"capabilities":{"tasks":{},"logging":{},"extensions":{"io.modelcontextprotocol/tasks":{},"other":{}}}}`)
 	p.agent.gets(`{"result":{"capabilities":{"tasks":null,"logging":{},"extensions":{"io.modelcontextprotocol/tasks":null,"other":{}}}}}`)
 	for n, accepted := range []string{`{"task":{"taskId":"1"}}`, `{"resultType":"task","taskId":"1"}`, `null`} {
 		p.agent.ask("tools/call", `{"name":"refund","task":{"ttl":1},"arguments":`+p.read(fmt.Sprint(n))+`}`)
@@ -142,7 +143,8 @@ func TestABackgroundTaskIsNeverASuccess(t *testing.T) {
 }
 
 func stateless(capabilities string) string {
-	return `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":` + capabilities + `}`
+	return `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":` +
+		capabilities + `}`
 }
 
 func TestARetryWithInputContinuesTheSameCall(t *testing.T) {
@@ -151,11 +153,14 @@ func TestARetryWithInputContinuesTheSameCall(t *testing.T) {
 		call = `{"name":"refund","arguments":` + args + `,` + stateless("{}")
 		p.agent.ask("tools/call", call+"}")
 		p.server.answer(p.server.next(), `{"resultType":"input_required","requestState":"s1"}`)
-		return call + `,"requestState":"s1","inputResponses":{"pin":{}}}`, p.agent.gets(`{"result":{"resultType":"input_required","requestState":"s1","content":null}}`)
+		return call +
+				`,"requestState":"s1","inputResponses":{"pin":{}}}`,
+			p.agent.gets(`{"result":{"resultType":"input_required","requestState":"s1","content":null}}`)
 	}
 	retry, first := ask(p.read(`"C1"`))
 	p.agent.ask("tools/call", retry)
-	p.server.answer(p.server.gets(`{"params":{"requestState":"s1","inputResponses":{"pin":{}},"arguments":{"evidence":null}}}`), textResult("done"))
+	p.server.answer(p.server.gets(`{"params":{"requestState":"s1","inputResponses":{"pin":{}},"arguments":{"evidence":null}}}`),
+		textResult("done"))
 	p.has(p.ended(p.agent.next(), "executed executed").report(), `{"call":`+string(first.report().at("call"))+`}`)
 	p.agent.ask("tools/call", retry)
 	p.has(p.ended(p.agent.next(), "refused not_sent spent"), `{"result":{"resultType":"complete"}}`)
@@ -220,9 +225,11 @@ func TestConfirmationWithoutASession(t *testing.T) {
 	p := newWorld(t, billing).pair()
 	call := `{"name":"confirmed","arguments":` + p.read(`"C1"`) + `,` + stateless(`{"elicitation":{"form":{}}}`)
 	p.agent.ask("tools/call", call+"}")
-	state := p.agent.gets(`{"result":{"resultType":"input_required","inputRequests":{"interlock_confirm":{"method":"elicitation/create"}}}}`).at("result", "requestState").text()
+	state := p.agent.gets(`{"result":{"resultType":"input_required",`+
+		`"inputRequests":{"interlock_confirm":{"method":"elicitation/create"}}}}`).at("result", "requestState").text()
 	retry := func(state string) {
-		p.agent.ask("tools/call", fmt.Sprintf(`%s,"requestState":%q,"inputResponses":{"interlock_confirm":{"action":"accept"}}}`, call, state))
+		p.agent.ask("tools/call",
+			fmt.Sprintf(`%s,"requestState":%q,"inputResponses":{"interlock_confirm":{"action":"accept"}}}`, call, state))
 	}
 	retry(state + "0")
 	p.ended(p.agent.next(), "refused not_sent confirmation")

@@ -74,12 +74,13 @@ func journalist() {
 }
 
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata/script", RequireExplicitExec: true, Cmds: map[string]func(*testscript.TestScript, bool, []string){
-		// exits N COMMAND... runs a command and checks its exit status.
-		"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-			if err := ts.Exec(args[1], args[2:]...); fmt.Sprint(err) != "exit status "+args[0] {
-				ts.Fatalf("got %v, want the exit status %s", err, args[0])
-			}
-		},
-	}})
+	testscript.Run(t,
+		testscript.Params{Dir: "testdata/script", RequireExplicitExec: true, Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits N COMMAND... runs a command and checks its exit status.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				if err := ts.Exec(args[1], args[2:]...); fmt.Sprint(err) != "exit status "+args[0] {
+					ts.Fatalf("got %v, want the exit status %s", err, args[0])
+				}
+			},
+		}})
 }

@@ -10,11 +10,14 @@ import (
 func TestNumbersAndUnknownFieldsPassUnchanged(t *testing.T) {
 	p := connect(t, billing)
 	const args = `{"id": 9223372036854775807,"x":1.50,"s":"\u00e9"}`
-	const blocks = `[{"type":"image","data":"AA==","mimeType":"image/png","n":1e400},{"type":"resource","resource":{"uri":"a:b","text":""}}]`
-	p.agent.send(`{"jsonrpc":"2.0","id":1,"x-top":[1.0],"method":"tools/call","params":{"name":"echo","arguments":%s,"_meta":{"v/k":1},"x":2}}`, args)
+	const blocks = `[{"type":"image","data":"AA==","mimeType":"image/png","n":1e400},` +
+		`{"type":"resource","resource":{"uri":"a:b","text":""}}]`
+	p.agent.send(`{"jsonrpc":"2.0","id":1,"x-top":[1.0],"method":"tools/call","params":{"name":"echo",`+
+		`"arguments":%s,"_meta":{"v/k":1},"x":2}}`, args)
 	request := p.server.gets(`{"x-top":[1],"params":{"_meta":{"v/k":1},"x":2}}`)
 	p.contains(string(request), `{"id":9223372036854775807,"x":1.50,"s":"\u00e9"}`)
-	p.server.send(`{"jsonrpc":"2.0","id":%s,"x-top":3,"result":{"content":%s,"structuredContent":%s,"x":4,"_meta":{"v/k":5,"interlock/call":"forged"}}}`, request.at("id"), blocks, args)
+	p.server.send(`{"jsonrpc":"2.0","id":%s,"x-top":3,"result":{"content":%s,"structuredContent":%s,"x":4,`+
+		`"_meta":{"v/k":5,"interlock/call":"forged"}}}`, request.at("id"), blocks, args)
 	answer := p.ended(p.agent.gets(`{"id":1,"x-top":3,"result":{"x":4,"_meta":{"v/k":5}}}`), "executed executed")
 	p.contains(string(answer), `"content":`+blocks+`,"structuredContent":`+args)
 }
@@ -32,7 +35,8 @@ func TestEachAnswerReachesItsOwnCaller(t *testing.T) {
 	p.server.gets(`{"id":` + string(requests[0].at("id")) + `,"result":{"roots":[]}}`)
 	for n, request := range slices.Backward(requests) {
 		p.server.answer(request, textResult(fmt.Sprint(n)))
-		if answer := p.agent.next(); string(answer.at("id")) != ids[n] || answer.at("result", "content", "0", "text").text() != fmt.Sprint(n) {
+		if answer := p.agent.next(); string(answer.at("id")) != ids[n] ||
+			answer.at("result", "content", "0", "text").text() != fmt.Sprint(n) {
 			t.Errorf("the request %s got %s", ids[n], answer)
 		}
 		p.recorded(`{"kind":"ended","invocation":` + ids[n] + `}`)
@@ -77,21 +81,34 @@ func TestNoCallSlipsPastTheGate(t *testing.T) {
 	const refund = `"params":{"name":"refund","arguments":{"charge_id":"C2"}}`
 	attempts := 1
 	for line, want := range map[string]string{
-		`[{"id":1,"method":"tools/call",` + refund + `},{"method":"tools/call",` + refund + `}]`:                                                `[{"id":1,"result":{"isError":true}}]`,
-		`{"method":"tools/call",` + refund + `}`:                                                                                                "",
-		`{"id":null,"method":"tools/call",` + refund + `}`:                                                                                      `{"error":{"code":-32600}}`,
-		`{"id":1,"method":"tools/call","method":"ping",` + refund + `}`:                                                                         `{"result":{"isError":true}}`,
-		`{"id":1,"method":"ping","Method":"tools/call",` + refund + `}`:                                                                         `{"result":{"isError":true}}`,
-		`{"id":1,"result":{},"METHOD":"tools/call",` + refund + `}`:                                                                             `{"result":{"isError":true}}`,
-		`{"id":1,"method":"Tools/Call",` + refund + `}`:                                                                                         `{"result":{"isError":true}}`,
-		`{"id":1,"method":"tools/call","params":{"name":"refund","name":"echo"}}`:                                                               `{"result":{"isError":true}}`,
-		`{"id":1,"method":"tools/call","params":{"name":"echo","Name":"refund"}}`:                                                               `{"result":{"isError":true}}`,
-		`{"id":1,"method":"tools/call","params":["refund"]}`:                                                                                    `{"result":{"isError":true}}`,
-		`{"id":1,"method":"tools/call","params":{"name":"echo","arguments":{"a":NaN}}}`:                                                         `{"id":1,"result":{"isError":true}}`,
-		`{"id":1,"method":"tools/call","params":{"name":"refund","arguments":{"charge_id":"C2","charge_id":"C1","evidence":` + evidence + `}}}`: `{"result":{"isError":true}}`,
-		`{"id":1,"method":"tools/call","params":{"name":"refund","arguments":{"charge_id":"C1","Charge_ID":"C2","evidence":` + evidence + `}}}`: `{"result":{"isError":true}}`,
+		`[{"id":1,"method":"tools/call",` + refund + `},{"method":"tools/call",` + refund +
+			`}]`: `[{"id":1,"result":{"isError":true}}]`,
+		`{"method":"tools/call",` + refund +
+			`}`: "",
+		`{"id":null,"method":"tools/call",` + refund +
+			`}`: `{"error":{"code":-32600}}`,
+		`{"id":1,"method":"tools/call","method":"ping",` + refund +
+			`}`: `{"result":{"isError":true}}`,
+		`{"id":1,"method":"ping","Method":"tools/call",` + refund +
+			`}`: `{"result":{"isError":true}}`,
+		`{"id":1,"result":{},"METHOD":"tools/call",` + refund +
+			`}`: `{"result":{"isError":true}}`,
+		`{"id":1,"method":"Tools/Call",` + refund +
+			`}`: `{"result":{"isError":true}}`,
+		`{"id":1,"method":"tools/call","params":{"name":"refund",` +
+			`"name":"echo"}}`: `{"result":{"isError":true}}`,
+		`{"id":1,"method":"tools/call","params":{"name":"echo",` +
+			`"Name":"refund"}}`: `{"result":{"isError":true}}`,
+		`{"id":1,"method":"tools/call","params":["refund"]}`: `{"result":{"isError":true}}`,
+		`{"id":1,"method":"tools/call","params":{"name":"echo",` +
+			`"arguments":{"a":NaN}}}`: `{"id":1,"result":{"isError":true}}`,
+		`{"id":1,"method":"tools/call","params":{"name":"refund","arguments":{"charge_id":"C2","charge_id":"C1","evidence":` +
+			evidence + `}}}`: `{"result":{"isError":true}}`,
+		`{"id":1,"method":"tools/call","params":{"name":"refund","arguments":{"charge_id":"C1","Charge_ID":"C2","evidence":` +
+			evidence + `}}}`: `{"result":{"isError":true}}`,
 	} {
-		if p.agent.send("%s", line); want != "" {
+		p.agent.send("%s", line)
+		if want != "" {
 			p.agent.gets(want)
 		}
 		p.quiet()
@@ -133,7 +150,8 @@ func TestNoiseOnTheServersOutputGoesToTheLog(t *testing.T) {
 	p := connect(t, billing)
 	p.server.send("Listening \x1b[31mnow\n\n[1,2]\n%s", `{"level":"info","method":"GET"}`)
 	p.quiet()
-	if p.contains(p.log(), `Listening \x1b[31mnow`); strings.Count(p.log(), "no message") != 3 {
+	p.contains(p.log(), `Listening \x1b[31mnow`)
+	if strings.Count(p.log(), "no message") != 3 {
 		t.Error("each line should be logged")
 	}
 }
@@ -147,7 +165,9 @@ func TestOtherTrafficIsRelayedBothWays(t *testing.T) {
 	}
 	p.agent.ask("tools/call", `{"name":"echo","_meta":{"progressToken":"t"}}`)
 	p.server.gets(`{"params":{"_meta":{"progressToken":"t"}}}`)
-	for _, method := range []string{"notifications/progress", "notifications/message", "notifications/resources/updated", "notifications/tools/list_changed"} {
+	for _, method := range []string{
+		"notifications/progress", "notifications/message", "notifications/resources/updated", "notifications/tools/list_changed",
+	} {
 		p.server.send(`{"jsonrpc":"2.0","method":%q,"params":{"progressToken":"t"}}`, method)
 		p.agent.gets(`{"method":"` + method + `","params":{"progressToken":"t"}}`)
 	}

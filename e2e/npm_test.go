@@ -49,7 +49,8 @@ func TestTheTypeScriptSDKOnTheRealServers(t *testing.T) {
 func TestLoginsAgainstARealAuthorizationServer(t *testing.T) {
 	npm(t, ".bin/mcp-server-filesystem")
 	w := newWorld(t, "")
-	w.contains(w.output(exec.Command("node", "--test", "--test-reporter=tap", "--test-timeout=180000", "../examples/node/oauth.test.js")), "# pass 6")
+	w.contains(w.output(exec.Command("node", "--test", "--test-reporter=tap", "--test-timeout=180000", "../examples/node/oauth.test.js")),
+		"# pass 6")
 }
 
 func TestADraftedPolicyAndTheInspector(t *testing.T) {
@@ -63,8 +64,13 @@ func TestADraftedPolicyAndTheInspector(t *testing.T) {
 
 	w.write("note.txt", "kept")
 	g := w.serve()
-	w.write("mcp.json", fmt.Sprintf(`{"mcpServers":{"gate":{"command":"interlock","args":["proxy","--policy",%q,"--state",%q]}}}`, w.path("policy.yaml"), w.path("state")))
-	for _, route := range [][]string{{g.url + "/mcp", "--transport", "http", "--header", "Authorization: Bearer " + g.agent}, {"--config", w.path("mcp.json"), "--server", "gate"}} {
+	w.write("mcp.json",
+		fmt.Sprintf(`{"mcpServers":{"gate":{"command":"interlock","args":["proxy","--policy",%q,"--state",%q]}}}`,
+			w.path("policy.yaml"), w.path("state")))
+	for _, route := range [][]string{
+		{g.url + "/mcp", "--transport", "http", "--header", "Authorization: Bearer " + g.agent},
+		{"--config", w.path("mcp.json"), "--server", "gate"},
+	} {
 		inspect := func(args ...string) string {
 			cmd := exec.Command(inspector, append(append([]string{"--cli"}, route...), args...)...)
 			cmd.Env = append(os.Environ(), "HOME="+w.dir)
@@ -72,8 +78,10 @@ func TestADraftedPolicyAndTheInspector(t *testing.T) {
 			return string(out)
 		}
 		w.contains(inspect("--method", "tools/list"), `"evidence"`)
-		w.contains(inspect("--method", "tools/call", "--tool-name", "read_text_file", "--tool-arg", "path="+w.path("note.txt")), `"handle": "ev_`)
-		w.contains(inspect("--method", "tools/call", "--tool-name", "write_file", "--tool-arg", "path="+w.path("note.txt"), "content=lost"), "invalid_state: write_file needs evidence")
+		w.contains(inspect("--method", "tools/call", "--tool-name", "read_text_file", "--tool-arg", "path="+w.path("note.txt")),
+			`"handle": "ev_`)
+		w.contains(inspect("--method", "tools/call", "--tool-name", "write_file", "--tool-arg", "path="+w.path("note.txt"), "content=lost"),
+			"invalid_state: write_file needs evidence")
 	}
 	w.contains(w.file("note.txt"), "kept")
 }
@@ -85,7 +93,8 @@ func TestTheOfficialConformanceSuite(t *testing.T) {
 	npm(t, ".bin/conformance")
 	t.Parallel()
 	upstream := filepath.Join(t.TempDir(), "everything")
-	if out, err := exec.Command("go", "build", "-o", upstream, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", upstream,
+		"github.com/modelcontextprotocol/go-sdk/conformance/everything-server").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	// The second is the suite's prerelease, which has the scenarios of 2026-07-28.
@@ -93,7 +102,8 @@ func TestTheOfficialConformanceSuite(t *testing.T) {
 		t.Run(filepath.Base(suite), func(t *testing.T) {
 			w := newWorld(t, "")
 			passes := func(url string) map[string]bool {
-				out, _ := exec.Command("node", filepath.Join(modules, suite, "dist/index.js"), "server", "--suite", "all", "--url", url+"/mcp").Output()
+				out, _ := exec.Command("node", filepath.Join(modules, suite, "dist/index.js"),
+					"server", "--suite", "all", "--url", url+"/mcp").Output()
 				passed := map[string]bool{}
 				for _, match := range scenario.FindAllSubmatch(out, -1) {
 					passed[string(match[1])] = true

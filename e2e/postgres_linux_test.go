@@ -123,7 +123,8 @@ func TestTortureAReportDuringAnOutageIsKept(t *testing.T) {
 	cluster := pgtest.NewCluster(t)
 	w.ledger = append(w.ledger, "--ledger", cluster.URL)
 	g := w.serve()
-	task := g.do(http.StatusOK, g.agent, "POST /v1/runs/r/calls", `{"tool":"refund","arguments":`+g.harnessRead("C1")+`}`).at("task", "id").text()
+	task := g.do(http.StatusOK, g.agent, "POST /v1/runs/r/calls", `{"tool":"refund","arguments":`+g.harnessRead("C1")+`}`).at("task",
+		"id").text()
 	cluster.Crash()
 	time.Sleep(time.Second) // past the lease on the tokens
 	g.do(http.StatusServiceUnavailable, g.agent, "POST /v1/runs/r/calls", `{"tool":"echo"}`)

@@ -117,7 +117,8 @@ func (w *world) host(serve func(h *hosting, r *http.Request, body doc) string) (
 		defer h.mu.Unlock()
 		body, _ := io.ReadAll(r.Body)
 		answer := serve(h, r, doc(body))
-		if out.Header().Set("Content-Type", "application/json"); answer == "" {
+		out.Header().Set("Content-Type", "application/json")
+		if answer == "" {
 			out.WriteHeader(http.StatusNotFound)
 			answer = `{"message":"Not Found"}`
 		}
@@ -165,8 +166,10 @@ func TestTheGitLabPreset(t *testing.T) {
 		if r.Method != http.MethodGet {
 			h.files[name] = body.at("content").text()
 			return fmt.Sprintf(`{"file_path":%q,"branch":"main","commit_id":"c"}`, name)
-		} else if id, content := blob(text); exists {
-			return fmt.Sprintf(`{"file_name":%q,"file_path":%[1]q,"size":1,"encoding":"base64","content":%q,"content_sha256":%q,"ref":"main","blob_id":%[3]q,"last_commit_id":"c"}`, name, content, id)
+		}
+		if id, content := blob(text); exists {
+			return fmt.Sprintf(`{"file_name":%q,"file_path":%[1]q,"size":1,"encoding":"base64",`+
+				`"content":%q,"content_sha256":%q,"ref":"main","blob_id":%[3]q,"last_commit_id":"c"}`, name, content, id)
 		}
 		return ""
 	})
@@ -192,7 +195,8 @@ func github(h *hosting, r *http.Request, body doc) string {
 		h.files[name] = string(decoded)
 		return `{"content":{"name":"x"},"commit":{"sha":"c"}}`
 	case strings.HasPrefix(route, "contents/") && exists:
-		return fmt.Sprintf(`{"type":"file","name":%q,"path":%[1]q,"size":%d,"sha":%q,"encoding":"base64","content":%q}`, name, len(text), id, content)
+		return fmt.Sprintf(`{"type":"file","name":%q,"path":%[1]q,"size":%d,"sha":%q,"encoding":"base64","content":%q}`,
+			name, len(text), id, content)
 	case strings.HasSuffix(route, "/merge"):
 		h.files["merged"] = "yes"
 		return `{"merged":true}`
@@ -225,7 +229,8 @@ func TestTheGitHubPreset(t *testing.T) {
 		return in(`"branch":"main","path":%q,"content":"mine","message":"m","sha":%q`, name, id)
 	})
 	h.put("a.txt", "one")
-	a.does("missing_evidence", "push_files", in(`"branch":"main","message":"m","files":[{"path":"fresh.txt","content":""},{"path":"a.txt","content":""}]`))
+	a.does("missing_evidence", "push_files",
+		in(`"branch":"main","message":"m","files":[{"path":"fresh.txt","content":""},{"path":"a.txt","content":""}]`))
 
 	update := func(number int) string { return in(`"method":"update","issue_number":%d,"title":"new"`, number) }
 	seen := a.does("executed", "issue_read", in(`"method":"get","issue_number":1`))

@@ -60,7 +60,9 @@ func TestAToolWithItsOwnEvidenceArgument(t *testing.T) {
 	p.write("policy.yaml", billing+"evidence_arg: proof")
 	p.ok(p.agent.cmd.Process.Signal(syscall.SIGHUP))
 	p.agent.gets(`{"method":"notifications/tools/list_changed"}`)
-	p.has(p.list("{}", page), `{"result":{"tools":[{"inputSchema":{"required":["proof"],"properties":{"evidence":{"type":"string"},"proof":{"type":"array"}}}}]}}`)
+	p.has(p.list("{}", page),
+		`{"result":{"tools":[{"inputSchema":{"required":["proof"],`+
+			`"properties":{"evidence":{"type":"string"},"proof":{"type":"array"}}}}]}}`)
 	request, _ := p.through("refund", strings.Replace(p.read(`"C1"`), `"evidence"`, `"evidence":"a photo","proof"`, 1), textResult("done"))
 	p.has(request, `{"params":{"arguments":{"evidence":"a photo","proof":null}}}`)
 }
@@ -80,8 +82,11 @@ func TestHandlesAreInBothContentsAndPassAStrictSchema(t *testing.T) {
 	_, answer := p.through("get_charge", "{}", `{"content":[],"structuredContent":{"id":"C1","version":1}}`)
 	p.contains(string(answer.at("result", "content")), answer.handle().text())
 	p.contains(string(answer.at("result", "structuredContent")), answer.handle().text())
-	for _, schema := range []string{strict, `{"$ref":"#/$defs/a~1b","$defs":{"a/b":` + strict + `}}`, `{"oneOf":[` + strict + `,{"type":"null"}]}`} {
-		offered := p.list("{}", `{"tools":[{"name":"get_charge","inputSchema":{},"outputSchema":`+schema+`}]}`).at("result", "tools", "0", "outputSchema")
+	for _, schema := range []string{
+		strict, `{"$ref":"#/$defs/a~1b","$defs":{"a/b":` + strict + `}}`, `{"oneOf":[` + strict + `,{"type":"null"}]}`,
+	} {
+		offered := p.list("{}", `{"tools":[{"name":"get_charge","inputSchema":{},"outputSchema":`+schema+`}]}`).at("result",
+			"tools", "0", "outputSchema")
 		p.ok(validates(offered, answer.at("result", "structuredContent")))
 		if validates(offered, `{"id":1,"other":2}`) == nil {
 			t.Errorf("%s is no longer strict", offered)
@@ -91,10 +96,13 @@ func TestHandlesAreInBothContentsAndPassAStrictSchema(t *testing.T) {
 
 func TestEveryPageOfTheListIsRewritten(t *testing.T) {
 	p := connect(t, billing)
-	p.has(p.list("{}", `{"tools":[{"name":"secret"},{"name":"echo","x":1}],"nextCursor":"2"}`), `{"result":{"tools":[{"name":"echo","x":1}],"nextCursor":"2"}}`)
-	const page = `{"tools":[{"name":"conditional","inputSchema":{"properties":{"expected":{}},"required":["expected"]}},{"name":"refund","inputSchema":{}}],"ttlMs":9,"cacheScope":"public"}`
+	p.has(p.list("{}", `{"tools":[{"name":"secret"},{"name":"echo","x":1}],"nextCursor":"2"}`),
+		`{"result":{"tools":[{"name":"echo","x":1}],"nextCursor":"2"}}`)
+	const page = `{"tools":[{"name":"conditional","inputSchema":{"properties":{"expected":{}},"required":["expected"]}},` +
+		`{"name":"refund","inputSchema":{}}],"ttlMs":9,"cacheScope":"public"}`
 	p.has(p.list(`{"cursor":"2"}`, page), `{"result":{"ttlMs":0,"cacheScope":"private","tools":[
-		{"inputSchema":{"required":["evidence"],"properties":{"expected":null,"evidence":{"type":"array","items":{"type":"string"}}}}},{"name":"refund"}]}}`)
+		{"inputSchema":{"required":["evidence"],"properties":{"expected":null,"evidence":{"type":"array","items":{"type":"string"}}}}},
+		{"name":"refund"}]}}`)
 	p.run("disable", "refund")
 	p.agent.gets(`{"method":"notifications/tools/list_changed"}`)
 	p.has(p.list("{}", page), `{"result":{"tools":[{"name":"conditional"}]}}`)
@@ -113,7 +121,8 @@ func TestAProtocolErrorStaysOneAndCanProveAStop(t *testing.T) {
 	p := connect(t, billing)
 	p.agent.call("refund", p.read(`"C1"`))
 	p.server.send(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32000,"message":"Declined","data":{"x":1}}}`, p.server.next().at("id"))
-	p.agent.gets(`{"error":{"code":-32000,"data":{"x":1,"interlock/call":{"outcome":"failed","target":"stopped","evidence":[{"id":"C1"}]}}}}`)
+	p.agent.gets(
+		`{"error":{"code":-32000,"data":{"x":1,"interlock/call":{"outcome":"failed","target":"stopped","evidence":[{"id":"C1"}]}}}}`)
 }
 
 func TestAPinnedToolThatChangesIsRefusedAndRecorded(t *testing.T) {

@@ -30,22 +30,24 @@ type charge struct {
 func sdkServer(name string) *mcp.Server {
 	s := mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, &mcp.ServerOptions{PageSize: 2})
 	for _, tool := range []string{"get_charge", "refund", "confirmed", "echo"} {
-		mcp.AddTool(s, &mcp.Tool{Name: tool}, func(_ context.Context, req *mcp.CallToolRequest, in chargeID) (*mcp.CallToolResult, charge, error) {
-			switch in.ChargeID {
-			case "crash":
-				os.Exit(1)
-			case "poll":
-				req.Extra.CloseSSEStream(mcp.CloseSSEStreamArgs{RetryAfter: time.Millisecond})
-			}
-			return nil, charge{in.ChargeID, 1, name}, nil
-		})
+		mcp.AddTool(s, &mcp.Tool{Name: tool},
+			func(_ context.Context, req *mcp.CallToolRequest, in chargeID) (*mcp.CallToolResult, charge, error) {
+				switch in.ChargeID {
+				case "crash":
+					os.Exit(1)
+				case "poll":
+					req.Extra.CloseSSEStream(mcp.CloseSSEStreamArgs{RetryAfter: time.Millisecond})
+				}
+				return nil, charge{in.ChargeID, 1, name}, nil
+			})
 	}
 	s.AddPrompt(&mcp.Prompt{Name: "greet"}, func(context.Context, *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 		return &mcp.GetPromptResult{Description: name}, nil
 	})
-	s.AddResource(&mcp.Resource{Name: "about", URI: "about:" + name}, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: name}}}, nil
-	})
+	s.AddResource(&mcp.Resource{Name: "about", URI: "about:" + name},
+		func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+			return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: name}}}, nil
+		})
 	return s
 }
 
@@ -83,7 +85,8 @@ func (c sdkClient) call(tool, args string) doc {
 	c.Helper()
 	result, err := c.CallTool(c.Context(), &mcp.CallToolParams{Name: tool, Arguments: raw(args)})
 	c.ok(err)
-	return doc(`{"result":{"structuredContent":` + string(value.Of(result.StructuredContent)) + `,"_meta":` + string(value.Of(result.Meta)) + `}}`)
+	return doc(`{"result":{"structuredContent":` + string(value.Of(result.StructuredContent)) +
+		`,"_meta":` + string(value.Of(result.Meta)) + `}}`)
 }
 
 type raw string
@@ -143,11 +146,13 @@ func TestSeveralServers(t *testing.T) {
 		t.Run(revision, func(t *testing.T) {
 			w := newWorld(t, "")
 			policy := func(prefix string) string {
-				return fmt.Sprintf("version: 1\nunlisted: pass\nservers:\n  a: {command: [sdkserver]}\n  b: {url: %q, %s}\n  dead: {command: ['false']}",
+				return fmt.Sprintf(
+					"version: 1\nunlisted: pass\nservers:\n  a: {command: [sdkserver]}\n  b: {url: %q, %s}\n  dead: {command: ['false']}",
 					w.sdkOverHTTP(mcp.StreamableHTTPOptions{Stateless: revision == "2026-07-28"}), prefix)
 			}
 			w.write("policy.yaml", policy(""))
-			w.contains(w.exits(2, "serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"), `the servers a and b both have echo; give one a "prefix"`)
+			w.contains(w.exits(2, "serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0"),
+				`the servers a and b both have echo; give one a "prefix"`)
 			w.write("policy.yaml", policy("prefix: b_"))
 			c := w.sdkClient(w.serve().transport(), revision)
 			if got := c.tools(); got != "b_confirmed b_echo b_get_charge b_refund confirmed echo get_charge refund" {
@@ -158,7 +163,8 @@ func TestSeveralServers(t *testing.T) {
 				prompt, err := c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: prefix + "greet"})
 				w.ok(err)
 				resource, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "about:" + name})
-				if w.ok(err); prompt.Description != name || resource.Contents[0].Text != name {
+				w.ok(err)
+				if prompt.Description != name || resource.Contents[0].Text != name {
 					t.Errorf("%s answered for %s", prompt.Description, name)
 				}
 			}
@@ -171,7 +177,9 @@ func TestSeveralServers(t *testing.T) {
 
 func TestAStreamThatTheServerClosesIsResumed(t *testing.T) {
 	w := newWorld(t, "")
-	w.write("policy.yaml", fmt.Sprintf("%sservers: {bank: {url: %q}}", billing, w.sdkOverHTTP(mcp.StreamableHTTPOptions{EventStore: mcp.NewMemoryEventStore(nil)})))
+	w.write("policy.yaml",
+		fmt.Sprintf("%sservers: {bank: {url: %q}}",
+			billing, w.sdkOverHTTP(mcp.StreamableHTTPOptions{EventStore: mcp.NewMemoryEventStore(nil)})))
 	c := w.sdkClient(&mcp.CommandTransport{Command: w.command("proxy", "--policy", "policy.yaml")}, "2025-11-25")
 	w.ended(c.call("echo", `{"charge_id":"poll"}`), "executed executed")
 }

@@ -18,7 +18,8 @@ func TestServerMessagesComeOnTheStreamOfTheirRequest(t *testing.T) {
 	first := v.call("echo", "{}")
 	request := v.server.next()
 	v.server.ask("sampling/createMessage", "{}")
-	v.do(http.StatusAccepted, v.agent, "POST /mcp", `{"jsonrpc":"2.0","result":{"x":1},"id":`+string(first.gets(`{"method":"sampling/createMessage"}`).at("id"))+`}`, v.headers...)
+	v.do(http.StatusAccepted, v.agent, "POST /mcp",
+		`{"jsonrpc":"2.0","result":{"x":1},"id":`+string(first.gets(`{"method":"sampling/createMessage"}`).at("id"))+`}`, v.headers...)
 	v.server.gets(`{"id":"r1","result":{"x":1}}`)
 
 	second := v.call("echo", "{}") // with the same token, as another client of a shared connection might
@@ -26,7 +27,8 @@ func TestServerMessagesComeOnTheStreamOfTheirRequest(t *testing.T) {
 		stream  stream
 		request doc
 	}{{second, v.server.next()}, {first, request}} {
-		v.server.send(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s}}`, c.request.at("params", "_meta", "progressToken"))
+		v.server.send(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s}}`,
+			c.request.at("params", "_meta", "progressToken"))
 		v.server.answer(c.request, textResult("ok"))
 		c.stream.gets(`{"params":{"progressToken":"a"}}`)
 		v.ended(c.stream.next(), "executed executed")
@@ -70,7 +72,8 @@ func TestHeadersMustSayWhatTheBodySays(t *testing.T) {
 	g.do(http.StatusUnsupportedMediaType, g.agent, "POST /mcp", "{}", "Content-Type", "text/plain")
 	g.has(g.do(http.StatusBadRequest, g.agent, "POST /mcp", "{oops", older.headers...), `{"error":{"code":-32700}}`)
 	// One stateless client must not be able to change the connection of the others.
-	g.do(http.StatusNotFound, g.agent, "POST /mcp", `{"id":1,"method":"initialize","params":{`+modern.meta+`}}`, append(modern.headers, "Mcp-Method", "initialize")...)
+	g.do(http.StatusNotFound, g.agent, "POST /mcp", `{"id":1,"method":"initialize","params":{`+modern.meta+`}}`,
+		append(modern.headers, "Mcp-Method", "initialize")...)
 }
 
 func TestRunsAndSessionsStayApart(t *testing.T) {
@@ -82,7 +85,8 @@ func TestRunsAndSessionsStayApart(t *testing.T) {
 
 	other := g.token("other")
 	g.do(http.StatusNotFound, other, "POST /mcp", v.body("echo", "{}"), v.headers...)
-	g.has(g.do(http.StatusOK, other, "POST /v1/runs/chat%201/calls", `{"tool":"refund","arguments":`+args+`}`), `{"end":{"reason":"other_run"}}`)
+	g.has(g.do(http.StatusOK, other, "POST /v1/runs/chat%201/calls", `{"tool":"refund","arguments":`+args+`}`),
+		`{"end":{"reason":"other_run"}}`)
 
 	v.meta = `"_meta":{"interlock/run":"chat 1"}`
 	s := v.call("refund", args)
@@ -192,7 +196,9 @@ func TestAnHTTPServersFailuresAndSecrets(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		default:
 			out.Header().Set("Location", "/again")
-			out.WriteHeader(map[string]int{"gateway": http.StatusGatewayTimeout, "moved": http.StatusTemporaryRedirect, "denied": http.StatusForbidden}[id])
+			out.WriteHeader(map[string]int{
+				"gateway": http.StatusGatewayTimeout, "moved": http.StatusTemporaryRedirect, "denied": http.StatusForbidden,
+			}[id])
 			fmt.Fprint(out, r.Header, r.URL)
 		}
 	}))
@@ -228,7 +234,8 @@ func TestAnHTTPServersFailuresAndSecrets(t *testing.T) {
 	}
 	remote.Close()
 	answers += string(w.ended(v.call("echo", "{}").next(), "failed stopped upstream"))
-	if all := answers + w.log() + w.run("ledger", "export") + w.run("token", "list", "--json") + w.file("state/ledger.db-wal"); strings.Contains(all, "hunter2") || strings.Contains(all, g.agent) {
+	all := answers + w.log() + w.run("ledger", "export") + w.run("token", "list", "--json") + w.file("state/ledger.db-wal")
+	if strings.Contains(all, "hunter2") || strings.Contains(all, g.agent) {
 		t.Error("a secret was shown or stored")
 	}
 }
@@ -246,7 +253,9 @@ func TestTwoNodesOnPostgreSQL(t *testing.T) {
 			t.Fatalf("one handle, and the nodes said %s and %s", first, second)
 		}
 	}
-	task := b.do(http.StatusOK, b.agent, "POST /v1/runs/r/calls", `{"tool":"refund","arguments":`+a.harnessRead("last")+`}`).at("task", "id").text()
+	task := b.do(http.StatusOK, b.agent, "POST /v1/runs/r/calls", `{"tool":"refund","arguments":`+a.harnessRead("last")+`}`).at("task",
+		"id").text()
 	a.do(http.StatusOK, a.operator, "POST /v1/acts/revoke", `{"principal":"agent","role":"support"}`)
-	w.has(b.do(http.StatusOK, b.agent, "GET /v1/tasks/"+task+"?wait=60", ""), `{"end":{"outcome":"aborted","reason":"revoked","target":"unknown"}}`)
+	w.has(b.do(http.StatusOK, b.agent, "GET /v1/tasks/"+task+"?wait=60", ""),
+		`{"end":{"outcome":"aborted","reason":"revoked","target":"unknown"}}`)
 }

@@ -50,7 +50,8 @@ func TestTortureANoisyNeighbourTakesOnlyItsShare(t *testing.T) {
 	g.harnessRead("C1")
 	w.has(g.admit(quiet, "hold", 0), `{"end":null}`)
 	w.has(g.do(http.StatusOK, "", "GET /healthz", ""), `{"status":"near_limit","near":["doubts"]}`)
-	w.has(g.do(http.StatusOK, g.operator, "GET /v1/status", ""), `{"near_limits":[{"resource":"doubts","principal":"agent","used":3,"limit":3}]}`)
+	w.has(g.do(http.StatusOK, g.operator, "GET /v1/status", ""),
+		`{"near_limits":[{"resource":"doubts","principal":"agent","used":3,"limit":3}]}`)
 	w.contains(string(g.do(http.StatusOK, "", "GET /metrics", "")), `interlock_near_limit{resource="doubts"} 1`+"\n")
 	posts.gets(`{"resource":"doubts","principal":"agent","policy":"crowded","used":3,"limit":3}`)
 	w.contains(w.log(), "a limit is near")
@@ -72,7 +73,8 @@ func TestTortureANoisyNeighbourTakesOnlyItsShare(t *testing.T) {
 
 	g.harnessRead("C2")
 	g.refusesForRoom("get_charge", "`interlock close --principal agent`")
-	w.contains(w.run("close", "--all", "--dry-run"), "would close 2 runs\ncrowded/agent/r: calls 0, handles 2\ncrowded/quiet/r: calls 1, handles 0\n")
+	w.contains(w.run("close", "--all", "--dry-run"),
+		"would close 2 runs\ncrowded/agent/r: calls 0, handles 2\ncrowded/quiet/r: calls 1, handles 0\n")
 	w.contains(w.exits(1, "close", "crowded/agent/other"), "holds nothing of a run")
 	w.has(g.do(http.StatusOK, g.operator, "POST /v1/acts/close", `{"runs":["crowded/agent/r"]}`), `{"runs":[{"handles":2}]}`)
 	w.recorded(`{"kind":"closed","run":"crowded/agent/r","by":"approver"}`)
@@ -84,7 +86,8 @@ func TestTortureANoisyNeighbourTakesOnlyItsShare(t *testing.T) {
 	}
 	g.refusesForRoom("get_charge", "`interlock cancel --principal agent`")
 	w.contains(w.exits(1, "cancel", held[0], held[1], held[1], "c99999"), "1 of 3 acts were denied, and the rest are done")
-	w.has(g.do(http.StatusOK, g.operator, "POST /v1/acts/cancel", `{"where":{"run":"crowded/agent/r"}}`), `{"calls":[{"call":"`+held[2]+`"},{"call":"`+held[3]+`"}]}`)
+	w.has(g.do(http.StatusOK, g.operator, "POST /v1/acts/cancel", `{"where":{"run":"crowded/agent/r"}}`),
+		`{"calls":[{"call":"`+held[2]+`"},{"call":"`+held[3]+`"}]}`)
 	w.contains(w.run("calls", "--running"), "quiet")
 }
 
@@ -93,13 +96,15 @@ func TestAnOrderInBulkThatIsUnclearDoesNothing(t *testing.T) {
 	g := w.serve()
 	call := g.admit(g.agent, "hold", 0).at("task", "call").text()
 	for want, args := range map[string][]string{
-		"give a filter": {"cancel"}, "one of the two": {"cancel", call, "--all"}, "--principal is blank": {"cancel", "--tool", "hold", "--principal", ""},
-		"names no call": {"cancel", call, "17x"}, "needs a target": {"settle", "--all"}, "unknown flag": {"approve", "--all"},
+		"give a filter": {"cancel"}, "one of the two": {"cancel", call, "--all"},
+		"--principal is blank": {"cancel", "--tool", "hold", "--principal", ""},
+		"names no call":        {"cancel", call, "17x"}, "needs a target": {"settle", "--all"}, "unknown flag": {"approve", "--all"},
 	} {
 		w.contains(w.exits(2, args...), want)
 	}
 	for route, body := range map[string]string{
-		"cancel": `{"dry_run":true}`, "halt": `{"dry_run":true}`, "approve": `{"calls":["c1"]}`, "close": `{"where":{"tool":"hold"}}`, "reject": `{"runs":["r"]}`,
+		"cancel": `{"dry_run":true}`, "halt": `{"dry_run":true}`, "approve": `{"calls":["c1"]}`,
+		"close": `{"where":{"tool":"hold"}}`, "reject": `{"runs":["r"]}`,
 	} {
 		g.do(http.StatusBadRequest, g.operator, "POST /v1/acts/"+route, body)
 	}

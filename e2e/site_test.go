@@ -37,7 +37,12 @@ func (w *world) token(args ...string) string {
 var serving = regexp.MustCompile(`"?console"?[=:]"?(https?://[^/]+)/`)
 
 func (w *world) serve(args ...string) *site {
-	g := &site{world: w, agent: w.token("agent", "--for", "requester"), operator: w.token("approver", "--operator"), client: http.DefaultClient}
+	g := &site{
+		world:    w,
+		agent:    w.token("agent", "--for", "requester"),
+		operator: w.token("approver", "--operator"),
+		client:   http.DefaultClient,
+	}
 	earlier := len(w.log())
 	g.cmd = w.command(append([]string{"serve", "--policy", "policy.yaml", "--listen", "127.0.0.1:0", "--drain", "0s"}, args...)...)
 	w.launch(g.cmd)
@@ -60,7 +65,8 @@ func (g *site) request(ctx context.Context, token, route, body string, headers .
 		r.Header.Set("Authorization", "Bearer "+token)
 	}
 	for i := 0; i < len(headers); i += 2 {
-		if r.Header.Set(headers[i], headers[i+1]); headers[i] == "Host" {
+		r.Header.Set(headers[i], headers[i+1])
+		if headers[i] == "Host" {
 			r.Host = headers[i+1]
 		}
 	}
@@ -75,7 +81,8 @@ func (g *site) do(status int, token, route, body string, headers ...string) doc 
 	g.ok(err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	if g.ok(err); response.StatusCode != status {
+	g.ok(err)
+	if response.StatusCode != status {
 		g.Fatalf("%s %.200s: got the status %d, want %d: %.500s", route, body, response.StatusCode, status, text)
 	}
 	if found, params, err := g.api.FindRoute(r); err == nil && !strings.HasPrefix(route, "GET /v1/ledger") {
@@ -140,15 +147,18 @@ func (g *site) session() *visit {
 // withoutSession has a stateless client reach a puppet that needs a session.
 func (g *site) withoutSession() *visit {
 	v := &visit{site: g, headers: []string{"Mcp-Protocol-Version", "2026-07-28"}, meta: stateless("{}")}
-	s := g.open("POST /mcp", `{"jsonrpc":"2.0","id":0,"method":"tools/list","params":{`+v.meta+`}}`, append(v.headers, "Mcp-Method", "tools/list")...)
+	s := g.open("POST /mcp", `{"jsonrpc":"2.0","id":0,"method":"tools/list","params":{`+v.meta+`}}`,
+		append(v.headers, "Mcp-Method", "tools/list")...)
 	v.server = g.accept()
-	v.server.send(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"no"}}`, v.server.gets(`{"method":"server/discover"}`).at("id"))
+	v.server.send(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"no"}}`,
+		v.server.gets(`{"method":"server/discover"}`).at("id"))
 	v.server.answer(v.server.gets(`{"method":"initialize"}`), hello)
 	v.server.gets(`{"method":"notifications/initialized"}`)
 	v.server.answer(v.server.gets(`{"method":"tools/list"}`), `{"tools":[]}`)
 	s.gets(`{"result":{"resultType":"complete","ttlMs":0,"cacheScope":"private"}}`)
 	first := v.call("echo", "{}") // for which the gate lists the tools once
-	v.server.answer(v.server.gets(`{"method":"tools/list"}`), `{"tools":[{"name":"echo","inputSchema":{"properties":{"n":{"x-mcp-header":"N"}}}}]}`)
+	v.server.answer(v.server.gets(`{"method":"tools/list"}`),
+		`{"tools":[{"name":"echo","inputSchema":{"properties":{"n":{"x-mcp-header":"N"}}}}]}`)
 	v.server.answer(v.server.next(), textResult(""))
 	first.gets(`{"result":{"resultType":"complete"}}`)
 	return v
@@ -156,11 +166,13 @@ func (g *site) withoutSession() *visit {
 
 func (v *visit) body(tool, args string) string {
 	v.count++
-	return fmt.Sprintf("{\"jsonrpc\":\"2.0\",\"id\":%d,\"method\":\"tools/call\",\n\"params\":{\"name\":%q,\"arguments\":%s,%s}}", v.count, tool, args, v.meta)
+	return fmt.Sprintf("{\"jsonrpc\":\"2.0\",\"id\":%d,\"method\":\"tools/call\",\n\"params\":{\"name\":%q,\"arguments\":%s,%s}}",
+		v.count, tool, args, v.meta)
 }
 
 func (v *visit) call(tool, args string, headers ...string) stream {
-	return v.open("POST /mcp", v.body(tool, args), append(append([]string{"Mcp-Method", "tools/call", "Mcp-Name", tool}, v.headers...), headers...)...)
+	return v.open("POST /mcp", v.body(tool, args),
+		append(append([]string{"Mcp-Method", "tools/call", "Mcp-Name", tool}, v.headers...), headers...)...)
 }
 
 func (v *visit) read(id string, headers ...string) string {

@@ -56,7 +56,9 @@ func (w *world) load(name string, width, records int) *load {
 		count := 0
 		call := func(tool string, charge, handle doc) {
 			count++
-			fmt.Fprintf(stdin, `{"id":%d,"method":"tools/call","params":{"name":%q,"arguments":{"charge_id":%s,"number":"%s/%[1]d","evidence":[%[5]s]}}}`+"\n", count, tool, charge, name, handle)
+			fmt.Fprintf(stdin,
+				`{"id":%d,"method":"tools/call","params":{"name":%q,"arguments":{"charge_id":%s,"number":"%s/%[1]d","evidence":[%[5]s]}}}`+
+					"\n", count, tool, charge, name, handle)
 		}
 		read := func() { call("get_charge", doc(fmt.Sprint(count*7%records)), "") }
 		for range width {
@@ -68,7 +70,8 @@ func (w *world) load(name string, width, records int) *load {
 				return
 			}
 			report := doc(line).report()
-			if l.told = append(l.told, report); report.at("evidence", "0", "handle") != "" {
+			l.told = append(l.told, report)
+			if report.at("evidence", "0", "handle") != "" {
 				call("refund", report.at("evidence", "0", "id"), report.at("evidence", "0", "handle"))
 			} else {
 				read()
@@ -106,8 +109,10 @@ func TestTortureKillsAtRandomMoments(t *testing.T) {
 					}
 					timer := time.AfterFunc(typical/2+within(typical), func() { _ = cmd.Process.Kill() })
 					err := cmd.Wait()
-					if timer.Stop(); err != nil {
-						if typical += typical / 8; cmd.ProcessState.Exited() {
+					timer.Stop()
+					if err != nil {
+						typical += typical / 8
+						if cmd.ProcessState.Exited() {
 							t.Error("an operator's command failed:", err)
 						}
 						break
@@ -125,7 +130,8 @@ func TestTortureKillsAtRandomMoments(t *testing.T) {
 					time.Sleep(time.Millisecond)
 				}
 				time.Sleep(within(40 * time.Millisecond))
-				if l.kill(); l.ProcessState.Exited() {
+				l.kill()
+				if l.ProcessState.Exited() {
 					t.Error("a proxy ended by itself:", l.ProcessState)
 				}
 				mu.Lock()
@@ -173,7 +179,8 @@ func TestTortureKillsAtRandomMoments(t *testing.T) {
 	if len(seen) == 0 {
 		t.Error("no write reached the target")
 	}
-	t.Logf("%d kills, seed %d: the target saw %d writes, %d of them left unknown; %d answers and %d grants were acknowledged", scale(24, 1000), *seed, len(seen), unknown, len(told), len(granted))
+	t.Logf("%d kills, seed %d: the target saw %d writes, %d of them left unknown; %d answers and %d grants were acknowledged",
+		scale(24, 1000), *seed, len(seen), unknown, len(told), len(granted))
 }
 
 func TestTortureHaltUnderFullLoad(t *testing.T) {
@@ -192,7 +199,8 @@ func TestTortureHaltUnderFullLoad(t *testing.T) {
 		w.run("ledger", "verify")
 		halted := false
 		for _, e := range w.events("{}") {
-			if halted = halted || e.covers(`{"kind":"halted"}`); halted && e.at("kind").text() == "dispatched" {
+			halted = halted || e.covers(`{"kind":"halted"}`)
+			if halted && e.at("kind").text() == "dispatched" {
 				t.Fatal("dispatched after the halt:", e)
 			}
 		}
@@ -219,7 +227,8 @@ func TestTortureOneBadPeerStallsNoOther(t *testing.T) {
 	// A server that floods a client that does not listen, and asks it far too much.
 	notice := `{"jsonrpc":"2.0","method":"notifications/message","params":{"data":"` + strings.Repeat("x", 1<<16) + `"}}`
 	for n := range scale(500, 20_000) {
-		if flooding.server.send("%s", notice); n%100 == 0 {
+		flooding.server.send("%s", notice)
+		if n%100 == 0 {
 			good.read("C1")
 		}
 	}
@@ -268,7 +277,9 @@ func TestTortureSessionsLeaveNothingBehind(t *testing.T) {
 	goroutines, descriptors := g.metric("go_goroutines"), g.metric("process_open_fds")
 	visit(scale(25, 1000))
 	g.eventually("the gate to be as it was", func() bool {
-		return g.metric("go_goroutines") <= goroutines+8 && g.metric("process_open_fds") <= descriptors+8 && g.metric("interlock_handles") == 0
+		return g.metric("go_goroutines") <= goroutines+8 &&
+			g.metric("process_open_fds") <= descriptors+8 && g.metric("interlock_handles") == 0
 	})
-	t.Logf("goroutines %v then %v, descriptors %v then %v", goroutines, g.metric("go_goroutines"), descriptors, g.metric("process_open_fds"))
+	t.Logf("goroutines %v then %v, descriptors %v then %v",
+		goroutines, g.metric("go_goroutines"), descriptors, g.metric("process_open_fds"))
 }

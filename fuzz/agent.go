@@ -15,7 +15,8 @@ func (g *Generator) attempt() core.Command {
 	informed := slices.ContainsFunc(g.handles, func(h handle) bool { return g.fresh(h, cmd.Origin.Run) })
 	switch {
 	case repeatable && g.oneIn(6):
-		cmd.Origin.Tool, cmd.Facts = earlier.origin.Tool, earlier.facts
+		cmd.Origin.Tool = earlier.origin.Tool
+		cmd.Facts = earlier.facts
 		if !g.oneIn(4) {
 			cmd.Origin = earlier.origin
 		}
@@ -41,7 +42,9 @@ func (g *Generator) use(t tool, cmd *core.Command) {
 	for i := range f.Limits {
 		f.Limits[i].Amount = oneOf[core.Amount](g, 1, 1, 1, 1, 2, 2, 3, 3, 0, 0, 5, -1)
 	}
-	cmd.Origin.Tool, cmd.Origin.Case, cmd.Facts = t.name, t.operation, f
+	cmd.Origin.Tool = t.name
+	cmd.Origin.Case = t.operation
+	cmd.Facts = f
 }
 
 // cite gives each need a record and a handle, most often a good one.
@@ -94,7 +97,8 @@ func (g *Generator) spoil(f *core.Facts) {
 	case 11:
 		f.Terms.Roles = []core.Role{oneOf(g, roles...)}
 	case 12:
-		f.Terms.Ceiling, f.Terms.Keep = core.Span(g.pick(4)), core.Span(g.pick(4))
+		f.Terms.Ceiling = core.Span(g.pick(4))
+		f.Terms.Keep = core.Span(g.pick(4))
 	case 13:
 		f.Idempotent = !f.Idempotent
 	case 14:

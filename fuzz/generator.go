@@ -62,7 +62,9 @@ func NewGenerator(pick func(n int) int) *Generator {
 	g := &Generator{pick: pick, now: 1, versions: map[core.Record]int{}}
 	g.scene = g.newScene()
 	for i, policy := range policies {
-		g.undo = append(g.undo, core.Command{Op: core.OpStart, Origin: core.Origin{Policy: policy}, Grants: firstGrants, Edition: editions[i+1]})
+		g.undo = append(g.undo, core.Command{
+			Op: core.OpStart, Origin: core.Origin{Policy: policy}, Grants: firstGrants, Edition: editions[i+1],
+		})
 	}
 	return g
 }
@@ -75,7 +77,8 @@ func oneOf[T any](g *Generator, all ...T) T { return all[g.pick(len(all))] }
 func recent[T any](g *Generator, all []T, match func(T) bool) (chosen T, ok bool) {
 	for _, x := range slices.Backward(all) {
 		if match(x) {
-			if chosen, ok = x, true; g.pick(2) == 0 {
+			chosen, ok = x, true
+			if g.pick(2) == 0 {
 				break
 			}
 		}
@@ -91,7 +94,8 @@ func (g *Generator) Next() core.Command {
 	if g.oneIn(g.scene.calm) {
 		g.now += core.Time(oneOf(g, 1, 1, 1, 1, 2, 2, 3, 5, longestLeap))
 	}
-	if cmd.Time = g.now; g.oneIn(50) {
+	cmd.Time = g.now
+	if g.oneIn(50) {
 		cmd.Time = max(1, g.now-3)
 	}
 	g.pending = cmd
@@ -132,7 +136,9 @@ func (g *Generator) Observe(events []core.Event) {
 		}
 		switch e.Kind {
 		case core.Dispatched, core.Held, core.Rechecking, core.Paused, core.Ended, core.Refused, core.Settled:
-			c.news, c.deadline, c.target = e.Kind, e.Deadline, e.Target
+			c.news = e.Kind
+			c.deadline = e.Deadline
+			c.target = e.Target
 		case core.Compensation:
 			c.claims = e.Result == core.ResultRequested
 		case core.Denied:

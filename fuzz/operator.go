@@ -4,7 +4,8 @@ import "github.com/interlock-gate/interlock/core"
 
 func (g *Generator) respond(id core.CallID) core.Command {
 	cmd := oneOf(g, core.Command{Op: core.OpConfirm, By: "user"}, core.Command{Op: core.OpApprove, By: "boss"})
-	if cmd.Call = id; g.oneIn(8) {
+	cmd.Call = id
+	if g.oneIn(8) {
 		cmd.Op = core.OpReject
 	}
 	if g.oneIn(4) {
@@ -60,26 +61,36 @@ func (g *Generator) operate() core.Command {
 		cmd.Op = core.OpHalt
 		restore(core.OpResume)
 	case 1:
-		cmd.Op, cmd.Origin.Tool = core.OpDisable, oneOf(g, oneOf(g, g.scene.reads, g.scene.writes)...).name+oneOf[core.ToolID](g, "", "", ".a", ".")
+		cmd.Op = core.OpDisable
+		cmd.Origin.Tool = oneOf(g, oneOf(g, g.scene.reads, g.scene.writes)...).name + oneOf[core.ToolID](g, "", "", ".a", ".")
 		restore(core.OpEnable)
 	case 2, 3, 4:
 		grant := oneOf(g, firstGrants[0], oneOf(g, firstGrants...))
-		cmd.Op, cmd.Origin.Principal, cmd.Role, cmd.LetFinish = core.OpRevoke, grant.Principal, grant.Role, g.oneIn(3)
+		cmd.Op = core.OpRevoke
+		cmd.Origin.Principal = grant.Principal
+		cmd.Role = grant.Role
+		cmd.LetFinish = g.oneIn(3)
 		restore(core.OpGrant)
 	case 5:
-		cmd.Op, cmd.Origin.Principal, cmd.Role = oneOf(g, core.OpGrant, core.OpRevoke), oneOf(g, people...), oneOf(g, "other", "", roles[g.pick(3)])
+		cmd.Op = oneOf(g, core.OpGrant, core.OpRevoke)
+		cmd.Origin.Principal = oneOf(g, people...)
+		cmd.Role = oneOf(g, "other", "", roles[g.pick(3)])
 	case 6:
-		cmd.Op, cmd.Origin.Policy, cmd.Grants = core.OpStart, oneOf(g, policies...), firstGrants
+		cmd.Op = core.OpStart
+		cmd.Origin.Policy = oneOf(g, policies...)
+		cmd.Grants = firstGrants
 		cmd.Edition = oneOf(g, editions...)
 		restore(core.OpStart)
 		cmd.Replaces = oneOf(g, editions...)
 		cmd.Grants = []core.Grant{oneOf(g, firstGrants...), oneOf(g, firstGrants...)}
 	case 7, 8:
-		if cmd.Op = core.OpClose; !g.oneIn(10) {
+		cmd.Op = core.OpClose
+		if !g.oneIn(10) {
 			cmd.Origin.Run = origins[g.pick(g.scene.runs)].Run
 		}
 	default:
-		if cmd.Op = oneOf(g, core.OpRotate, core.OpArchive, core.OpCreateToken, core.OpRevokeToken); g.oneIn(2) {
+		cmd.Op = oneOf(g, core.OpRotate, core.OpArchive, core.OpCreateToken, core.OpRevokeToken)
+		if g.oneIn(2) {
 			cmd = core.Command{Op: oneOf(g, core.OpTick, core.OpMigrate)}
 		}
 	}
@@ -99,6 +110,8 @@ func (g *Generator) stray() core.Command {
 	}
 	cmd := g.answer(c)
 	cmd.Op = oneOf(g, core.OpProceed, core.OpAnswer, core.OpCancel, core.OpCompensate, core.OpSettle, core.OpApprove)
-	cmd.Facts, cmd.Target, cmd.By = c.facts, core.TargetStopped, oneOf(g, people...)
+	cmd.Facts = c.facts
+	cmd.Target = core.TargetStopped
+	cmd.By = oneOf(g, people...)
 	return cmd
 }

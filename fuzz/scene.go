@@ -82,7 +82,9 @@ func (g *Generator) anyTool(workflow bool) core.Facts {
 	if g.oneIn(8) {
 		f.Terms.CaseRoles = oneOf(g, []core.Role{"approver"}, []core.Role{"other", "approver"})
 	}
-	f.Terms.Edition, f.Terms.Reported, f.Unexpired = oneOf(g, editions...), g.oneIn(12), g.oneIn(2)
+	f.Terms.Edition = oneOf(g, editions...)
+	f.Terms.Reported = g.oneIn(12)
+	f.Unexpired = g.oneIn(2)
 	if workflow && !g.oneIn(4) {
 		for _, from := range stages {
 			if !g.oneIn(6) {
@@ -95,7 +97,9 @@ func (g *Generator) anyTool(workflow bool) core.Facts {
 
 func (g *Generator) writeTool(workflow bool) core.Facts {
 	f := g.anyTool(workflow)
-	f.Terms.Effect, f.Terms.Compensable, f.Confirm = true, g.oneIn(2), g.oneIn(5)
+	f.Terms.Effect = true
+	f.Terms.Compensable = g.oneIn(2)
+	f.Confirm = g.oneIn(5)
 	for i := range oneOf(g, 1, 1, 1, 0, 2) {
 		f.Needs = append(f.Needs, core.Need{Write: i == 0 || g.oneIn(2), Recheck: g.oneIn(3), MayCreate: g.oneIn(3)})
 	}

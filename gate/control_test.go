@@ -27,7 +27,8 @@ func TestRevokedDuringACall(t *testing.T) {
 				stopped, err := w.operator.Revoke("agent", "support", false)
 				w.ok(err)
 				call := w.is(<-ended, "aborted unknown revoked")
-				if len(stopped) != 1 || stopped[0].ID != call || stopped[0].Target != "unknown" || !w.signalled() || time.Since(before) > 0 {
+				if len(stopped) != 1 || stopped[0].ID != call ||
+					stopped[0].Target != "unknown" || !w.signalled() || time.Since(before) > 0 {
 					t.Errorf("it reports %+v after %v", stopped, time.Since(before))
 				}
 				if c.answers {
@@ -52,7 +53,8 @@ func TestEachActReachesARunningCall(t *testing.T) {
 			ended := w.hold("C1")
 			running, err := w.operator.Running()
 			w.ok(errors.Join(err, act(w, running[0].ID)))
-			if w.is(<-ended, "aborted unknown "+reason); !w.signalled() {
+			w.is(<-ended, "aborted unknown "+reason)
+			if !w.signalled() {
 				t.Errorf("%s: the tool got no signal", reason)
 			}
 		})
@@ -63,7 +65,8 @@ func TestLetFinish(t *testing.T) {
 	play(t, rules{}, func(w *world) {
 		ended := w.hold("C1")
 		stopped, err := w.operator.Revoke("agent", "support", true)
-		if w.ok(err); stopped != nil || w.signalled() {
+		w.ok(err)
+		if stopped != nil || w.signalled() {
 			t.Errorf("it stopped %v", stopped)
 		}
 		w.finish(nil)
@@ -190,7 +193,11 @@ func TestCompensation(t *testing.T) {
 	})
 }
 
-var approval = rules{top: "wait: 5s\napproval_ttl: 10s", writes: recheck, refund: "approve: {by: supervisor}, destination: {value: charge.card}"}
+var approval = rules{
+	top:    "wait: 5s\napproval_ttl: 10s",
+	writes: recheck,
+	refund: "approve: {by: supervisor}, destination: {value: charge.card}",
+}
 
 func TestWhatChangesDuringAWaitIsChecked(t *testing.T) {
 	for reason, change := range map[string]func(*world) error{

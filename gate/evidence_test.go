@@ -66,7 +66,8 @@ func TestRecheckIfMatchAndMayCreate(t *testing.T) {
 func TestARecheckHasTheCeilingToo(t *testing.T) {
 	play(t, rules{top: "ceiling: 1s", writes: "recheck: {tool: get_charge, args: {id: id, hold: true}}"}, func(w *world) {
 		w.refused(w.refund(args{ID: "C1"}), "recheck_failed")
-		if w.wasSent(""); !w.signalled() {
+		w.wasSent("")
+		if !w.signalled() {
 			t.Error("the recheck was not told to stop")
 		}
 	})

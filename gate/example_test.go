@@ -52,7 +52,8 @@ func openExample() (g *gate.Gate, done func()) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if g, err = gate.Open(gate.Config{Policy: []byte(examplePolicy), StateDir: dir}); err != nil {
+	g, err = gate.Open(gate.Config{Policy: []byte(examplePolicy), StateDir: dir})
+	if err != nil {
 		log.Fatal(err)
 	}
 	return g, func() {
@@ -90,7 +91,8 @@ func ExampleRun_Call() {
 	_, _, err := g.Run(gate.Caller{}).Call(context.Background(), "refund", []byte(`{"charge_id": "C2", "amount": 5}`))
 	fmt.Println(err)
 	// Output:
-	// invalid_state: refund needs evidence for charge C2. Call get_charge for C2 and pass its handle in "evidence". If you have, and it answered with another id, use that id here. If it found nothing, stop and tell the user.
+	// invalid_state: refund needs evidence for charge C2. Call get_charge for C2 and pass its handle in "evidence".
+	// If you have, and it answered with another id, use that id here. If it found nothing, stop and tell the user.
 }
 
 func ExampleOperator_Approve() {

@@ -55,7 +55,8 @@ func (r *Run) Call(ctx context.Context, tool string, args json.RawMessage) (json
 
 func (r *Run) call(ctx context.Context, tool string, args []byte, flaw string) (*harness.Returned, Report, error) {
 	req := engine.Request{Request: facts.Request{Origin: r.origin, Args: args, Flaw: flaw}, Target: r.gate.tools.Target(ctx)}
-	req.Origin.Tool, req.Origin.Invocation = core.ToolID(tool), strconv.FormatInt(r.calls.Add(1), 10)
+	req.Origin.Tool = core.ToolID(tool)
+	req.Origin.Invocation = strconv.FormatInt(r.calls.Add(1), 10)
 	if flaw != "" {
 		req.Fault = core.ReasonBadArguments
 	}

@@ -51,7 +51,10 @@ func TestTortureSoak(t *testing.T) {
 	if *full {
 		runs, workers = 10_000, 50
 	}
-	g, err := gate.Open(gate.Config{StateDir: t.TempDir(), Policy: rules{top: "handle_ttl: 500ms\nlate: 100ms\nkeep: 100ms", refund: "limits: {max: 100, per: run}"}.text()})
+	g, err := gate.Open(gate.Config{
+		StateDir: t.TempDir(),
+		Policy:   rules{top: "handle_ttl: 500ms\nlate: 100ms\nkeep: 100ms", refund: "limits: {max: 100, per: run}"}.text(),
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,7 +103,8 @@ func TestTortureSoak(t *testing.T) {
 		levels = append(levels, level{int(memory.HeapAlloc >> 10), runtime.NumGoroutine(), len(open)})
 	}
 	t.Logf("%d calls over %d runs; after each fifth: %+v", runs*callsOfARun, runs, levels)
-	if first, last := levels[1], levels[stages-1]; last.kibibytes > first.kibibytes*3/2 || last.goroutines > first.goroutines+2 || last.descriptors > first.descriptors {
+	if first, last := levels[1], levels[stages-1]; last.kibibytes > first.kibibytes*3/2 ||
+		last.goroutines > first.goroutines+2 || last.descriptors > first.descriptors {
 		t.Error("it does not level off")
 	}
 }

@@ -86,7 +86,12 @@ func play(t *testing.T, r rules, test func(*world)) {
 }
 
 func newWorld(t *testing.T, dir string) *world {
-	return &world{T: t, dir: dir, verdicts: make(chan error), rows: map[string]row{"C1": {"C1", 1, "visa", "C2"}, "C2": {"C2", 1, "visa", "C1"}}}
+	return &world{
+		T:        t,
+		dir:      dir,
+		verdicts: make(chan error),
+		rows:     map[string]row{"C1": {"C1", 1, "visa", "C2"}, "C2": {"C2", 1, "visa", "C1"}},
+	}
 }
 
 func (w *world) close() {
@@ -123,7 +128,8 @@ func (w *world) restart(r rules) {
 func (w *world) serve(ctx context.Context, tool string, a args) (row, error) {
 	w.mu.Lock()
 	found := w.rows[a.ID]
-	if w.contexts = append(w.contexts, ctx); tool != "get_charge" {
+	w.contexts = append(w.contexts, ctx)
+	if tool != "get_charge" {
 		w.sent, w.last = append(w.sent, tool), a
 	}
 	w.mu.Unlock()
@@ -236,7 +242,8 @@ func (w *world) story(call, want string) {
 	w.ok(reader.Steps(func(step trace.Step) error {
 		for _, e := range step.Events {
 			if e.Call.String() == call && (told != nil || e.Kind == core.Dispatched) {
-				told = append(told, strings.Join(strings.Fields(fmt.Sprint(e.Kind, " ", cmp.Or(string(e.Outcome), string(e.Result)), " ", e.Target)), " "))
+				told = append(told,
+					strings.Join(strings.Fields(fmt.Sprint(e.Kind, " ", cmp.Or(string(e.Outcome), string(e.Result)), " ", e.Target)), " "))
 			}
 		}
 		return nil
@@ -250,7 +257,8 @@ func (w *world) story(call, want string) {
 func (w *world) request() gate.Call {
 	w.Helper()
 	open, err := w.operator.Pending()
-	if w.ok(err); len(open) != 1 {
+	w.ok(err)
+	if len(open) != 1 {
 		w.Fatalf("%d requests are open", len(open))
 	}
 	return open[0]

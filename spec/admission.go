@@ -59,7 +59,9 @@ func (m *Model) send(c core.Call, f core.Facts, e core.Event) {
 			m.s.Calls[i].Rewritten = true
 		}
 	}
-	c.Phase, c.Sent, c.Deadline = core.PhaseRunning, true, m.after(c.Terms.Ceiling)
+	c.Phase = core.PhaseRunning
+	c.Sent = true
+	c.Deadline = m.after(c.Terms.Ceiling)
 	c.Crossed, c.Seen, c.Lifts = nil, nil, 0
 	if f.ActsWithin != 0 {
 		c.Lifts = m.after(f.ActsWithin)
@@ -71,11 +73,16 @@ func (m *Model) send(c core.Call, f core.Facts, e core.Event) {
 
 // dispatch takes a verdict that passes, or what shadow mode would have refused the call for.
 func (m *Model) dispatch(c core.Call, f core.Facts, verdict check) {
-	d, e := c, core.Event{Reason: verdict.reason, Record: verdict.record}
+	d := c
+	e := core.Event{Reason: verdict.reason, Record: verdict.record}
 	d.Terms = f.Terms
 	d.Terms.Compensable = f.Terms.Compensable && (!c.Sent || c.Terms.Compensable)
 	if w, ok := m.continued(c, f); ok {
-		d.Terms.Steps, d.Continues, d.Writes, d.Spent, d.Consent = w.Terms.Steps, w.ID, w.Writes, nil, w.Consent
+		d.Terms.Steps = w.Terms.Steps
+		d.Continues = w.ID
+		d.Writes = w.Writes
+		d.Spent = nil
+		d.Consent = w.Consent
 		d.Terms.Compensable = d.Terms.Compensable && w.Terms.Compensable
 		e.Related = w.ID
 		w.Continued = true
@@ -84,7 +91,10 @@ func (m *Model) dispatch(c core.Call, f core.Facts, verdict check) {
 		return
 	}
 	writes := filter(f.Needs, func(n core.Need) bool { return n.Write })
-	d.Continues, d.Writes, d.Spent, d.Consent = 0, nil, m.matched(c, f, writes), m.consentOf(c, f)
+	d.Continues = 0
+	d.Writes = nil
+	d.Spent = m.matched(c, f, writes)
+	d.Consent = m.consentOf(c, f)
 	for _, n := range writes {
 		d.Writes = union(d.Writes, n.Record)
 	}
@@ -102,7 +112,8 @@ func (m *Model) recheck(c core.Call, f core.Facts) {
 	if !c.Sent {
 		c.Terms, c.Crossed, c.Seen = f.Terms, nil, nil
 	}
-	c.Phase, c.Deadline = core.PhaseChecking, m.after(f.Terms.Ceiling)
+	c.Phase = core.PhaseChecking
+	c.Deadline = m.after(f.Terms.Ceiling)
 	m.put(c)
 	m.emitFor(c, core.Event{Kind: core.Rechecking, Deadline: c.Deadline})
 }
@@ -112,10 +123,15 @@ func (m *Model) giveUp(c core.Call) {
 }
 
 func (m *Model) hold(c core.Call, f core.Facts, awaits core.Reason) {
-	r, evidence := m.requestFor(c, f), m.matched(c, f, f.Needs)
+	r := m.requestFor(c, f)
+	evidence := m.matched(c, f, f.Needs)
 	m.closeRequest(c, f)
 	m.s.Requests = append(m.s.Requests, r)
-	c.Terms, c.Phase, c.Deadline, c.Request, c.Awaits = f.Terms, core.PhaseWaiting, c.Patience, r.ID, awaits
+	c.Terms = f.Terms
+	c.Phase = core.PhaseWaiting
+	c.Deadline = c.Patience
+	c.Request = r.ID
+	c.Awaits = awaits
 	m.put(c)
 	m.emitFor(c, core.Event{Kind: core.Held, Reason: awaits, Related: r.ID, Role: f.Approve, Deadline: c.Patience, Evidence: evidence})
 	if m.s.Now >= c.Patience {

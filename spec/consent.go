@@ -89,7 +89,10 @@ func (m *Model) requestFor(c core.Call, f core.Facts) core.Request {
 			Versions: m.versions(c, f), Expires: m.after(f.ApprovalTTL),
 		}
 	}
-	r.Calls, r.Confirm, r.Approve, r.Edition = union(r.Calls, c.ID), f.Confirm, f.Approve, f.Terms.Edition
+	r.Calls = union(r.Calls, c.ID)
+	r.Confirm = f.Confirm
+	r.Approve = f.Approve
+	r.Edition = f.Terms.Edition
 	return r
 }
 

@@ -96,7 +96,10 @@ func (m *Model) compensate(c core.Call, cmd core.Command) {
 		m.deny(cmd, why)
 		return
 	}
-	c.Undo, c.UndoBy, c.Forced, c.Patience = core.UndoRequested, cmd.By, cmd.Force, m.after(cmd.Wait)
+	c.Undo = core.UndoRequested
+	c.UndoBy = cmd.By
+	c.Forced = cmd.Force
+	c.Patience = m.after(cmd.Wait)
 	m.put(c)
 	m.emitFor(c, core.Event{Kind: core.Compensation, Related: c.ID, Result: core.ResultRequested, By: cmd.By})
 }

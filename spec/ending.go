@@ -91,7 +91,10 @@ func (m *Model) lift(id core.CallID) {
 
 func (m *Model) end(old core.Call, outcome core.Outcome, target core.Target, answered bool, e core.Event) {
 	c := old
-	c.Phase, c.Outcome, c.Target, c.Answered = core.PhaseEnded, outcome, target, answered
+	c.Phase = core.PhaseEnded
+	c.Outcome = outcome
+	c.Target = target
+	c.Answered = answered
 	c.Crossed, c.Seen = nil, nil
 	e.Kind, e.Outcome = core.Ended, outcome
 	m.conclude(old, c, e)
@@ -106,7 +109,9 @@ func (m *Model) stop(c core.Call, outcome core.Outcome, why core.Event) {
 		return
 	}
 	m.drop(c.ID)
-	why.Kind, why.Outcome, why.Target = core.Refused, core.OutcomeRefused, core.TargetNotSent
+	why.Kind = core.Refused
+	why.Outcome = core.OutcomeRefused
+	why.Target = core.TargetNotSent
 	m.emitFor(c, why)
 }
 
@@ -133,7 +138,9 @@ func (m *Model) settleOriginals(c core.Call) {
 	for _, original := range m.sameInDoubt(c, c.Terms.Fingerprint) {
 		old, _ := m.call(original.ID)
 		w := old
-		w.Target, w.Answered, w.Terms.Compensable = core.TargetExecuted, true, false
+		w.Target = core.TargetExecuted
+		w.Answered = true
+		w.Terms.Compensable = false
 		m.learn(old, w, core.Event{Related: c.ID})
 	}
 }
@@ -158,7 +165,8 @@ func (m *Model) finish(c core.Call, cmd core.Command) {
 	void := filter(attested(c, found), func(e core.Evidence) bool { return !m.undisturbed(c, e.Sighting) })
 	m.issue(c, good, core.StatusValid)
 	m.issue(c, void, core.StatusStale)
-	executed, outcome := cmd.Reply == core.ReplyExecuted, core.OutcomeFailed
+	executed := cmd.Reply == core.ReplyExecuted
+	outcome := core.OutcomeFailed
 	if executed {
 		outcome = core.OutcomeExecuted
 	}
@@ -175,7 +183,8 @@ func (m *Model) finish(c core.Call, cmd core.Command) {
 // pause follows a request for input. The target has answered, so the call holds no record.
 func (m *Model) pause(c core.Call) {
 	m.cross(c)
-	c.Phase, c.Deadline = core.PhasePaused, m.after(c.Terms.HandleTTL)
+	c.Phase = core.PhasePaused
+	c.Deadline = m.after(c.Terms.HandleTTL)
 	m.put(c)
 	m.emitFor(c, core.Event{Kind: core.Paused, Deadline: c.Deadline})
 }
@@ -190,7 +199,8 @@ func (m *Model) late(old core.Call, cmd core.Command) {
 		m.cross(old)
 	}
 	c := old
-	c.Answered, c.Contradicted = true, differs && said != core.TargetUnknown
+	c.Answered = true
+	c.Contradicted = differs && said != core.TargetUnknown
 	if said != core.TargetUnknown {
 		c.Target = said
 	}

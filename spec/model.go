@@ -98,7 +98,8 @@ func (m *Model) overdue(c core.Call) {
 
 // recordedAs gives the events of the acts that change nothing.
 var recordedAs = map[core.Op]core.Kind{
-	core.OpRotate: core.Rotated, core.OpArchive: core.Archived, core.OpCreateToken: core.TokenCreated, core.OpRevokeToken: core.TokenRevoked,
+	core.OpRotate: core.Rotated, core.OpArchive: core.Archived,
+	core.OpCreateToken: core.TokenCreated, core.OpRevokeToken: core.TokenRevoked,
 }
 
 func (m *Model) apply(cmd core.Command) {

@@ -71,7 +71,8 @@ func (r *Replay) Step(cmd core.Command) []core.Event {
 	r.bringIn(cmd)
 	events := r.model.Step(cmd)
 	r.setAside()
-	if r.untilSweep--; r.untilSweep == 0 {
+	r.untilSweep--
+	if r.untilSweep == 0 {
 		r.sweep()
 	}
 	return events
@@ -96,7 +97,8 @@ func (r *Replay) bringIn(cmd core.Command) {
 		}
 		r.takeRun(c.Origin.Run)
 		if c.ID == cmd.Call {
-			run, found = c.Origin.Run, append(found, sightings(c.Spent)...)
+			run = c.Origin.Run
+			found = append(found, sightings(c.Spent)...)
 		}
 		if c.ID == cmd.Call || c.ID == cmd.Of || c.Terms.Fingerprint == cmd.Facts.Terms.Fingerprint {
 			written = append(written, c.Writes...)
@@ -127,7 +129,9 @@ func (r *Replay) bringIn(cmd core.Command) {
 	}
 	for _, x := range found {
 		r.blocking.take(x.Record, always, r.takeCall)
-		r.valid.take(x.Record, func(v core.Version) bool { return disagrees(core.Sighting{Record: x.Record, Version: v}, found) }, r.takeHandle)
+		r.valid.take(x.Record, func(v core.Version) bool {
+			return disagrees(core.Sighting{Record: x.Record, Version: v}, found)
+		}, r.takeHandle)
 	}
 	if cmd.Op == core.OpClose {
 		r.held.take(cmd.Origin.Run, always, r.takeHandle)
@@ -167,7 +171,9 @@ func (r *Replay) takeRun(run core.RunID) {
 	if v, aside := r.runs[run]; aside {
 		delete(r.runs, run)
 		s := &r.model.s
-		s.Walks, s.Streaks, s.Charges = append(s.Walks, v.Walks...), append(s.Streaks, v.Streaks...), append(s.Charges, v.Charges...)
+		s.Walks = append(s.Walks, v.Walks...)
+		s.Streaks = append(s.Streaks, v.Streaks...)
+		s.Charges = append(s.Charges, v.Charges...)
 	}
 }
 
@@ -201,7 +207,9 @@ func (r *Replay) setAside() {
 		}
 		return x.Run != ""
 	})
-	s.Handles, s.Walks, s.Streaks = s.Handles[:0], s.Walks[:0], s.Streaks[:0]
+	s.Handles = s.Handles[:0]
+	s.Walks = s.Walks[:0]
+	s.Streaks = s.Streaks[:0]
 }
 
 func (r *Replay) setHandleAside(h core.HandleState) {
@@ -228,17 +236,24 @@ func (r *Replay) setCallAside(c core.Call) {
 	}
 	r.identical.add(c.Terms.Fingerprint, struct{}{}, c.ID)
 	if c.Lifts != 0 {
-		r.lifting[c.ID], r.nextLift = c.Lifts, min(r.nextLift, c.Lifts)
+		r.lifting[c.ID] = c.Lifts
+		r.nextLift = min(r.nextLift, c.Lifts)
 	}
 }
 
 // sweep builds what is set aside anew, without what the model would have forgotten.
 func (r *Replay) sweep() {
-	now, handles, calls := r.model.s.Now, r.handles, r.calls
-	r.handles, r.calls = map[core.Handle]core.HandleState{}, map[core.CallID]core.Call{}
-	r.valid, r.held = index[core.Record, core.Version, core.Handle]{}, index[core.RunID, core.Record, core.Handle]{}
-	r.watched, r.blocking = index[core.Record, struct{}, core.CallID]{}, index[core.Record, struct{}, core.CallID]{}
-	r.identical, r.lifting = index[core.Digest, struct{}, core.CallID]{}, map[core.CallID]core.Time{}
+	now := r.model.s.Now
+	handles := r.handles
+	calls := r.calls
+	r.handles = map[core.Handle]core.HandleState{}
+	r.calls = map[core.CallID]core.Call{}
+	r.valid = index[core.Record, core.Version, core.Handle]{}
+	r.held = index[core.RunID, core.Record, core.Handle]{}
+	r.watched = index[core.Record, struct{}, core.CallID]{}
+	r.blocking = index[core.Record, struct{}, core.CallID]{}
+	r.identical = index[core.Digest, struct{}, core.CallID]{}
+	r.lifting = map[core.CallID]core.Time{}
 	for _, h := range handles {
 		if now < h.Forget {
 			r.setHandleAside(h)

@@ -39,7 +39,8 @@ func currentContext() (name, dir string, err error) {
 	if os.Getenv("DOCKER_HOST") != "" {
 		return "", "", nil
 	}
-	if dir = os.Getenv("DOCKER_CONFIG"); dir == "" {
+	dir = os.Getenv("DOCKER_CONFIG")
+	if dir == "" {
 		home, err := os.UserHomeDir()
 		if err != nil {
 			return "", "", err
@@ -68,14 +69,16 @@ func openContext(store, name string) (*dc.Client, error) {
 	if err := readJSON(filepath.Join(store, "meta", id, "meta.json"), &meta); err != nil {
 		return nil, err
 	}
-	engine, keys := meta.Endpoints["docker"], filepath.Join(store, "tls", id, "docker")
+	engine := meta.Endpoints["docker"]
+	keys := filepath.Join(store, "tls", id, "docker")
 	if strings.HasPrefix(engine.Host, "ssh:") {
 		return nil, errors.New("an engine behind ssh is not supported; forward its socket and set DOCKER_HOST")
 	}
 	if _, err := os.Stat(keys); errors.Is(err, fs.ErrNotExist) && !engine.SkipTLSVerify {
 		return dc.NewClient(engine.Host)
 	}
-	client, err := dc.NewTLSClient(engine.Host, filepath.Join(keys, "cert.pem"), filepath.Join(keys, "key.pem"), filepath.Join(keys, "ca.pem"))
+	client, err := dc.NewTLSClient(engine.Host, filepath.Join(keys, "cert.pem"),
+		filepath.Join(keys, "key.pem"), filepath.Join(keys, "ca.pem"))
 	if err == nil { // with no ca.pem the library would trust any server
 		client.TLSConfig.InsecureSkipVerify = engine.SkipTLSVerify
 	}

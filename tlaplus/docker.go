@@ -30,7 +30,8 @@ func docker(ctx context.Context) (string, host, error) {
 	if err != nil {
 		return "", nil, fmt.Errorf("no Docker engine answers: %w", err)
 	}
-	if _, err = client.InspectImage(image); errors.Is(err, dc.ErrNoSuchImage) {
+	_, err = client.InspectImage(image)
+	if errors.Is(err, dc.ErrNoSuchImage) {
 		err = client.PullImage(dc.PullImageOptions{Repository: imageName, Tag: imageTag, Context: ctx}, dc.AuthConfiguration{})
 	}
 	if err != nil {
@@ -60,9 +61,12 @@ func (e engine) run(ctx context.Context, files map[string][]byte, args []string,
 	defer func() {
 		remove, cancel := context.WithTimeout(steady, time.Minute)
 		defer cancel()
-		err = errors.Join(err, e.client.RemoveContainer(dc.RemoveContainerOptions{ID: container.ID, Force: true, RemoveVolumes: true, Context: remove}))
+		err = errors.Join(err,
+			e.client.RemoveContainer(dc.RemoveContainerOptions{ID: container.ID, Force: true, RemoveVolumes: true, Context: remove}))
 	}()
-	if err := e.client.UploadToContainer(container.ID, dc.UploadToContainerOptions{InputStream: archive, Path: "/", Context: ctx}); err != nil {
+	if err := e.client.UploadToContainer(container.ID, dc.UploadToContainerOptions{
+		InputStream: archive, Path: "/", Context: ctx,
+	}); err != nil {
 		return fmt.Errorf("copy into TLC's container: %w", err)
 	}
 	return e.follow(ctx, container.ID, out)
@@ -75,7 +79,8 @@ func (e engine) follow(ctx context.Context, id string, out io.Writer) error {
 	// in front of the engine may take for its end.
 	silence, hangUp := io.Pipe()
 	defer hangUp.Close()
-	handshake, heard := make(chan struct{}), &counter{Writer: out}
+	handshake := make(chan struct{})
+	heard := &counter{Writer: out}
 	stream, err := e.client.AttachToContainerNonBlocking(dc.AttachToContainerOptions{
 		Container: id, Stream: true, Stdout: true, Stderr: true, OutputStream: heard, ErrorStream: heard, Success: handshake,
 		InputStream: struct {
@@ -87,7 +92,8 @@ func (e engine) follow(ctx context.Context, id string, out io.Writer) error {
 		return fmt.Errorf("attach to TLC's container: %w", err)
 	}
 	defer stream.Close()
-	attached, ended := make(chan struct{}), make(chan error, 1)
+	attached := make(chan struct{})
+	ended := make(chan error, 1)
 	go func() {
 		handshake <- <-handshake
 		close(attached)

@@ -62,9 +62,11 @@ func NewRunner(ctx context.Context) (*Runner, error) {
 	case "java":
 		r.Name, r.host, err = java(ctx)
 	case "":
-		if r.Name, r.host, err = docker(ctx); err != nil {
+		r.Name, r.host, err = docker(ctx)
+		if err != nil {
 			noDocker := err
-			if r.Name, r.host, err = java(ctx); err != nil {
+			r.Name, r.host, err = java(ctx)
+			if err != nil {
 				err = errors.Join(noDocker, err)
 			}
 		}
@@ -74,7 +76,8 @@ func NewRunner(ctx context.Context) (*Runner, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot run TLC: install and start Docker, or install Java 11 or later\n%w", err)
 	}
-	if r.jar, err = official.find(ctx); err != nil {
+	r.jar, err = official.find(ctx)
+	if err != nil {
 		return nil, err
 	}
 	r.JarSum = sum(r.jar)
@@ -90,7 +93,8 @@ func (r *Runner) Run(ctx context.Context, job Job, out io.Writer) error {
 		return err
 	}
 	for _, name := range modules {
-		if files[name], err = Files.ReadFile(name); err != nil {
+		files[name], err = Files.ReadFile(name)
+		if err != nil {
 			return err
 		}
 	}

@@ -49,7 +49,8 @@ func (m *mockEngine) attach(w http.ResponseWriter) {
 	_, _ = io.WriteString(conn, "HTTP/1.1 101 UPGRADED\r\nConnection: Upgrade\r\nUpgrade: tcp\r\n\r\n")
 	go func() {
 		defer conn.Close()
-		if <-m.started; m.running != nil {
+		<-m.started
+		if m.running != nil {
 			m.running()
 			_, _ = io.Copy(io.Discard, conn)
 		} else if early {
@@ -137,7 +138,8 @@ func TestDockerRunsTLCAndRemovesTheContainer(t *testing.T) {
 	if !slices.Equal(m.steps, want) {
 		t.Errorf("steps are %q, want %q", m.steps, want)
 	}
-	if m.files["tlc/tla2tools.jar"] != "a jar" || m.files["tlc/model.cfg"] != "INIT Init" || !strings.Contains(m.files["tlc/Gate.tla"], "MODULE Gate") {
+	if m.files["tlc/tla2tools.jar"] != "a jar" || m.files["tlc/model.cfg"] != "INIT Init" ||
+		!strings.Contains(m.files["tlc/Gate.tla"], "MODULE Gate") {
 		t.Error("the jar, the configuration or the modules were not copied in")
 	}
 	if !slices.Contains(m.command, "-Xmx2g") || m.command[len(m.command)-1] != "Gate" {
@@ -146,7 +148,9 @@ func TestDockerRunsTLCAndRemovesTheContainer(t *testing.T) {
 }
 
 func TestTheContainerIsRemovedWhenARunFails(t *testing.T) {
-	for _, broken := range []string{"PUT /containers/box/archive", "POST /containers/box/start", "POST /containers/box/attach", "cancelled"} {
+	for _, broken := range []string{
+		"PUT /containers/box/archive", "POST /containers/box/start", "POST /containers/box/attach", "cancelled",
+	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		m := &mockEngine{broken: broken}
 		if broken == "cancelled" {
@@ -189,7 +193,8 @@ func TestTheCurrentContextIsFollowed(t *testing.T) {
 	} {
 		t.Setenv("DOCKER_HOST", c.host)
 		t.Setenv("DOCKER_CONTEXT", c.context)
-		if _, _, err := docker(t.Context()); (err == nil) != (c.complaint == "") || err != nil && !strings.Contains(err.Error(), c.complaint) {
+		if _, _, err := docker(t.Context()); (err == nil) != (c.complaint == "") ||
+			err != nil && !strings.Contains(err.Error(), c.complaint) {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
@@ -218,7 +223,8 @@ func TestTheJarIsDownloadedOnceAndChecked(t *testing.T) {
 		t.Setenv(name, t.TempDir())
 	}
 	for range 2 {
-		if jar, err := (release{server.URL, sum([]byte("a jar"))}).find(t.Context()); err != nil || string(jar) != "a jar" || downloads.Load() != 1 {
+		if jar, err := (release{server.URL, sum([]byte("a jar"))}).find(t.Context()); err != nil ||
+			string(jar) != "a jar" || downloads.Load() != 1 {
 			t.Fatalf("got %q, %v after %d downloads", jar, err, downloads.Load())
 		}
 	}

@@ -26,7 +26,9 @@ const (
 // Archive moves the events from before a time of day to files in dir, while
 // gates run, and tells moved of each file. A segment is on disk before the
 // ledger records it, and that is before its events are deleted, so a kill loses nothing.
-func (l *Ledger) Archive(ctx context.Context, dir string, before core.Time, by core.Principal, moved func(path string, events int64)) error {
+func (l *Ledger) Archive(
+	ctx context.Context, dir string, before core.Time, by core.Principal, moved func(path string, events int64),
+) error {
 	r, err := OpenReader(l.at)
 	if err != nil {
 		return err
@@ -72,7 +74,9 @@ var errEnough = errors.New("the segment is complete")
 
 // cutSegment replays the next segment on the state. It returns nil if no event is due.
 func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, before core.Time, head int64) (*segment, error) {
-	next := &segment{base: &base{cursor: old.clone(), line: baseLine{Kind: "base", Format: store.Format, Rotations: slices.Clone(old.line.Rotations)}}}
+	next := &segment{
+		base: &base{cursor: old.clone(), line: baseLine{Kind: "base", Format: store.Format, Rotations: slices.Clone(old.line.Rotations)}},
+	}
 	var file bytes.Buffer
 	packer, size := gzip.NewWriter(&file), 0
 	err := r.follow(&next.cursor, func(first int64, lines []byte) error {
@@ -80,7 +84,8 @@ func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, b
 		if err := eachStep(first, lines, func(s Step) error { steps = append(steps, s); return ctx.Err() }); err != nil {
 			return err
 		}
-		if first > min(head, old.Tree.Size+segmentEvents) || size > segmentBytes || slices.ContainsFunc(steps, func(s Step) bool { return s.Wall() >= before }) {
+		if first > min(head, old.Tree.Size+segmentEvents) || size > segmentBytes ||
+			slices.ContainsFunc(steps, func(s Step) bool { return s.Wall() >= before }) {
 			return errEnough
 		}
 		size += len(lines)
@@ -89,14 +94,18 @@ func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, b
 	})
 	if err != nil && !errors.Is(err, errEnough) {
 		return nil, err
-	} else if size == 0 {
+	}
+	if size == 0 {
 		return nil, nil
 	}
 	if err := errors.Join(r.sign(packer, &next.cursor), packer.Close()); err != nil {
 		return nil, err
 	}
-	next.file, next.line.Tree, next.line.State = file.Bytes(), next.Tree, state.View()
-	if next.text, err = json.Marshal(next.line); err == nil && len(next.text) >= maxLine {
+	next.file = file.Bytes()
+	next.line.Tree = next.Tree
+	next.line.State = state.View()
+	next.text, err = json.Marshal(next.line)
+	if err == nil && len(next.text) >= maxLine {
 		err = fmt.Errorf("the state after event %d is too large for a base; choose another time", next.Tree.Size)
 	}
 	return next, err
@@ -107,7 +116,8 @@ func (s *segment) take(state *core.State, steps []Step, lines []byte) error {
 		if err := step.Check(state.Step(step.Command)); err != nil {
 			return err
 		}
-		if s.line.Ahead = step.Ahead; step.Command.Op == core.OpRotate {
+		s.line.Ahead = step.Ahead
+		if step.Command.Op == core.OpRotate {
 			s.line.Rotations = append(s.line.Rotations, step.Detail.Rotation)
 		}
 	}
@@ -126,11 +136,13 @@ func (l *Ledger) recordSegment(old *base, next *segment, by core.Principal) erro
 	if err != nil {
 		return err
 	}
-	stored, detail := next.encode(key), Detail{Note: segmentName(old.Tree.Size+1, next.Tree.Size), Digest: next.digest()}
+	stored := next.encode(key)
+	detail := Detail{Note: segmentName(old.Tree.Size+1, next.Tree.Size), Digest: next.digest()}
 	var overtaken error
 	err = l.Update(func(tx *Tx) {
 		archived, err := l.store.Archived()
-		if tx.note(err); archived != old.Tree.Size {
+		tx.note(err)
+		if archived != old.Tree.Size {
 			overtaken = errors.New("another archive of this ledger is under way; run this one again when it has ended")
 			return
 		}

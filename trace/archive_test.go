@@ -138,7 +138,8 @@ func TestAnEditedBaseOrProofIsFound(t *testing.T) {
 	audit.Archive = h.dir // the events outrank a proof
 	check(t, h.audit(audit, wrongProof))
 
-	meddle(t, h.at, fmt.Sprint("UPDATE interlock_blobs SET data = CAST(replace(CAST(data AS TEXT), '\"a\"', '\"z\"') AS BLOB) WHERE name = ", -2<<32))
+	meddle(t, h.at,
+		fmt.Sprint("UPDATE interlock_blobs SET data = CAST(replace(CAST(data AS TEXT), '\"a\"', '\"z\"') AS BLOB) WHERE name = ", -2<<32))
 	fails(t, reader(t, h.at).Export(io.Discard, nil), "damaged or was edited")
 }
 
@@ -159,10 +160,13 @@ func TestAMissingOrSwappedSegmentIsNamed(t *testing.T) {
 		spoil func(h *history) error
 		want  string
 	}{
-		"first missing": {func(h *history) error { return os.Remove(h.segments[0]) }, "events-000000000001-000000000004.jsonl.gz is missing"},
-		"last missing":  {func(h *history) error { return os.Remove(h.segments[1]) }, "lacks the events from 5 to 8"},
+		"first missing": {
+			func(h *history) error { return os.Remove(h.segments[0]) }, "events-000000000001-000000000004.jsonl.gz is missing",
+		},
+		"last missing": {func(h *history) error { return os.Remove(h.segments[1]) }, "lacks the events from 5 to 8"},
 		"swapped": {func(h *history) error {
-			return errors.Join(os.Rename(h.segments[0], h.dir+"/x"), os.Rename(h.segments[1], h.segments[0]), os.Rename(h.dir+"/x", h.segments[1]))
+			return errors.Join(os.Rename(h.segments[0], h.dir+"/x"),
+				os.Rename(h.segments[1], h.segments[0]), os.Rename(h.dir+"/x", h.segments[1]))
 		}, "000000000004.jsonl.gz: "},
 		"another ledger's": {func(h *history) error {
 			return os.Rename(newHistory(h.T, trace.Location{Dir: h.TempDir()}).twice().segments[1], h.segments[1])
@@ -208,7 +212,8 @@ func TestOnlyWhatIsOlderIsArchived(t *testing.T) {
 	}
 	for _, c := range [][2]int64{{int64(times[0]), 0}, {int64(times[0]) + 1, int64(len(times)) - 1}} {
 		var moved int64
-		if check(t, h.Archive(t.Context(), h.dir, core.Time(c[0]), "op", func(_ string, n int64) { moved += n })); moved != c[1] {
+		check(t, h.Archive(t.Context(), h.dir, core.Time(c[0]), "op", func(_ string, n int64) { moved += n }))
+		if moved != c[1] {
 			t.Errorf("moved %d events, want %d", moved, c[1])
 		}
 	}

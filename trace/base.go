@@ -45,11 +45,13 @@ func parseBase(text []byte, firstKey string) (*base, error) {
 	err := json.Unmarshal(b.text, &b.line, json.RejectUnknownMembers(true))
 	if t := b.line.Tree; err != nil || t.Size < 1 || len(t.Peaks) != bits.OnesCount64(uint64(t.Size)) {
 		return nil, cmp.Or(checkLineFormat(text), errors.New("the base is unreadable"))
-	} else if err := checkFormat(b.line.Format); err != nil {
+	}
+	if err := checkFormat(b.line.Format); err != nil {
 		return nil, err
 	}
 	for _, rotation := range b.line.Rotations {
-		if b.Key, err = openRotation(rotation, b.Key, nil); err != nil {
+		b.Key, err = openRotation(rotation, b.Key, nil)
+		if err != nil {
 			return nil, fmt.Errorf("the base names a new key, but %w", err)
 		}
 		b.keys = append(b.keys, b.Key)
@@ -81,7 +83,8 @@ func (s *source) base() (*base, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", damaged, err)
 	}
-	if b.Seal = stored[macSize : macSize+sealSize]; s.keys == nil {
+	b.Seal = stored[macSize : macSize+sealSize]
+	if s.keys == nil {
 		return b, nil
 	}
 	k, err := s.keys.find(b.Key)

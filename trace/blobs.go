@@ -30,10 +30,12 @@ func (tx *Tx) Put(name uint64, expires core.Time, data []byte) {
 	var sealed, tag []byte
 	for part := int64(name); tx.err == nil; part += nextPart {
 		size := min(len(data), partSize)
-		if sealed = tx.put(part, int64(expires), sealed[:0], data[:size], tag); size < partSize || tx.err != nil {
+		sealed = tx.put(part, int64(expires), sealed[:0], data[:size], tag)
+		if size < partSize || tx.err != nil {
 			return
 		}
-		data, tag = data[size:], append(tag[:0], sealed[len(sealed)-tagSize:]...)
+		data = data[size:]
+		tag = append(tag[:0], sealed[len(sealed)-tagSize:]...)
 	}
 }
 
@@ -44,7 +46,8 @@ func (tx *Tx) put(name, expires int64, buffer, data, follows []byte) []byte {
 		return buffer
 	}
 	cipher, err := key.cipher(name)
-	if tx.note(err); tx.err == nil {
+	tx.note(err)
+	if tx.err == nil {
 		buffer = cipher.Seal(buffer, nil, data, follows)
 		tx.note(tx.ledger.store.Put(name, expires, buffer))
 	}
@@ -56,12 +59,14 @@ func (tx *Tx) Get(name uint64) (data []byte) {
 	var tag []byte
 	for part := int64(name); tx.err == nil; part += nextPart {
 		sealed, err := tx.ledger.store.Get(part)
-		if tx.note(err); sealed == nil { // never stored, or it expired between two parts
+		tx.note(err)
+		if sealed == nil { // never stored, or it expired between two parts
 			return nil
 		}
 		plain, err := tx.ledger.unseal(part, sealed, tag)
 		tag = sealed[max(len(sealed)-tagSize, 0):]
-		if tx.note(err); data == nil {
+		tx.note(err)
+		if data == nil {
 			data = plain // most data is one part, and needs no copy
 		} else {
 			data = append(data, plain...)

@@ -43,7 +43,8 @@ func (c *clock) read(database, at time.Time, last core.Time, lead core.Span) (ju
 		c.base, c.since = now, at
 	}
 	before := c.ahead
-	if c.ahead = core.Span(now - wall); c.ahead <= leastAhead {
+	c.ahead = core.Span(now - wall)
+	if c.ahead <= leastAhead {
 		c.ahead = 0
 	}
 	return c.ahead > farAhead && before <= farAhead

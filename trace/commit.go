@@ -54,7 +54,8 @@ func (l *Ledger) Update(write func(*Tx)) error {
 // handOver makes the next caller that waits the leader, and wakes those who followed.
 func (l *Ledger) handOver(batch []*job) {
 	l.queueMu.Lock()
-	if l.leading = len(l.queue) > 0; l.leading {
+	l.leading = len(l.queue) > 0
+	if l.leading {
 		l.queue[0].turn <- true
 	}
 	l.queueMu.Unlock()
@@ -73,7 +74,8 @@ func (l *Ledger) commit(all []*job) {
 	defer l.mu.Unlock()
 	batch := make([]*job, 0, len(all))
 	for _, j := range all {
-		if j.err = l.timedOutSince(j.timeout); j.err == nil {
+		j.err = l.timedOutSince(j.timeout)
+		if j.err == nil {
 			batch = append(batch, j)
 		}
 	}
@@ -111,7 +113,8 @@ func (l *Ledger) transact(batch []*job) (halted bool, err error) {
 	if tx.err != nil {
 		return halted, tx.err
 	}
-	if halted, err = l.store.Commit(); err != nil {
+	halted, err = l.store.Commit()
+	if err != nil {
 		return halted, err
 	}
 	l.replica.dirty = false

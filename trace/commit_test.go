@@ -40,13 +40,15 @@ func atDesk(t *testing.T, dir string, test func(*desk)) {
 }
 
 func (d *desk) ok(err error) {
-	if d.Helper(); err != nil {
+	d.Helper()
+	if err != nil {
 		d.Fatal(err)
 	}
 }
 
 func (d *desk) fails(err error, want string) {
-	if d.Helper(); err == nil || !strings.Contains(err.Error(), want) {
+	d.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
 		d.Fatalf("got the error %v, want one with %q", err, want)
 	}
 }
@@ -54,7 +56,8 @@ func (d *desk) fails(err error, want string) {
 func (d *desk) count(rows string, want int) {
 	d.Helper()
 	var got int
-	if d.ok(d.db.QueryRow("SELECT COUNT(*) FROM " + rows).Scan(&got)); got != want {
+	d.ok(d.db.QueryRow("SELECT COUNT(*) FROM " + rows).Scan(&got))
+	if got != want {
 		d.Fatalf("%s: got %d, want %d", rows, got, want)
 	}
 }
@@ -192,7 +195,8 @@ func TestAProcessThatHasJustStartedSweepsOnceAnHour(t *testing.T) {
 		left int
 	}{{0, 1}, {59 * time.Minute, 1}, {time.Hour, 0}} {
 		atDesk(t, dir, func(d *desk) { // whose clock starts at midnight
-			if time.Sleep(c.at); c.at == 0 {
+			time.Sleep(c.at)
+			if c.at == 0 {
 				d.ok(d.Update(func(tx *Tx) { tx.Put(7, tx.Now()+1, []byte("brief")) }))
 			}
 			d.ok(d.Update(ticks(1)))

@@ -53,7 +53,8 @@ func (r *Reader) Steps(visit func(Step) error) error {
 	}
 	if r.at.Key == "" {
 		var err error
-		if r.at, err = r.start(); err != nil {
+		r.at, err = r.start()
+		if err != nil {
 			return err
 		}
 	}
@@ -121,7 +122,8 @@ func (r *Reader) sign(w io.Writer, at *cursor) error {
 		return err
 	}
 	format, err := r.store.Format()
-	if err = errors.Join(err, checkFormat(format)); err != nil {
+	err = errors.Join(err, checkFormat(format))
+	if err != nil {
 		return err
 	}
 	key, err := r.keys.find(at.Key)

@@ -24,7 +24,8 @@ func (s *source) followFrom(at *cursor, commits []store.Commit, goal int64, visi
 	for {
 		more := len(commits) == store.Page
 		if more && goal == 0 {
-			if goal, err = s.store.Head(); err != nil {
+			goal, err = s.store.Head()
+			if err != nil {
 				return err
 			}
 		}
@@ -34,7 +35,8 @@ func (s *source) followFrom(at *cursor, commits []store.Commit, goal int64, visi
 		if !more || at.Tree.Size >= goal {
 			return nil
 		}
-		if commits, err = s.store.Since(at.Tree.Size); err != nil {
+		commits, err = s.store.Since(at.Tree.Size)
+		if err != nil {
 			return err
 		}
 	}
@@ -58,7 +60,8 @@ func (s *source) followPage(at *cursor, commits []store.Commit, goal int64, visi
 				return errEdited(at.Tree.Size)
 			}
 		}
-		if next.Seal = c.Seal; next.Tree.Size != c.Size {
+		next.Seal = c.Seal
+		if next.Tree.Size != c.Size {
 			return errEdited(at.Tree.Size)
 		}
 		if s.keys != nil {

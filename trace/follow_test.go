@@ -38,7 +38,8 @@ func TestAStoreThatCannotBeReadIsNotSignedAsAShorterOne(t *testing.T) {
 	for _, damage := range []string{
 		"DROP TABLE interlock_commits",
 		// The first page is whole, but the head is no number.
-		"ALTER TABLE interlock_commits RENAME TO old; CREATE TABLE interlock_commits AS SELECT * FROM old; INSERT INTO interlock_commits VALUES ('x', x'', x'')",
+		"ALTER TABLE interlock_commits RENAME TO old; CREATE TABLE interlock_commits AS SELECT * FROM old; " +
+			"INSERT INTO interlock_commits VALUES ('x', x'', x'')",
 	} {
 		_, _, at, _ := sample(t, store.Page+1)
 		meddle(t, at, damage)
@@ -78,7 +79,8 @@ func TestAReaderStopsAtTheHeadThatItFirstSawOrWhereTheLedgerEnds(t *testing.T) {
 	_, _, at, l := sample(t, store.Page)
 	steps := func(first func()) (read int) {
 		check(t, reader(t, at).Steps(func(trace.Step) error {
-			if read++; read == 1 {
+			read++
+			if read == 1 {
 				first()
 			}
 			return nil
@@ -97,7 +99,8 @@ func TestAReaderStopsInsideAPageAndReportsOneThatItCannotRead(t *testing.T) {
 	_, _, at, l := sample(t, store.Page+2)
 	read := 0
 	check(t, reader(t, at).Steps(func(trace.Step) error {
-		if read++; read == 1 {
+		read++
+		if read == 1 {
 			return grant(l, "a")
 		}
 		return nil
@@ -124,7 +127,8 @@ func TestAnActWakesAnotherNode(t *testing.T) {
 		}
 	}()
 	l.Poll(ctx, nil, func(error) time.Duration {
-		if looks++; looks == 4 {
+		looks++
+		if looks == 4 {
 			stop()
 		}
 		return time.Hour

@@ -51,7 +51,8 @@ func (l *Ledger) migrate() error {
 	}
 	err := l.Update(func(tx *Tx) {
 		from, err := l.store.Format() // another process may have been first
-		if tx.note(errors.Join(err, checkFormat(from))); tx.err == nil && from < store.Format {
+		tx.note(errors.Join(err, checkFormat(from)))
+		if tx.err == nil && from < store.Format {
 			tx.Step(core.Command{Op: core.OpMigrate}, Detail{Note: fmt.Sprintf("from format %d to format %d", from, store.Format)})
 			tx.note(l.store.Upgrade())
 		}

@@ -65,7 +65,8 @@ func TestANewerLedgerIsToldAsThat(t *testing.T) {
 	newer("an event", err)
 	_, err = Audit{Key: reader.PublicKey()}.Verify(strings.NewReader(`{"kind":"checkpoint","format":3,"signatures":[]}`))
 	newer("a checkpoint", err)
-	newer("a known event of a newer format", Read(strings.NewReader(strings.Replace(export.String(), `"format":2`, `"format":3`, 1)), func(Step) error { return nil }))
+	newer("a known event of a newer format",
+		Read(strings.NewReader(strings.Replace(export.String(), `"format":2`, `"format":3`, 1)), func(Step) error { return nil }))
 }
 
 func TestRacingStartsMigrateOnce(t *testing.T) {

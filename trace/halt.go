@@ -37,7 +37,8 @@ func Halt(at Location, by core.Principal, note string, record func() error) (Ste
 		return Step{}, fmt.Errorf("cannot open the ledger: %w", err)
 	}
 	defer s.store.Close()
-	if err = s.keyErr; err == nil && s.format < store.Format {
+	err = s.keyErr
+	if err == nil && s.format < store.Format {
 		err = record() // a gate of format 1 looks for no requests, and only the migration stops it
 	}
 	var before int64

@@ -28,7 +28,8 @@ func TestAHaltReturnsItsOwnStep(t *testing.T) {
 			return err
 		})
 		check(t, err)
-		if first.Detail.Note != "first" || second.Detail.Note != "second" || len(first.Events)+len(second.Events) != 3 || first.Command.By != "boss" {
+		if first.Detail.Note != "first" || second.Detail.Note != "second" ||
+			len(first.Events)+len(second.Events) != 3 || first.Command.By != "boss" {
 			t.Fatalf("got %+v and %+v", first, second)
 		}
 		check(t, l.Update(func(tx *trace.Tx) { tx.Step(core.Command{Op: core.OpResume}, trace.Detail{}) }))

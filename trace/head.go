@@ -42,7 +42,8 @@ func (s *source) checkHead() error {
 	text, err := os.ReadFile(s.head.path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	var size int64
@@ -68,7 +69,8 @@ func (h *headFile) write(at *cursor) (err error) {
 		return nil
 	}
 	if h.file == nil {
-		if h.file, err = os.OpenFile(h.path, os.O_CREATE|os.O_WRONLY, 0o600); err != nil {
+		h.file, err = os.OpenFile(h.path, os.O_CREATE|os.O_WRONLY, 0o600)
+		if err != nil {
 			h.path = "" // so that it is reported once
 			return err
 		}

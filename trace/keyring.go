@@ -62,7 +62,8 @@ func loadKeys(dir, public string) (*keyring, error) {
 	if _, err := note.NewVerifier(public); err != nil {
 		return nil, fmt.Errorf("its public key is damaged: %w", err)
 	}
-	if ring.first = among(keys, public); ring.first == nil {
+	ring.first = among(keys, public)
+	if ring.first == nil {
 		return nil, fmt.Errorf("%s is the key of another ledger: put this ledger's key there", ring.path)
 	}
 	return ring, nil
@@ -73,7 +74,8 @@ func (r *keyring) reload() (inFile []*key, err error) {
 	text, err := os.ReadFile(r.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("its key %s is missing: restore it, or copy it from a node that has it", r.path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	secrets := strings.Fields(string(text))

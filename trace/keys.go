@@ -42,7 +42,12 @@ func parseKey(secret string) (*key, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &key{public: public, signer: signer, blobs: derived[32:], macs: sync.Pool{New: func() any { return hmac.New(sha256.New, derived[:32]) }}}, nil
+	return &key{
+		public: public,
+		signer: signer,
+		blobs:  derived[32:],
+		macs:   sync.Pool{New: func() any { return hmac.New(sha256.New, derived[:32]) }},
+	}, nil
 }
 
 func (k *key) mac(purpose string, data []byte) []byte {

@@ -51,7 +51,8 @@ func Open(at Location, log *slog.Logger) (*Ledger, error) {
 		return nil, fmt.Errorf("cannot open the ledger: %w", err)
 	}
 	l := &Ledger{source: s, log: log}
-	if err = s.keyErr; err == nil {
+	err = s.keyErr
+	if err == nil {
 		err = s.checkHead()
 	}
 	if err == nil {

@@ -50,7 +50,9 @@ func open(t testing.TB, at trace.Location) *trace.Ledger {
 
 func grant(l *trace.Ledger, who string) error {
 	return l.Update(func(tx *trace.Tx) {
-		tx.Step(core.Command{Op: core.OpGrant, Origin: core.Origin{Principal: core.Principal(who)}, Role: "r", By: "op"}, trace.Detail{Note: "for " + who})
+		tx.Step(core.Command{
+			Op: core.OpGrant, Origin: core.Origin{Principal: core.Principal(who)}, Role: "r", By: "op",
+		}, trace.Detail{Note: "for " + who})
 	})
 }
 
@@ -77,7 +79,8 @@ func meddle(t *testing.T, at trace.Location, statement string) {
 		pgtest.Exec(t, at.Postgres, statement)
 		return
 	}
-	db, err := sql.Open("sqlite", "file:"+strings.NewReplacer("%", "%25", "?", "%3f", "#", "%23").Replace(filepath.Join(at.Dir, "ledger.db")))
+	db, err := sql.Open("sqlite",
+		"file:"+strings.NewReplacer("%", "%25", "?", "%3f", "#", "%23").Replace(filepath.Join(at.Dir, "ledger.db")))
 	check(t, err)
 	defer db.Close()
 	_, err = db.Exec(statement)
@@ -92,12 +95,14 @@ func TestReplicasShareOneOrder(t *testing.T) {
 		for i := range ledgers { // the first use races too
 			all.Go(func() {
 				var err error
-				if ledgers[i], err = trace.Open(at, slog.Default()); err != nil {
+				ledgers[i], err = trace.Open(at, slog.Default())
+				if err != nil {
 					t.Error(err)
 				}
 			})
 		}
-		if all.Wait(); t.Failed() {
+		all.Wait()
+		if t.Failed() {
 			return
 		}
 		for i, l := range ledgers {
@@ -128,7 +133,8 @@ func TestReplicasShareOneOrder(t *testing.T) {
 			last = step.Command.Time
 			return nil
 		})
-		if check(t, err); events != replicas*writers*each {
+		check(t, err)
+		if events != replicas*writers*each {
 			t.Errorf("verified %d events", events)
 		}
 	})
@@ -144,7 +150,9 @@ func TestSnapshotGivesTheSameState(t *testing.T) {
 		for batch := range 25 {
 			check(t, first.Update(func(tx *trace.Tx) {
 				for n := range 100 {
-					tx.Step(core.Command{Op: core.OpGrant, Origin: core.Origin{Principal: core.Principal(fmt.Sprint(batch, n%7))}, Role: "r"}, trace.Detail{})
+					tx.Step(core.Command{
+						Op: core.OpGrant, Origin: core.Origin{Principal: core.Principal(fmt.Sprint(batch, n%7))}, Role: "r",
+					}, trace.Detail{})
 				}
 			}))
 		}
@@ -216,7 +224,8 @@ func TestLargeKeptDataComesBackWholeOrNotAtAll(t *testing.T) {
 			}
 		}))
 		put(part + 3)
-		meddle(t, at, fmt.Sprint("UPDATE interlock_blobs SET data = (SELECT data FROM interlock_blobs WHERE name = 9) WHERE name = ", second))
+		meddle(t, at,
+			fmt.Sprint("UPDATE interlock_blobs SET data = (SELECT data FROM interlock_blobs WHERE name = 9) WHERE name = ", second))
 		fails(t, l.View(func(tx *trace.Tx) { tx.Get(7) }), "damaged or was edited")
 	})
 }
@@ -307,7 +316,8 @@ func TestAReaderDoesNotChaseAFasterWriter(t *testing.T) {
 		defer r.Close()
 		read := 0
 		check(t, r.Steps(func(trace.Step) error {
-			if read++; read > 3*before {
+			read++
+			if read > 3*before {
 				t.Fatal("it does not stop")
 			}
 			return grant(l, "late")

@@ -162,7 +162,15 @@ func (a *assembler) add(text []byte, seq int64) error {
 	}
 	e := core.Event{
 		Kind: l.Kind, Call: l.Call, Outcome: l.Outcome, Target: l.Target, Reason: l.Reason, Record: l.Record,
-		Origin:  core.Origin{Policy: l.Policy, Run: l.Run, Principal: l.Principal, Person: l.Person, Tool: l.Tool, Case: l.Case, Invocation: string(l.Invocation)},
+		Origin: core.Origin{
+			Policy:     l.Policy,
+			Run:        l.Run,
+			Principal:  l.Principal,
+			Person:     l.Person,
+			Tool:       l.Tool,
+			Case:       l.Case,
+			Invocation: string(l.Invocation),
+		},
 		Related: l.Related, Evidence: l.Evidence, Withheld: l.Withheld, Deadline: l.Deadline, By: l.By, Role: l.Role,
 		Calls: l.Calls, Result: l.Result, Contradicts: l.Contradicts,
 	}

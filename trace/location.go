@@ -77,14 +77,16 @@ func (at Location) open(create bool) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.format, err = s.store.Format(); err == nil {
+	s.format, err = s.store.Format()
+	if err == nil {
 		err = checkFormat(s.format)
 	}
 	if err == nil {
 		s.public, err = s.store.Identify(func() (string, error) { return makeKey(dir) })
 	}
 	if err == nil && s.format == 0 { // it is new, and this process or another has just set it up
-		if s.format, err = s.store.Format(); err == nil && s.format == 0 {
+		s.format, err = s.store.Format()
+		if err == nil && s.format == 0 {
 			err = errors.New("it names no format: the ledger is damaged")
 		}
 	}

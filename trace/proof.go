@@ -42,13 +42,15 @@ func (s *source) archivedNodes(indexes []int64) ([]tlog.Hash, error) {
 	var end int64
 	for _, index := range indexes {
 		level, n := tlog.SplitStoredHashIndex(index)
-		subtrees, end = append(subtrees, subtree{from: n << level, to: (n + 1) << level}), max(end, (n+1)<<level)
+		subtrees = append(subtrees, subtree{from: n << level, to: (n + 1) << level})
+		end = max(end, (n+1)<<level)
 	}
 	for at := int64(0); at < end; {
 		leaves, err := s.store.Get(leavesFrom + at + 1)
 		if err != nil {
 			return nil, err
-		} else if len(leaves) == 0 || len(leaves)%tlog.HashSize != 0 {
+		}
+		if len(leaves) == 0 || len(leaves)%tlog.HashSize != 0 {
 			return nil, errors.New("the hashes of the archived events are damaged; verify with the segments")
 		}
 		for leaf := range slices.Chunk(leaves, tlog.HashSize) {

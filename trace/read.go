@@ -24,7 +24,8 @@ func Read(export io.Reader, visit func(Step) error) error {
 	err := eachLine(export, func(text []byte) error {
 		if isCheckpoint(text) {
 			return nil
-		} else if isBase(text) {
+		}
+		if isBase(text) {
 			return errors.New("the export begins after archived events; put the segments' lines in place of its first line")
 		}
 		seq++

@@ -32,7 +32,8 @@ func (l *Ledger) catchUp() (news store.News, err error) {
 			return news, err
 		}
 	}
-	if news, err = l.store.Look(l.replica.Tree.Size); err != nil {
+	news, err = l.store.Look(l.replica.Tree.Size)
+	if err != nil {
 		return news, err
 	}
 	return news, l.replay(news)
@@ -54,7 +55,8 @@ func (l *Ledger) replay(news store.News) error {
 	l.stateMu.Lock()
 	defer l.stateMu.Unlock()
 	if l.clock.read(news.Time, asked, r.state.Now(), r.ahead) {
-		l.log.Warn("the clock is behind the ledger; deadlines run on from the last event", "clock", news.Time, "ledger", stamp(r.state.Now()))
+		l.log.Warn("the clock is behind the ledger; deadlines run on from the last event",
+			"clock", news.Time, "ledger", stamp(r.state.Now()))
 	}
 	return nil
 }

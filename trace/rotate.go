@@ -15,7 +15,8 @@ import (
 func (l *Ledger) PrepareKey() (public string, err error) {
 	err = l.Update(func(tx *Tx) { // under the write lock, so that two additions do not cross
 		k, err := l.keys.add()
-		if tx.note(err); err == nil {
+		tx.note(err)
+		if err == nil {
 			public = k.public
 		}
 	})
@@ -28,12 +29,15 @@ func (l *Ledger) Rotate(by core.Principal, why string) (public string, prepared 
 	err = l.Update(func(tx *Tx) {
 		keys, err := l.keys.reload()
 		old := tx.key()
-		if tx.note(err); tx.err != nil {
+		tx.note(err)
+		if tx.err != nil {
 			return
 		}
 		next := keys[len(keys)-1]
-		if prepared = next.public != old.public; !prepared {
-			if next, err = l.keys.add(); err != nil {
+		prepared = next.public != old.public
+		if !prepared {
+			next, err = l.keys.add()
+			if err != nil {
 				tx.note(err)
 				return
 			}

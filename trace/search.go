@@ -69,7 +69,8 @@ func (r *Reader) Since(t core.Time) (from int64, err error) {
 	for low := from; err == nil && r.keyErr == nil && low <= high; {
 		var m mark
 		middle := low + (high-low)/2
-		if m, err = r.lastMark(middle); m.Now < t {
+		m, err = r.lastMark(middle)
+		if m.Now < t {
 			from, low = max(from, m.Cursor.Tree.Size+1), middle+1
 		} else {
 			high = min(middle, m.Cursor.Tree.Size) - 1

@@ -60,7 +60,8 @@ func findSegments(dir string, last int64) (chain []segmentFile, err error) {
 					first = max(first, end+1)
 				}
 			}
-			return nil, fmt.Errorf("%s lacks the events from %d to %d: a segment such as %s is missing", dir, first, last, segmentName(first, last))
+			return nil, fmt.Errorf("%s lacks the events from %d to %d: a segment such as %s is missing",
+				dir, first, last, segmentName(first, last))
 		}
 		chain, last = append(chain, f), f.first-1
 	}

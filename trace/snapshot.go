@@ -65,7 +65,8 @@ func (l *Ledger) restore() (*replica, error) {
 		sealed, err := l.store.Get(snapshotName(format))
 		if err != nil {
 			return nil, err
-		} else if sealed == nil {
+		}
+		if sealed == nil {
 			continue
 		}
 		var snap snapshot
@@ -100,5 +101,6 @@ func (l *Ledger) snapshotIfDue(tx *Tx) {
 	data, err := json.Marshal(snapshot{store.Format, r.cursor, view, r.ahead})
 	tx.note(err)
 	tx.put(snapshotName(store.Format), math.MaxInt64, nil, data, nil) // in one part, since it is read outside any transaction
-	r.snapped, r.spacing = r.Tree.Size, 2*int64(len(view.Calls)+len(view.Charges))
+	r.snapped = r.Tree.Size
+	r.spacing = 2 * int64(len(view.Calls)+len(view.Charges))
 }

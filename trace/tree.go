@@ -22,7 +22,8 @@ func (t *tree) add(leaf []byte) { t.addHash(tlog.RecordHash(leaf)) }
 func (t *tree) addHash(h tlog.Hash) {
 	for n := t.Size; n&1 == 1; n >>= 1 {
 		last := len(t.Peaks) - 1
-		h, t.Peaks = tlog.NodeHash(t.Peaks[last], h), t.Peaks[:last]
+		h = tlog.NodeHash(t.Peaks[last], h)
+		t.Peaks = t.Peaks[:last]
 	}
 	t.Peaks = append(t.Peaks, h)
 	t.Size++

@@ -44,11 +44,13 @@ func (tx *Tx) NewCall() core.CallID { return core.CallID(tx.next()) }
 // may act on them before Update has returned nil.
 func (tx *Tx) Step(cmd core.Command, detail Detail) []core.Event {
 	cmd.Time = tx.now
-	tx.ledger.replica.dirty, tx.ledger.replica.ahead = true, tx.ahead
+	tx.ledger.replica.dirty = true
+	tx.ledger.replica.ahead = tx.ahead
 	events := tx.State().Step(cmd)
 	if (cmd.Facts.Confirm || cmd.Facts.Approve != "") && events[len(events)-1].Kind == core.Dispatched {
 		c, _ := tx.State().Call(cmd.Call)
-		if detail.ApprovedBy = c.Consent.Approver; c.Consent.Confirmed {
+		detail.ApprovedBy = c.Consent.Approver
+		if c.Consent.Confirmed {
 			detail.ConfirmedBy = c.Origin.Person
 		}
 	}

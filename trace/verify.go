@@ -51,7 +51,8 @@ func (a Audit) Verify(export io.Reader) (events int64, err error) {
 	}
 	v := &verification{Audit: a, at: cursor{Key: key}, keys: []string{key}, signed: -1, steps: assembler{visit: a.Visit}}
 	if a.Checkpoint != nil {
-		if v.kept, err = parseCheckpoint(a.Checkpoint); err != nil {
+		v.kept, err = parseCheckpoint(a.Checkpoint)
+		if err != nil {
 			return 0, fmt.Errorf("the kept checkpoint: %w", err)
 		}
 	}
@@ -73,7 +74,8 @@ func (a Audit) Verify(export io.Reader) (events int64, err error) {
 func (v *verification) line(text []byte) error {
 	if isCheckpoint(text) {
 		return v.checkpoint(text)
-	} else if isProof(text) {
+	}
+	if isProof(text) {
 		return v.proof(text)
 	}
 	if err := v.at.add(text); err != nil {
@@ -85,7 +87,8 @@ func (v *verification) line(text []byte) error {
 	if isKind(text, core.Archived) && detailOf(text).Digest == v.unvouched {
 		v.unvouched = ""
 	}
-	if v.noteRoot(); v.Visit == nil {
+	v.noteRoot()
+	if v.Visit == nil {
 		return nil
 	}
 	return v.steps.add(text, v.at.Tree.Size)
@@ -132,11 +135,13 @@ func (v *verification) base(text []byte) error {
 	if err != nil {
 		return err
 	}
-	if v.unvouched = b.digest(); v.Archive != "" {
+	v.unvouched = b.digest()
+	if v.Archive != "" {
 		return v.segments(b)
 	}
 	v.at, v.keys = b.cursor, b.keys
-	if v.noteRoot(); v.Base != nil {
+	v.noteRoot()
+	if v.Base != nil {
 		v.Base(b.Tree.Size, b.line.State)
 	}
 	return nil
@@ -186,7 +191,8 @@ func (v *verification) checkKept() error {
 	case v.kept.Size > size:
 		return fmt.Errorf("the tail was cut: the kept checkpoint signed %d events and there are %d", v.kept.Size, size)
 	case v.extends == nil:
-		return errors.New("the kept checkpoint lies among archived events: verify with the segments, or make the export for that checkpoint")
+		return errors.New(
+			"the kept checkpoint lies among archived events: verify with the segments, or make the export for that checkpoint")
 	case !v.extends(root):
 		return fmt.Errorf("the first %d events are not those that the kept checkpoint signed", v.kept.Size)
 	}

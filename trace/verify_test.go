@@ -39,7 +39,8 @@ func TestAnyChangeToAnExportIsFound(t *testing.T) {
 			changes["repeated"] = slices.Insert(slices.Clone(lines), i, line)
 			changes["swapped"] = slices.Replace(slices.Clone(lines), i, i+2, lines[i+1], line)
 			for at := range line {
-				changes[fmt.Sprint("edited at ", at)] = slices.Replace(slices.Clone(lines), i, i+1, line[:at]+string(line[at]^1)+line[at+1:])
+				changes[fmt.Sprint("edited at ", at)] = slices.Replace(slices.Clone(lines),
+					i, i+1, line[:at]+string(line[at]^1)+line[at+1:])
 			}
 		}
 		for how, changed := range changes {
@@ -80,7 +81,8 @@ func TestAKeyOrAKeptCheckpointThatIsUnfitIsNamed(t *testing.T) {
 		{`"size":2`, `"size":2,"more":1`, "it is not a checkpoint line"},
 		{`"checkpoint"`, `"event"`, "it is not a checkpoint line"},
 	} {
-		if err := verify(lines, key, []byte(strings.Replace(lines[2], c.old, c.new, 1))); !strings.HasPrefix(fmt.Sprint(err), "the kept checkpoint: "+c.want) || strings.Contains(err.Error(), "tail") {
+		if err := verify(lines, key, []byte(strings.Replace(lines[2], c.old, c.new, 1))); !strings.HasPrefix(fmt.Sprint(err),
+			"the kept checkpoint: "+c.want) || strings.Contains(err.Error(), "tail") {
 			t.Errorf("with %s: %v", c.new, err)
 		}
 	}
@@ -146,7 +148,8 @@ func TestTheRootIsThatOfTlog(t *testing.T) {
 			stored = append(stored, hashes...)
 		}
 		root, err := tlog.TreeHash(int64(size), reader)
-		if check(t, err); !strings.Contains(lines[size], base64.StdEncoding.EncodeToString(root[:])) {
+		check(t, err)
+		if !strings.Contains(lines[size], base64.StdEncoding.EncodeToString(root[:])) {
 			t.Errorf("at %d events, %s lacks the root %v", size, lines[size], root)
 		}
 	}

@@ -52,14 +52,16 @@ func Comparable(text string) string {
 // predictPatch applies a patch of Codex. Each header starts a section, and "Move to" renames the file of the one before it.
 func predictPatch(patch, dir string, read func(string) string) map[string]string {
 	patch = unixLines(patch)
-	texts, headers := map[string]string{}, patchHeader.FindAllStringSubmatchIndex(patch, -1)
+	texts := map[string]string{}
+	headers := patchHeader.FindAllStringSubmatchIndex(patch, -1)
 	var source string
 	for i, at := range headers {
 		end := len(patch)
 		if i+1 < len(headers) {
 			end = headers[i+1][0]
 		}
-		verb, path := patch[at[2]:at[3]], shell.Path(dir, strings.TrimSpace(patch[at[4]:at[5]]))
+		verb := patch[at[2]:at[3]]
+		path := shell.Path(dir, strings.TrimSpace(patch[at[4]:at[5]]))
 		if verb != "Move to" {
 			source = path
 		}
@@ -84,7 +86,8 @@ func applyHunks(lines []string, section string) (patched []string, applies bool)
 			start = indexOfLines(lines, old, at)
 		}
 		if start >= 0 && (old != nil || added != nil) {
-			lines, at = slices.Replace(lines, start, start+len(old), added...), start+len(added)
+			lines = slices.Replace(lines, start, start+len(old), added...)
+			at = start + len(added)
 		}
 		old, added = nil, nil
 		return start >= 0
@@ -102,7 +105,8 @@ func applyHunks(lines []string, section string) (patched []string, applies bool)
 			old = append(old, line[1:])
 		default:
 			context := strings.TrimPrefix(line, " ")
-			old, added = append(old, context), append(added, context)
+			old = append(old, context)
+			added = append(added, context)
 		}
 	}
 	applies = flush()

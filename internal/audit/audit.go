@@ -35,7 +35,8 @@ type Options struct {
 
 // Export checks an export.
 func Export(export io.Reader, o Options) (s Summary, err error) {
-	model, monitors := spec.NewReplay(core.View{}), monitor.New()
+	model := spec.NewReplay(core.View{})
+	monitors := monitor.New()
 	audit := trace.Audit{Key: o.Key, Checkpoint: o.Checkpoint, Archive: o.Archive, Base: func(events int64, state core.View) {
 		s.Archived, model = events, spec.NewReplay(state)
 	}}
@@ -51,14 +52,16 @@ func Export(export io.Reader, o Options) (s Summary, err error) {
 	judge := func(steps []trace.Step) {
 		var err error
 		for i := 0; i < len(steps) && err == nil; i++ {
-			if err = steps[i].Check(model.Step(steps[i].Command)); s.Archived == 0 { // a monitor takes no state on trust
+			err = steps[i].Check(model.Step(steps[i].Command))
+			if s.Archived == 0 { // a monitor takes no state on trust
 				err = errors.Join(err, monitors.Step(Observed(steps[i])))
 			}
 		}
 		judged <- err
 	}
 	audit.Visit = func(step trace.Step) error {
-		if batch = append(batch, step); len(batch) < batchSize {
+		batch = append(batch, step)
+		if len(batch) < batchSize {
 			return nil
 		}
 		if err := <-judged; err != nil {
@@ -70,11 +73,13 @@ func Export(export io.Reader, o Options) (s Summary, err error) {
 		return nil
 	}
 	events, unreadable := audit.Verify(export)
-	if err = <-judged; err == nil {
+	err = <-judged
+	if err == nil {
 		judge(batch)
 		err = <-judged
 	}
-	if s.Events, s.Replayed = events, true; s.Archived == 0 {
+	s.Events, s.Replayed = events, true
+	if s.Archived == 0 {
 		s.Invariants = monitors.Counts()
 	}
 	return s, cmp.Or(err, unreadable)

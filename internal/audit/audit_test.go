@@ -42,7 +42,8 @@ func sign(lines []string) (export io.Reader, key string) {
 	head := root(lines)
 	text := fmt.Sprintf("forger\n%d\n%s\n", len(lines), base64.StdEncoding.EncodeToString(head[:]))
 	signed := must(json.Marshal(string(must(note.Sign(&note.Note{Text: text}, must(note.NewSigner(secret)))))))
-	return strings.NewReader(fmt.Sprintf("%s\n"+`{"kind":"checkpoint","size":%d,"note":%s}`, strings.Join(lines, "\n"), len(lines), signed)), key
+	return strings.NewReader(fmt.Sprintf("%s\n"+`{"kind":"checkpoint","size":%d,"note":%s}`,
+		strings.Join(lines, "\n"), len(lines), signed)), key
 }
 
 func TestASignedEventThatTheRulesForbidIsNamed(t *testing.T) {

@@ -37,12 +37,14 @@ func event(e core.Event) monitor.Event {
 
 func origin(o core.Origin) monitor.Origin {
 	return monitor.Origin{
-		Policy: string(o.Policy), Run: string(o.Run), Principal: string(o.Principal), Person: string(o.Person), Tool: string(o.Tool), Case: o.Case,
+		Policy: string(o.Policy), Run: string(o.Run), Principal: string(o.Principal),
+		Person: string(o.Person), Tool: string(o.Tool), Case: o.Case,
 	}
 }
 
 func facts(f *core.Facts) monitor.Facts {
-	t, role := &f.Terms, func(r core.Role) string { return string(r) }
+	t := &f.Terms
+	role := func(r core.Role) string { return string(r) }
 	return monitor.Facts{
 		Fingerprint: string(t.Fingerprint), Destination: string(t.Destination), Edition: string(t.Edition),
 		Roles: [2][]string{each(t.Roles, role), each(t.CaseRoles, role)}, Confirm: f.Confirm, Approve: string(f.Approve),

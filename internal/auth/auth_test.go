@@ -42,7 +42,8 @@ func TestATokenHoldsUntilItExpiresOrIsRevoked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ledger, v := open(t, t.TempDir())
 		agent, boss, nobody := auth.Holder{Name: "agent", Person: "lee"}, auth.Holder{Name: "boss", Operator: true}, auth.Holder{}
-		brief, lasting, leaked := must(auth.Create(ledger, "boss", agent, time.Hour)), must(auth.Create(ledger, "boss", boss, 0)), must(auth.Create(ledger, "boss", agent, 0))
+		brief, lasting, leaked := must(auth.Create(ledger, "boss", agent, time.Hour)), must(auth.Create(ledger,
+			"boss", boss, 0)), must(auth.Create(ledger, "boss", agent, 0))
 		listed := must(auth.List(ledger))
 		if len(listed) != 3 || listed[0].ID == listed[1].ID || listed[0].Holder != agent || !listed[0].Created.Equal(time.Now()) {
 			t.Fatalf("the list is %+v", listed)
@@ -50,7 +51,9 @@ func TestATokenHoldsUntilItExpiresOrIsRevoked(t *testing.T) {
 		time.Sleep(time.Hour - time.Millisecond)
 		holds(t, v, brief, agent)
 		time.Sleep(time.Millisecond)
-		for secret, want := range map[string]auth.Holder{brief: nobody, lasting: boss, lasting + "A": nobody, "no.such.jwt": nobody, v.Admit(boss): boss} {
+		for secret, want := range map[string]auth.Holder{
+			brief: nobody, lasting: boss, lasting + "A": nobody, "no.such.jwt": nobody, v.Admit(boss): boss,
+		} {
 			holds(t, v, secret, want)
 		}
 		if err := auth.Revoke(ledger, "boss", "unheard of"); !errors.Is(err, auth.ErrNoToken) {
@@ -118,11 +121,14 @@ func TestMakingAndRevokingATokenAreEvents(t *testing.T) {
 	var heard []string
 	ledger.Watch(func(s trace.Step) {
 		e := s.Events[0]
-		heard = append(heard, fmt.Sprintf("%s by %s of %s for %s, %d: %.27s", e.Kind, e.By, e.Origin.Principal, e.Origin.Person, len(s.Detail.Token), s.Detail.Note))
+		heard = append(heard,
+			fmt.Sprintf("%s by %s of %s for %s, %d: %.27s",
+				e.Kind, e.By, e.Origin.Principal, e.Origin.Person, len(s.Detail.Token), s.Detail.Note))
 	})
 	secret := must(auth.Create(ledger, "boss", auth.Holder{Name: "bot", Person: "ann"}, 0))
 	must(auth.Create(ledger, "boss", auth.Holder{Name: "eve", Operator: true}, time.Hour))
-	if err, again := auth.Revoke(ledger, "eve", secret), auth.Revoke(ledger, "eve", secret); err != nil || !errors.Is(again, auth.ErrNoToken) {
+	err, again := auth.Revoke(ledger, "eve", secret), auth.Revoke(ledger, "eve", secret)
+	if err != nil || !errors.Is(again, auth.ErrNoToken) {
 		t.Fatal(err, again)
 	}
 	want := []string{

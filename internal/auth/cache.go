@@ -99,10 +99,12 @@ func (c *cache) fill(s *snapshot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer close(s.done)
-	if c.loading = nil; s.err != nil {
+	c.loading = nil
+	if s.err != nil {
 		return
 	}
-	if c.last = s; c.renewal != nil {
+	c.last = s
+	if c.renewal != nil {
 		c.renewal.Stop()
 	}
 	if time.Since(c.used) < keepWarm {

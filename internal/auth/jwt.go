@@ -33,7 +33,8 @@ type Provider struct {
 func (p Provider) Advertised() []string {
 	if p.Scopes != nil {
 		return p.Scopes
-	} else if p.Claim == "email" {
+	}
+	if p.Claim == "email" {
 		return []string{"openid", "email"}
 	}
 	return []string{"openid"}
@@ -77,19 +78,22 @@ func (p Provider) holder(raw value.Raw, forAgents bool) (Holder, error) {
 	if h.Name == "" || p.Claim == "email" && !verified {
 		return Holder{}, ErrInvalid
 	}
-	scopes, subject := listed(claims, "scope", "scp"), claims.String("sub")
+	scopes := listed(claims, "scope", "scp")
+	subject := claims.String("sub")
 	switch {
 	case claims.Get("act") != nil: // a delegated token (RFC 8693) is the actor's, whatever its subject may do
 		h.Person, h.Name = h.Name, name(claims.Object("act").String("sub"))
 	case slices.Contains(scopes, operatorScope), !forAgents && slices.Contains(listed(claims, "roles", "groups"), operatorScope):
 		h.Operator = true
 		return h, nil
-	case subject == "" || subject != claims.String("client_id") && subject != claims.String("azp"): // else it is a client's own, with no person behind it
+		// Else it is a client's own, with no person behind it.
+	case subject == "" || subject != claims.String("client_id") && subject != claims.String("azp"):
 		h.Person = h.Name
 	}
 	if h.Name == "" || !forAgents {
 		return Holder{}, ErrInvalid
-	} else if slices.ContainsFunc(p.Scopes, func(scope string) bool { return !slices.Contains(scopes, scope) }) {
+	}
+	if slices.ContainsFunc(p.Scopes, func(scope string) bool { return !slices.Contains(scopes, scope) }) {
 		return Holder{}, ErrScope
 	}
 	return h, nil

@@ -103,7 +103,8 @@ func TestWhomAJWTStandsFor(t *testing.T) {
 	if _, err := unfetched.Verify(t.Context(), sign(`"aud":"gate","sub":"ann"`), auth.Use{}); !errors.Is(err, auth.ErrProvider) {
 		t.Errorf("in an outage: %v", err)
 	}
-	if _, err := auth.NewVerifier(t.Context(), nil, auth.Provider{Issuer: issuer.URL}, nil); err == nil || !strings.Contains(err.Error(), "cannot reach") {
+	if _, err := auth.NewVerifier(t.Context(), nil, auth.Provider{Issuer: issuer.URL}, nil); err == nil ||
+		!strings.Contains(err.Error(), "cannot reach") {
 		t.Errorf("a provider that is not there gave %v", err)
 	}
 }

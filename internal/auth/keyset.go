@@ -65,7 +65,8 @@ func fetchKeys(url string) (keys []jose.JSONWebKey, err error) {
 	var set struct {
 		Keys []value.Raw `json:"keys"`
 	}
-	if err := json.UnmarshalRead(io.LimitReader(response.Body, 1<<20), &set); err != nil || response.StatusCode != http.StatusOK || set.Keys == nil {
+	if err := json.UnmarshalRead(io.LimitReader(response.Body, 1<<20), &set); err != nil ||
+		response.StatusCode != http.StatusOK || set.Keys == nil {
 		return nil, fmt.Errorf("%s gave status %d and no set of keys", url, response.StatusCode)
 	}
 	for _, raw := range set.Keys {
@@ -83,7 +84,8 @@ func (s *keySet) find(id string) ([]crypto.PublicKey, error) {
 	defer s.mu.Unlock()
 	if (s.matching(id) == nil || time.Since(s.fetched) >= keysLast) && time.Since(s.tried) >= fetchPause {
 		keys, err := s.fetch()
-		if s.tried, s.failed = time.Now(), err != nil; s.failed {
+		s.tried, s.failed = time.Now(), err != nil
+		if s.failed {
 			s.log.Error(ErrProvider.Error(), "error", err)
 		} else {
 			s.keys, s.fetched = keys, s.tried

@@ -19,7 +19,8 @@ func TestTheCopyOfTheKeysFollowsTheProvider(t *testing.T) {
 		var log strings.Builder
 		published, fetches := "a b", 0
 		s := &keySet{log: slog.New(slog.NewTextHandler(&log, nil)), fetch: func() (keys []jose.JSONWebKey, err error) {
-			if fetches++; published == "down" {
+			fetches++
+			if published == "down" {
 				return nil, errors.New("status 502")
 			}
 			for id := range strings.FieldsSeq(published) {
@@ -70,7 +71,8 @@ func TestOnlyPublicSigningKeysAreTaken(t *testing.T) {
 			fmt.Fprint(w, c.body)
 		}))
 		keys, err := fetchKeys(provider.URL)
-		if provider.Close(); fmt.Sprint(len(keys), err != nil) != c.want {
+		provider.Close()
+		if fmt.Sprint(len(keys), err != nil) != c.want {
 			t.Errorf("%d %s: got %d keys, %v", c.status, c.body, len(keys), err)
 		}
 	}

@@ -69,7 +69,8 @@ func change(ledger *trace.Ledger, op core.Op, by core.Principal, edit func([]sto
 	var fault error
 	err := ledger.Update(func(tx *trace.Tx) {
 		var tokens []stored
-		if tokens, fault = load(tx); fault != nil {
+		tokens, fault = load(tx)
+		if fault != nil {
 			return
 		}
 		tokens, t := edit(tokens, now(tx))
@@ -78,7 +79,9 @@ func change(ledger *trace.Ledger, op core.Op, by core.Principal, edit func([]sto
 			return
 		}
 		tx.Put(registry, math.MaxInt64, value.Of(tokens))
-		tx.Step(core.Command{Op: op, By: by, Origin: core.Origin{Principal: t.Name, Person: t.Person}}, trace.Detail{Token: t.ID, Note: t.describe()})
+		tx.Step(core.Command{
+			Op: op, By: by, Origin: core.Origin{Principal: t.Name, Person: t.Person},
+		}, trace.Detail{Token: t.ID, Note: t.describe()})
 	})
 	return errors.Join(err, fault, ledger.Sync())
 }

@@ -69,7 +69,8 @@ func (a *app) act(op core.Op, operands, done, short string) *cobra.Command {
 		command, err := order.Command(op, a.actor())
 		if err != nil {
 			return err
-		} else if op == core.OpHalt {
+		}
+		if op == core.OpHalt {
 			return x.halt(cmd)
 		}
 		return a.withLedger(command.Call == 0, func(ledger *trace.Ledger) error {
@@ -103,7 +104,9 @@ func (x *act) halt(cmd *cobra.Command) error {
 		return x.withLedger(true, (*trace.Ledger).Tick)
 	})
 	if err == nil && !recorded {
-		fmt.Fprintln(cmd.ErrOrStderr(), "interlock: no call is admitted from now on. The ledger is busy, so its next transaction records the halt and aborts the running calls")
+		fmt.Fprintln(cmd.ErrOrStderr(),
+			"interlock: no call is admitted from now on. "+
+				"The ledger is busy, so its next transaction records the halt and aborts the running calls")
 	}
 	return x.report(cmd.OutOrStdout(), ended, err)
 }

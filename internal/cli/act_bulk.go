@@ -21,7 +21,8 @@ func (x *act) addFilter(cmd *cobra.Command) {
 	flags.BoolVar(&where.All, "all", false, "in place of operands: all that it can act on")
 	filter := func(field *string, name, usage string) {
 		flags.Func(name, "in place of operands: "+usage, func(given string) error {
-			if *field = given; strings.TrimSpace(given) == "" { // an unset variable must not widen the filter
+			*field = given
+			if strings.TrimSpace(given) == "" { // an unset variable must not widen the filter
 				return fmt.Errorf("--%s is blank", name)
 			}
 			return nil
@@ -46,9 +47,12 @@ func (x *act) runInBulk(cmd *cobra.Command, args []string) error {
 	}
 	return x.withLedger(false, func(ledger *trace.Ledger) error {
 		done, err := operator.DoBulk(ledger, x.op, x.actor(), x.order)
-		out, count, noun := cmd.OutOrStdout(), len(done.Calls), "call"
+		out := cmd.OutOrStdout()
+		count := len(done.Calls)
+		noun := "call"
 		if x.op == core.OpClose {
-			if count, noun = len(done.Runs), "run"; x.asJSON {
+			count, noun = len(done.Runs), "run"
+			if x.asJSON {
 				_ = printLines(out, done.Runs)
 				return err
 			}

@@ -43,11 +43,14 @@ func (a *app) calls() *cobra.Command {
 	flags.BoolVar(&asJSON, "json", false, "print one JSON object a line")
 	query := addQuery(cmd, "calls")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		byState, out := which != history.Which{}, cmd.OutOrStdout()
+		byState := which != history.Which{}
+		out := cmd.OutOrStdout()
 		q, err := query()
-		if which.Query = q; err != nil {
+		which.Query = q
+		if err != nil {
 			return err
-		} else if byState && follow {
+		}
+		if byState && follow {
 			return errors.New("--follow goes with the history, not with --running, --unknown, --pending or --compensable")
 		}
 		var calls []history.Call
@@ -69,7 +72,8 @@ func (a *app) calls() *cobra.Command {
 }
 
 func printHistory(cmd *cobra.Command, r *trace.Reader, q history.Query, last int, follow, asJSON bool) error {
-	ctx, out := cmd.Context(), bufio.NewWriter(cmd.OutOrStdout())
+	ctx := cmd.Context()
+	out := bufio.NewWriter(cmd.OutOrStdout())
 	table := callTable{w: out}
 	show := func(c *history.Call) error {
 		if asJSON {
@@ -95,7 +99,8 @@ func printHistory(cmd *cobra.Command, r *trace.Reader, q history.Query, last int
 		_, err = out.WriteString("no such calls\n")
 	}
 	err = cmp.Or(err, flush())
-	if noteArchived(cmd, search); err == nil && follow {
+	noteArchived(cmd, search)
+	if err == nil && follow {
 		return search.Follow(ctx, show, flush)
 	}
 	return err
@@ -111,7 +116,8 @@ type callTable struct {
 
 func (t *callTable) add(c history.Call) error {
 	if !t.used {
-		t.rows, t.used = [][]string{{"CALL", "PRINCIPAL", "TOOL", "STATE", "OUTCOME", "TARGET", "REASON", "WRITES", "BY"}}, true
+		t.rows = [][]string{{"CALL", "PRINCIPAL", "TOOL", "STATE", "OUTCOME", "TARGET", "REASON", "WRITES", "BY"}}
+		t.used = true
 	}
 	var records, acts []string
 	for _, r := range c.Writes {
@@ -173,12 +179,14 @@ func describeRequest(c history.Call) string {
 	if awaited == nil {
 		awaited = []string{"the agent to repeat the call"}
 	}
-	text := fmt.Sprintf("%s: %s by %s waits for %s\n  arguments    %s\n", c.ID, value.Word(c.Tool), value.Word(c.Principal), strings.Join(awaited, " and "), string(c.Args))
+	text := fmt.Sprintf("%s: %s by %s waits for %s\n  arguments    %s\n",
+		c.ID, value.Word(c.Tool), value.Word(c.Principal), strings.Join(awaited, " and "), string(c.Args))
 	if c.Why != "" {
 		text += fmt.Sprintf("  why          %s\n", oneLine(c.Why))
 	}
 	if c.Destination != nil {
 		text += fmt.Sprintf("  destination  %s\n", string(c.Destination))
 	}
-	return text + fmt.Sprintf("  records      %s\n  expires      %s\n", string(c.Records), time.UnixMilli(int64(c.Expires)).UTC().Format(time.RFC3339))
+	return text + fmt.Sprintf("  records      %s\n  expires      %s\n",
+		string(c.Records), time.UnixMilli(int64(c.Expires)).UTC().Format(time.RFC3339))
 }

@@ -75,7 +75,10 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Guard tools:", []*cobra.Command{a.demo(), a.init(), a.policy(), a.proxy(), a.serve(), a.hook(), a.token(), a.login(), a.logout()}},
+		{
+			"Guard tools:",
+			[]*cobra.Command{a.demo(), a.init(), a.policy(), a.proxy(), a.serve(), a.hook(), a.token(), a.login(), a.logout()},
+		},
 		{"Operate:", append([]*cobra.Command{a.calls(), a.explain(), a.console()}, a.acts()...)},
 		{"Audit:", []*cobra.Command{a.ledger(), a.key(), a.grade()}},
 	} {
@@ -89,7 +92,8 @@ func (a *app) root() *cobra.Command {
 }
 
 func (a *app) setUp() error {
-	a.state, a.postgres = cmp.Or(a.state, os.Getenv("INTERLOCK_STATE")), cmp.Or(a.postgres, os.Getenv("INTERLOCK_LEDGER"))
+	a.state = cmp.Or(a.state, os.Getenv("INTERLOCK_STATE"))
+	a.postgres = cmp.Or(a.postgres, os.Getenv("INTERLOCK_LEDGER"))
 	if a.postgres != "" && !strings.HasPrefix(a.postgres, "postgres://") && !strings.HasPrefix(a.postgres, "postgresql://") {
 		return errors.New("--ledger takes a postgres:// URL; name a folder with --state")
 	}

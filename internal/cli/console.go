@@ -17,11 +17,13 @@ func (a *app) console() *cobra.Command {
 	var file string
 	cmd := &cobra.Command{Use: "console", Short: "Serve the console for a ledger, and print a link that logs you in", Args: takes(0)}
 	listen.addFlags(cmd, "127.0.0.1:8751")
-	cmd.Flags().StringVar(&file, "policy", "", "the policy `file` for its coverage, workflow and names, and to show what a compensation sends")
+	cmd.Flags().StringVar(&file, "policy", "",
+		"the policy `file` for its coverage, workflow and names, and to show what a compensation sends")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		var p *policy.Policy
 		if file != "" {
-			if p, err = policy.Load(file); err != nil {
+			p, err = policy.Load(file)
+			if err != nil {
 				return err
 			}
 		}

@@ -17,7 +17,8 @@ func printCoverage(out io.Writer, file string, p *policy.Policy, definitions []v
 	var warnings []string
 	width := len("TOOL")
 	for _, row := range rows {
-		if width = max(width, min(len(value.Word(row.Tool)), 40)); row.Warning != "" {
+		width = max(width, min(len(value.Word(row.Tool)), 40))
+		if row.Warning != "" {
 			warnings = append(warnings, fmt.Sprintf("warning: %s:%d: %s %s", file, max(row.Line, 1), value.Word(row.Tool), row.Warning))
 		}
 	}

@@ -33,7 +33,8 @@ func (a *app) explain() *cobra.Command {
 				}
 				if err != nil {
 					return err
-				} else if asJSON {
+				}
+				if asJSON {
 					return printLines(cmd.OutOrStdout(), []history.Explanation{x})
 				}
 				return printExplanation(cmd.OutOrStdout(), x)
@@ -70,7 +71,9 @@ func printExplanation(w io.Writer, x history.Explanation) error {
 			line("    %s", fact)
 		}
 		for _, r := range c.Remarks {
-			for _, part := range [][2]string{{"rule: ", strings.Join(strings.Fields(r.Rule), " ")}, {"says: ", r.Text}, {"error: ", r.Error}} {
+			for _, part := range [][2]string{
+				{"rule: ", strings.Join(strings.Fields(r.Rule), " ")}, {"says: ", r.Text}, {"error: ", r.Error},
+			} {
 				if part[1] != "" {
 					line("    %s%s", part[0], part[1])
 				}

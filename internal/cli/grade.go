@@ -91,12 +91,14 @@ func (g *grading) run(cmd *cobra.Command, paths []string) error {
 			})
 		}
 	}
-	if problems.finish(); ctx.Err() != nil {
+	problems.finish()
+	if ctx.Err() != nil {
 		return errors.Join(errors.New("interrupted"), out.Flush())
 	}
 	if grader.Summary.Ledger {
-		fmt.Fprintf(cmd.ErrOrStderr(), "interlock: a ledger holds no results, so its verdicts are the recorded ones, and the rules of %s were not used on it; "+
-			"to try a policy on real calls, grade a file from --record\n", oneLine(cmp.Or(g.policy, "the preset")))
+		fmt.Fprintf(cmd.ErrOrStderr(),
+			"interlock: a ledger holds no results, so its verdicts are the recorded ones, and the rules of %s were not used on it; "+
+				"to try a policy on real calls, grade a file from --record\n", oneLine(cmp.Or(g.policy, "the preset")))
 	}
 	if !g.json {
 		err = printSummary(out, &grader.Summary)
@@ -112,7 +114,8 @@ func (g *grading) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (g *grading) options() (options grade.Options, err error) {
-	options.Timelines, options.AgentsOnly = g.html != "", g.policy == ""
+	options.Timelines = g.html != ""
+	options.AgentsOnly = g.policy == ""
 	if g.now != "" {
 		now, err := time.Parse(time.RFC3339, g.now)
 		if err != nil {
@@ -139,7 +142,9 @@ func (g *grading) reports(inputs []string) (files []*report.File, err error) {
 			continue
 		}
 		recording := strings.HasSuffix(wanted.path, ".json") || strings.HasSuffix(wanted.path, ".jsonl")
-		if recording || slices.ContainsFunc(append([]string{g.policy, g.baseline}, inputs...), func(input string) bool { return sameFile(input, wanted.path) }) {
+		if recording || slices.ContainsFunc(append([]string{g.policy, g.baseline}, inputs...), func(input string) bool {
+			return sameFile(input, wanted.path)
+		}) {
 			return files, fmt.Errorf("%s looks like an input; --junit and --html take the name of the report to write", wanted.path)
 		}
 		f, err := wanted.start(wanted.path)

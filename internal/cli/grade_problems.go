@@ -38,7 +38,8 @@ func (p *problemPrinter) add(problem runs.Problem) {
 		kind = new(problemKind)
 		p.kinds[name], p.sorted = kind, append(p.sorted, kind)
 	}
-	if kind.count, kind.last = kind.count+1, problem; kind.count <= mostOfAKind {
+	kind.count, kind.last = kind.count+1, problem
+	if kind.count <= mostOfAKind {
 		fmt.Fprintln(p.out, "interlock:", oneLine(problem.String()))
 	}
 }

@@ -65,7 +65,8 @@ func (a *app) runHook(cmd *cobra.Command, name agent.Name, file, person string) 
 	out, err := a.handleEvent(cmd.Context(), event, name, file, person)
 	if err != nil && after.Load() {
 		return finding{err}
-	} else if err == nil {
+	}
+	if err == nil {
 		_, err = cmd.OutOrStdout().Write(out)
 	}
 	return err

@@ -27,19 +27,22 @@ type agentSettings struct {
 }
 
 func (s *agentSettings) command(use, short string, run func(*cobra.Command, agent.Name) error) *cobra.Command {
-	cmd := &cobra.Command{Use: use + " claude|codex|gemini", Short: short, Args: takes(1), RunE: func(cmd *cobra.Command, args []string) (err error) {
-		name := agent.Name(args[0])
-		if !name.Known() {
-			return fmt.Errorf("there is no hook for %.40q; name claude, codex or gemini", name)
-		}
-		if s.file == "" {
-			if s.file, err = hook.SettingsFile(name); err != nil {
-				return err
+	cmd := &cobra.Command{Use: use + " claude|codex|gemini", Short: short, Args: takes(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			name := agent.Name(args[0])
+			if !name.Known() {
+				return fmt.Errorf("there is no hook for %.40q; name claude, codex or gemini", name)
 			}
-		}
-		return run(cmd, name)
-	}}
-	cmd.Flags().StringVar(&s.file, "settings", "", "the agent's settings `file`, such as one project's (default: your own, for all projects)")
+			if s.file == "" {
+				s.file, err = hook.SettingsFile(name)
+				if err != nil {
+					return err
+				}
+			}
+			return run(cmd, name)
+		}}
+	cmd.Flags().StringVar(&s.file, "settings", "",
+		"the agent's settings `file`, such as one project's (default: your own, for all projects)")
 	cmd.Flags().BoolVar(&s.print, "print", false, "print the settings as they would be, and change nothing")
 	return cmd
 }
@@ -113,7 +116,9 @@ func (a *app) hookCommand(name agent.Name, file, person string) (string, error) 
 	if home := os.Getenv("XDG_STATE_HOME"); home != "" && a.state == "" {
 		words = append([]string{"env", "XDG_STATE_HOME=" + home}, words...)
 	}
-	for _, flag := range [][2]string{{"--state", a.state}, {"--policy", file}, {"--ledger", a.postgres}, {"--as", a.as}, {"--for", person}} {
+	for _, flag := range [][2]string{
+		{"--state", a.state}, {"--policy", file}, {"--ledger", a.postgres}, {"--as", a.as}, {"--for", person},
+	} {
 		if flag[1] != "" && (flag[0] == "--state" || flag[0] == "--policy") && err == nil {
 			flag[1], err = filepath.Abs(flag[1])
 		}
@@ -134,7 +139,9 @@ func (*app) hookUninstall() *cobra.Command {
 		if err != nil || s.print {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), map[bool]string{true: "The hook was taken out of %s.\n", false: "There is no hook in %s.\n"}[changed], oneLine(s.file))
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), map[bool]string{
+			true: "The hook was taken out of %s.\n", false: "There is no hook in %s.\n",
+		}[changed], oneLine(s.file))
 		return err
 	})
 }

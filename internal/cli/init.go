@@ -54,7 +54,8 @@ func (a *app) init() *cobra.Command {
 		if from.Server != nil {
 			logins, closeLedger := a.surveyLogins()
 			defer closeLedger()
-			survey, err := proxy.StartSurvey(cmd.Context(), []policy.Server{*from.Server}, upstream.Options{Log: a.log, Stderr: cmd.ErrOrStderr(), Login: logins})
+			survey, err := proxy.StartSurvey(cmd.Context(), []policy.Server{*from.Server},
+				upstream.Options{Log: a.log, Stderr: cmd.ErrOrStderr(), Login: logins})
 			if err != nil {
 				survey.Close()
 				return err
@@ -90,7 +91,8 @@ func (d *drafting) sources(cmd *cobra.Command, command []string) (from draft.Sou
 	}
 	for _, header := range d.headers {
 		name, text, _ := strings.Cut(header, ":")
-		if text = strings.TrimSpace(text); text == "" || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(text) {
+		text = strings.TrimSpace(text)
+		if text == "" || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(text) {
 			return from, errors.New(`a --header is written "Name: value"`) // which may be a secret, so it is not quoted
 		}
 		from.Server.Headers[name] = text
@@ -126,14 +128,16 @@ func (d *drafting) readRuns(cmd *cobra.Command) (*draft.Runs, error) {
 	}
 	if all.Problems != nil {
 		return nil, errors.New("no policy was drafted, since a part of the runs could not be read")
-	} else if all.Calls == 0 {
+	}
+	if all.Calls == 0 {
 		return nil, errors.New("the runs hold no tool call")
 	}
 	return all, nil
 }
 
 func (d *drafting) learnOf(ctx context.Context, survey *proxy.Survey, from *draft.Sources) {
-	from.Definitions, from.Name = survey.Definitions, draft.NameFor(survey.Name)
+	from.Definitions = survey.Definitions
+	from.Name = draft.NameFor(survey.Name)
 	if !d.noPreset {
 		from.Preset = preset.For(survey.Name)
 	}

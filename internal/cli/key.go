@@ -13,12 +13,13 @@ import (
 )
 
 func (a *app) key() *cobra.Command {
-	webhook := &cobra.Command{Use: "webhook", Short: "Print the secret that signs the webhook's posts", Args: takes(0), RunE: func(cmd *cobra.Command, _ []string) error {
-		return a.withLedger(false, func(ledger *trace.Ledger) error {
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), telemetry.WebhookSecret(ledger))
-			return err
-		})
-	}}
+	webhook := &cobra.Command{Use: "webhook", Short: "Print the secret that signs the webhook's posts",
+		Args: takes(0), RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withLedger(false, func(ledger *trace.Ledger) error {
+				_, err := fmt.Fprintln(cmd.OutOrStdout(), telemetry.WebhookSecret(ledger))
+				return err
+			})
+		}}
 	return group("key", "Manage the ledger's keys", a.rotate(), webhook)
 }
 
@@ -30,7 +31,8 @@ func (a *app) rotate() *cobra.Command {
 	cmd.Flags().StringVar(&note, "note", "", "the `text` to record with it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.withLedger(false, func(ledger *trace.Ledger) error {
-			out, file := cmd.OutOrStdout(), value.Visible(filepath.Join(ledger.Location().Dir, "key"))
+			out := cmd.OutOrStdout()
+			file := value.Visible(filepath.Join(ledger.Location().Dir, "key"))
 			if prepare {
 				public, err := ledger.PrepareKey()
 				if err == nil {

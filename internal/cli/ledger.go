@@ -30,10 +30,11 @@ func (a *app) ledger() *cobra.Command {
 	return group("ledger", "Export, verify and archive the ledger",
 		a.export(),
 		printer("checkpoint", "Print a signed checkpoint, to keep elsewhere", (*trace.Reader).Checkpoint),
-		printer("key", "Print the first public key, which verifies an export through every rotation", func(r *trace.Reader, w io.Writer) error {
-			_, err := fmt.Fprintln(w, r.PublicKey())
-			return err
-		}),
+		printer("key", "Print the first public key, which verifies an export through every rotation",
+			func(r *trace.Reader, w io.Writer) error {
+				_, err := fmt.Fprintln(w, r.PublicKey())
+				return err
+			}),
 		a.verify(), a.archive())
 }
 
@@ -42,7 +43,8 @@ func (a *app) export() *cobra.Command {
 	var checkpoint string
 	cmd := &cobra.Command{
 		Use: "export", Short: "Print every event, one JSON object a line, and a checkpoint that signs them", Args: takes(0),
-		Long: "Print every event, one JSON object a line, and a checkpoint that signs them.\nWith a filter or --follow it prints the events that match, which cannot be verified by themselves.",
+		Long: "Print every event, one JSON object a line, and a checkpoint that signs them.\n" +
+			"With a filter or --follow it prints the events that match, which cannot be verified by themselves.",
 	}
 	cmd.Flags().BoolVar(&follow, "follow", false, "then print each event as it comes")
 	cmd.Flags().StringVar(&checkpoint, "checkpoint", "", "add the proof that the archived events extend the checkpoint in this `file`")
@@ -52,7 +54,8 @@ func (a *app) export() *cobra.Command {
 		whole := q == history.Query{} && !follow
 		var kept []byte
 		if err == nil && checkpoint != "" {
-			if kept, err = readSmall(checkpoint); !whole {
+			kept, err = readSmall(checkpoint)
+			if !whole {
 				err = errors.New("--checkpoint goes with a whole export")
 			}
 		}
@@ -83,7 +86,11 @@ func noteArchived(cmd *cobra.Command, s *history.Search) {
 
 func (a *app) archive() *cobra.Command {
 	var before string
-	cmd := &cobra.Command{Use: "archive --before TIME DIR", Short: "Move old events to signed, compressed segments, while gates run", Args: takes(1)}
+	cmd := &cobra.Command{
+		Use:   "archive --before TIME DIR",
+		Short: "Move old events to signed, compressed segments, while gates run",
+		Args:  takes(1),
+	}
 	cmd.Flags().StringVar(&before, "before", "", "move the events before this `time`: 2026-03-01, 2026-03-01T09:30:00Z, or 90d ago")
 	_ = cmd.MarkFlagRequired("before")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

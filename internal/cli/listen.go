@@ -56,7 +56,12 @@ func (listen *listenFlags) open(log *slog.Logger) (net.Listener, string, error) 
 
 // serveUntil serves until ctx ends, and then drains.
 func serveUntil(ctx context.Context, l net.Listener, s *httpapi.Server, drain time.Duration) (err error) {
-	web := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn)}
+	web := &http.Server{
+		Handler:           s,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(l) }()
 	select {

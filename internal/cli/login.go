@@ -96,7 +96,9 @@ func (a *app) login() *cobra.Command {
 		if f.gate != "" {
 			err = loginAtGate(cmd.Context(), f.gate, args[0], back.URL, browse)
 		} else {
-			err = a.withAccount(cmd, &f, args[0], true, func(account login.Account) error { return account.Login(cmd.Context(), back.URL, browse) })
+			err = a.withAccount(cmd, &f, args[0], true, func(account login.Account) error {
+				return account.Login(cmd.Context(), back.URL, browse)
+			})
 		}
 		if err != nil {
 			return fmt.Errorf("cannot log in: %w", err)
@@ -139,7 +141,8 @@ func (a *app) surveyLogins() (logins func(policy.Server) upstream.Credentials, c
 			return
 		}
 		var err error
-		if ledger, err = trace.Open(a.location(), a.log); err != nil {
+		ledger, err = trace.Open(a.location(), a.log)
+		if err != nil {
 			a.log.Warn("no stored login is used", "error", err)
 		}
 	})

@@ -22,7 +22,8 @@ func (a *app) policy() *cobra.Command {
 			p, err := checked(args[0])
 			if err != nil {
 				return err
-			} else if p.Workflow == nil {
+			}
+			if p.Workflow == nil {
 				return fmt.Errorf(`%s has no "workflow"`, args[0])
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), p.Workflow.Mermaid())
@@ -47,7 +48,8 @@ func (a *app) policy() *cobra.Command {
 // checked loads a policy. One that is well formed but breaks its own claim is a finding.
 func checked(file string) (*policy.Policy, error) {
 	p, err := policy.Load(file)
-	if problems, ok := errors.AsType[policy.Problems](err); ok && !slices.ContainsFunc(problems, func(p policy.Problem) bool { return !p.Finding }) {
+	problems, ok := errors.AsType[policy.Problems](err)
+	if ok && !slices.ContainsFunc(problems, func(p policy.Problem) bool { return !p.Finding }) {
 		err = finding{err}
 	}
 	return p, err
@@ -85,13 +87,17 @@ func (a *app) check() *cobra.Command {
 				return err
 			}
 			mismatches, notes := draft.Compare(p, survey.Definitions)
-			definitions, faults, lines = survey.Definitions, append(faults, mismatches...), append(lines, notes...)
+			definitions = survey.Definitions
+			faults = append(faults, mismatches...)
+			lines = append(lines, notes...)
 		}
-		fmt.Fprintln(cmd.OutOrStdout(), value.Visible(fmt.Sprintf("%s: policy %s, %d tools, sha256 %s", own[0], value.Word(p.Name), len(p.Tools), p.Digest)))
+		fmt.Fprintln(cmd.OutOrStdout(),
+			value.Visible(fmt.Sprintf("%s: policy %s, %d tools, sha256 %s", own[0], value.Word(p.Name), len(p.Tools), p.Digest)))
 		warned := printCoverage(cmd.OutOrStdout(), own[0], p, definitions, append(lines, faults...))
 		if faults != nil {
 			return finding{errors.New("the policy does not fit the server")}
-		} else if strict && warned {
+		}
+		if strict && warned {
 			return finding{errors.New("the policy has warnings")}
 		}
 		return nil

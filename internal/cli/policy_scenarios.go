@@ -11,7 +11,10 @@ import (
 
 func (a *app) test() *cobra.Command {
 	var strict bool
-	cmd := &cobra.Command{Use: "test FILE SCENARIOS...", Short: "Run scenarios with canned answers under a policy, and name the rules that none reached"}
+	cmd := &cobra.Command{
+		Use:   "test FILE SCENARIOS...",
+		Short: "Run scenarios with canned answers under a policy, and name the rules that none reached",
+	}
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit with status 1 if a rule was not reached")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) < 2 {
@@ -46,9 +49,11 @@ func (a *app) test() *cobra.Command {
 		for _, rule := range unreached {
 			say("not reached: %s:%d: %s", args[0], rule.Line, rule.Message)
 		}
-		if say("%d passed, %d failed", passed, failed); failed > 0 {
+		say("%d passed, %d failed", passed, failed)
+		if failed > 0 {
 			return finding{errors.New("a scenario failed")}
-		} else if strict && unreached != nil {
+		}
+		if strict && unreached != nil {
 			return finding{errors.New("a rule was not reached")}
 		}
 		return nil

@@ -53,7 +53,8 @@ func (r *running) run(a *app, cmd *cobra.Command, args []string, needsServer boo
 		return fmt.Errorf("put -- before the server's command: %s", cmd.UseLine())
 	}
 	r.url = strings.TrimSuffix(strings.TrimSuffix(r.url, "/"), "/mcp")
-	if u, err := url.Parse(r.url); r.url != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.Scheme+"://"+u.Host != r.url) {
+	if u, err := url.Parse(r.url); r.url != "" &&
+		(err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.Scheme+"://"+u.Host != r.url) {
 		return errors.New("--url is a scheme and a host, such as https://gate.example.com")
 	}
 	p, err := policy.Load(r.file)
@@ -94,7 +95,8 @@ func (r *running) run(a *app, cmd *cobra.Command, args []string, needsServer boo
 	}
 	defer suspendOutsideCommits(e.Ledger)()
 	e.Record = record
-	if r.telemetry, err = telemetry.Attach(e, cmp.Or(r.webhook, os.Getenv("INTERLOCK_WEBHOOK")), cmp.Or(r.url, r.listening)); err != nil {
+	r.telemetry, err = telemetry.Attach(e, cmp.Or(r.webhook, os.Getenv("INTERLOCK_WEBHOOK")), cmp.Or(r.url, r.listening))
+	if err != nil {
 		return errors.Join(err, e.Close())
 	}
 	r.hub = proxy.NewHub(e, command, cmd.ErrOrStderr())

@@ -23,17 +23,23 @@ func (a *app) serve() *cobra.Command {
 	signIn := &oauth2.Config{ClientSecret: os.Getenv("INTERLOCK_OIDC_SECRET")}
 	var anonymous string
 	var drain time.Duration
-	cmd := &cobra.Command{Use: "serve --policy FILE [-- SERVER...]", Short: "Guard MCP servers for many agents over HTTP, with the console and the API"}
+	cmd := &cobra.Command{
+		Use:   "serve --policy FILE [-- SERVER...]",
+		Short: "Guard MCP servers for many agents over HTTP, with the console and the API",
+	}
 	r.addFlags(cmd)
 	listen.addFlags(cmd, "127.0.0.1:8750")
 	flags := cmd.Flags()
 	flags.StringSliceVar(&listen.origins, "allow-origin", nil, "a web `origin` whose pages may call the gate")
 	flags.StringVar(&provider.Issuer, "oidc-issuer", "", "also accept JWTs from this OpenID Connect `URL`")
 	flags.StringVar(&provider.Audience, "oidc-audience", "", "an `audience` that those JWTs may name, besides the URL of /mcp")
-	flags.StringVar(&provider.OperatorAudience, "oidc-operator-audience", "", "the `audience` of operators' JWTs, under which a role or group makes an operator")
+	flags.StringVar(&provider.OperatorAudience, "oidc-operator-audience", "",
+		"the `audience` of operators' JWTs, under which a role or group makes an operator")
 	flags.StringSliceVar(&provider.Scopes, "oidc-scope", nil, "a `scope` that clients are told to ask for, and that agents' JWTs must have")
-	flags.StringVar(&signIn.ClientID, "oidc-client", "", "let operators sign in to the console, as the client of this `id`; its secret, if any, is $INTERLOCK_OIDC_SECRET")
-	flags.StringSliceVar(&signIn.Scopes, "oidc-client-scope", []string{"openid", "profile", "email"}, "the `scopes` that that sign-in asks for")
+	flags.StringVar(&signIn.ClientID, "oidc-client", "",
+		"let operators sign in to the console, as the client of this `id`; its secret, if any, is $INTERLOCK_OIDC_SECRET")
+	flags.StringSliceVar(&signIn.Scopes, "oidc-client-scope",
+		[]string{"openid", "profile", "email"}, "the `scopes` that that sign-in asks for")
 	flags.StringVar(&provider.Claim, "oidc-claim", "sub", "the `claim` that names the principal")
 	flags.StringVar(&anonymous, "anonymous", "", "take a request with no token for the agent of this `name`; loopback only")
 	flags.DurationVar(&drain, "drain", 30*time.Second, "how long running calls may finish at shutdown")
@@ -42,7 +48,8 @@ func (a *app) serve() *cobra.Command {
 		provider.OperatorAudience = cmp.Or(provider.OperatorAudience, signIn.ClientID)
 		if provider.Issuer == "" && (provider.Audience != "" || provider.OperatorAudience != "" || provider.Scopes != nil) {
 			return errors.New("the other --oidc flags need --oidc-issuer")
-		} else if provider.OperatorAudience != "" && provider.OperatorAudience == provider.Audience {
+		}
+		if provider.OperatorAudience != "" && provider.OperatorAudience == provider.Audience {
 			return errors.New("--oidc-operator-audience and --oidc-client must differ from --oidc-audience")
 		}
 		l, url, err := listen.open(a.log)
@@ -60,7 +67,8 @@ func (a *app) serve() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if signIn.Endpoint = verifier.Endpoint; signIn.ClientID == "" {
+			signIn.Endpoint = verifier.Endpoint
+			if signIn.ClientID == "" {
 				signIn = nil
 			}
 			own := r.hub.Own()
@@ -71,7 +79,8 @@ func (a *app) serve() *cobra.Command {
 			e.CompensateThrough(own.Target())
 			s := httpapi.New(httpapi.Config{
 				Ledger: e.Ledger, Location: a.location(), Listen: e.Listen, Log: a.log, Policy: e.Policy, Verifier: verifier,
-				URL: r.url, SignIn: signIn, Hosts: listen.hosts, Origins: listen.origins, Anonymous: principal(anonymous), Hub: r.hub, Reload: r.reload, Metrics: r.telemetry.Metrics,
+				URL: r.url, SignIn: signIn, Hosts: listen.hosts, Origins: listen.origins,
+				Anonymous: principal(anonymous), Hub: r.hub, Reload: r.reload, Metrics: r.telemetry.Metrics,
 			})
 			a.log.Info("serving", "mcp", url+"/mcp", "console", url+"/")
 			return serveUntil(ctx, l, s, drain)
@@ -92,7 +101,8 @@ func (r *running) survey(ctx context.Context, own *proxy.Session) error {
 	_, err := own.Definitions(ctx)
 	if _, clash := errors.AsType[*proxy.Clash](err); clash {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		e.Log.Warn("not every server could be listed at the start", "error", err)
 	}
 	return nil

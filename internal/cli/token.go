@@ -12,17 +12,19 @@ import (
 )
 
 func (a *app) token() *cobra.Command {
-	revoke := &cobra.Command{Use: "revoke ID", Short: "Make a token useless", Args: takes(1), RunE: func(cmd *cobra.Command, args []string) error {
-		return a.withLedger(false, func(ledger *trace.Ledger) error {
-			err := auth.Revoke(ledger, a.actor(), args[0])
-			if errors.Is(err, auth.ErrNoToken) {
-				return finding{err}
-			} else if err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), "revoked the token")
-			}
-			return err
-		})
-	}}
+	revoke := &cobra.Command{Use: "revoke ID", Short: "Make a token useless",
+		Args: takes(1), RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withLedger(false, func(ledger *trace.Ledger) error {
+				err := auth.Revoke(ledger, a.actor(), args[0])
+				if errors.Is(err, auth.ErrNoToken) {
+					return finding{err}
+				}
+				if err == nil {
+					fmt.Fprintln(cmd.OutOrStdout(), "revoked the token")
+				}
+				return err
+			})
+		}}
 	return group("token", "Manage the bearer tokens of serve", a.createToken(), a.listTokens(), revoke)
 }
 
@@ -39,7 +41,8 @@ func (a *app) createToken() *cobra.Command {
 		if life < 0 {
 			return errors.New("--expires must not be negative")
 		}
-		holder.Name, holder.Person = principal(args[0]), principal(person)
+		holder.Name = principal(args[0])
+		holder.Person = principal(person)
 		return a.withLedger(true, func(ledger *trace.Ledger) error {
 			secret, err := auth.Create(ledger, a.actor(), holder, life)
 			if err == nil {

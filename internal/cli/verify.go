@@ -19,7 +19,11 @@ import (
 func (a *app) verify() *cobra.Command {
 	var file, checkpoint string
 	var o audit.Options
-	cmd := &cobra.Command{Use: "verify", Short: "Check the signatures, replay every decision through the model, and check the invariants", Args: takes(0)}
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Check the signatures, replay every decision through the model, and check the invariants",
+		Args:  takes(0),
+	}
 	cmd.Flags().StringVar(&file, "file", "", "verify this `export` (- for standard input) in place of the stored ledger")
 	cmd.Flags().StringVar(&o.Key, "key", "", "the public `key`, or a file that holds it")
 	cmd.Flags().StringVar(&checkpoint, "checkpoint", "", "a `file` from `ledger checkpoint` that the ledger must extend")
@@ -27,17 +31,20 @@ func (a *app) verify() *cobra.Command {
 	cmd.Flags().BoolVar(&o.SignaturesOnly, "signatures-only", false, "leave out the replay and the invariants")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if checkpoint != "" {
-			if o.Checkpoint, err = readSmall(checkpoint); err != nil {
+			o.Checkpoint, err = readSmall(checkpoint)
+			if err != nil {
 				return err
 			}
 		}
-		if o.Key, err = publicKey(o.Key); err != nil {
+		o.Key, err = publicKey(o.Key)
+		if err != nil {
 			return err
 		}
 		report := func(s audit.Summary, err error) error {
 			if errors.Is(err, trace.ErrNewer) {
 				return fmt.Errorf("cannot verify the ledger: %w", err)
-			} else if err != nil {
+			}
+			if err != nil {
 				return finding{fmt.Errorf("the ledger does not verify: %w", err)}
 			}
 			return printVerified(cmd.OutOrStdout(), s)
@@ -71,7 +78,8 @@ func printVerified(out io.Writer, s audit.Summary) error {
 	}
 	text := fmt.Sprintf("verified %d events: %s\n", s.Events-s.Archived, checked)
 	if s.Archived > 0 {
-		text += fmt.Sprintf("They follow the signed base that stands for the first %d. With --archive DIR, those and the invariants are checked too.\n", s.Archived)
+		text += fmt.Sprintf("They follow the signed base that stands for the first %d. "+
+			"With --archive DIR, those and the invariants are checked too.\n", s.Archived)
 	}
 	for _, c := range s.Invariants {
 		text += fmt.Sprintf("  %-20s %8d  %s\n", c.Invariant, c.Cases, c.Of)

@@ -114,7 +114,8 @@ func (all watches) see(step *trace.Step, view func(func(*trace.Tx))) {
 // rejected keeps the last three rejections of requests like the watched one.
 func (w *watch) rejected(d history.Deed, records []core.Record) {
 	r := &w.request
-	alike := slices.ContainsFunc(records, func(x core.Record) bool { return slices.Contains(r.Writes, x) }) || r.Writes == nil && d.Principal == r.Principal
+	alike := slices.ContainsFunc(records, func(x core.Record) bool { return slices.Contains(r.Writes, x) }) ||
+		r.Writes == nil && d.Principal == r.Principal
 	if d.Tool == r.Tool && alike {
 		w.rejections = append(w.rejections[max(0, len(w.rejections)-2):], d)
 	}
@@ -124,7 +125,8 @@ func (w *watch) rejected(d history.Deed, records []core.Record) {
 func (w *watch) read(step *trace.Step, asRead func(core.Handle) value.Raw) {
 	for _, found := range step.Command.Found {
 		i := slices.IndexFunc(w.request.Versions, func(x core.Sighting) bool {
-			return x.Record == found.Record && (x.Version.Source == found.Version.Source || x.Version.Value == "" || found.Version.Value == "")
+			return x.Record == found.Record &&
+				(x.Version.Source == found.Version.Source || x.Version.Value == "" || found.Version.Value == "")
 		})
 		if i < 0 {
 			continue
@@ -155,7 +157,9 @@ func (w *watch) sent(step, began *trace.Step) {
 	last := &step.Events[len(step.Events)-1]
 	for _, record := range history.Written(began) {
 		if len(w.changes) < most && slices.ContainsFunc(w.request.Versions, func(x core.Sighting) bool { return x.Record == record }) {
-			change := Change{Record: record, Time: step.Wall(), Call: last.Call, Tool: last.Origin.Tool, Wrote: true, Args: began.Detail.Args}
+			change := Change{
+				Record: record, Time: step.Wall(), Call: last.Call, Tool: last.Origin.Tool, Wrote: true, Args: began.Detail.Args,
+			}
 			if step.Command.Of != 0 {
 				change.Args = step.Detail.Args
 			}

@@ -44,13 +44,18 @@ func (l *Worklist) Plan(id core.CallID) (plan Plan, err error) {
 		return plan, operator.Deny(cmd, core.ReasonNotCompensable, k)
 	}
 	if p := l.Policy(); p != nil && p.Name == k.Origin.Policy {
-		if first.Origin, first.Tool = k.Origin, p.Operation(k.Origin); first.Tool == nil || first.Tool.Undo == nil {
+		first.Origin = k.Origin
+		first.Tool = p.Operation(k.Origin)
+		if first.Tool == nil || first.Tool.Undo == nil {
 			return plan, operator.Deny(core.Command{Call: id}, core.ReasonNotCompensable, core.Call{})
 		}
 		plan.Tool = first.Tool.Undo.Tool
 		derived := facts.Compensation(p, first, core.Origin{Tool: plan.Tool}, facts.Input{Now: now}, l.Ledger.MAC)
-		if plan.Args = derived.Outbound(); derived.Note != "" {
-			return plan, &operator.Denied{Reason: core.ReasonBadArguments, Message: fmt.Sprintf("%s cannot be compensated: %s", id, derived.Note)}
+		plan.Args = derived.Outbound()
+		if derived.Note != "" {
+			return plan, &operator.Denied{
+				Reason: core.ReasonBadArguments, Message: fmt.Sprintf("%s cannot be compensated: %s", id, derived.Note),
+			}
 		}
 		// Arguments that come from the clock differ at every look, so they are compared at one time.
 		derived = facts.Compensation(p, first, core.Origin{Tool: plan.Tool}, facts.Input{}, l.Ledger.MAC)

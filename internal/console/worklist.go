@@ -100,7 +100,9 @@ func (l *Worklist) Check(ctx context.Context, op core.Op, o operator.Order) erro
 	now, err := l.shown(ctx, op, o.Call)
 	for _, name := range names {
 		if err == nil && (now[name] == "" || now[name] != o.Shown[name]) {
-			err = &operator.Denied{Reason: ReasonChanged, Message: fmt.Sprintf("%.40s is no longer as it was shown, so nothing was done", name)}
+			err = &operator.Denied{
+				Reason: ReasonChanged, Message: fmt.Sprintf("%.40s is no longer as it was shown, so nothing was done", name),
+			}
 		}
 	}
 	return err

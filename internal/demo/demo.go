@@ -84,7 +84,8 @@ func (d *demo) refunds(ctx context.Context) {
 		said, _ := bare.refund(ctx, order{id, amount})
 		d.say("   without the gate  %s", said)
 		result := d.call(ctx, "refund", order{id, amount}, evidence...)
-		if said = result.Refusal; result.Answer != nil {
+		said = result.Refusal
+		if result.Answer != nil {
 			said = result.Answer.Read(true).Text
 		}
 		d.say("   with the gate     %s\n", said)

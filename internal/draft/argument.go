@@ -118,7 +118,8 @@ func (a *argument) parsed() *argument {
 		a.target, a.noun = targets.has(a.noun[0]), a.noun[1:]
 	}
 	for word := last(a.noun); idWords.has(word) || nameWords.has(word) || word == "or"; word = last(a.noun) {
-		a.noun, a.suffix = a.noun[:len(a.noun)-1], append(a.suffix, word)
+		a.noun = a.noun[:len(a.noun)-1]
+		a.suffix = append(a.suffix, word)
 		if !slices.Contains(a.noun, "or") { // as in "issueIdOrKey"
 			if word != "or" {
 				break
@@ -128,7 +129,8 @@ func (a *argument) parsed() *argument {
 	if a.suffix != nil && len(a.noun) > 1 && idAdjectives.has(last(a.noun)) { // as in "storyPublicId"
 		a.noun = a.noun[:len(a.noun)-1]
 	}
-	if holder := words(a.top); len(a.noun) == 0 && a.list && a.inner != nil && !list("item update change edit input request operation entry").inAll(holder) {
+	holder := words(a.top)
+	if len(a.noun) == 0 && a.list && a.inner != nil && !list("item update change edit input request operation entry").inAll(holder) {
 		a.noun = holder
 	}
 	return a
@@ -138,7 +140,8 @@ func (a *argument) parsed() *argument {
 func resolved(root, schema value.Object) value.Object {
 	for range 8 {
 		inner := proxy.Resolve(root, schema.String("$ref"))
-		for _, option := range slices.Concat(value.Items(schema.Get("anyOf")), value.Items(schema.Get("oneOf")), value.Items(schema.Get("allOf"))) {
+		for _, option := range slices.Concat(value.Items(schema.Get("anyOf")),
+			value.Items(schema.Get("oneOf")), value.Items(schema.Get("allOf"))) {
 			if o := value.Members(option); inner == nil && o.String("type") != "null" && o.Get("not") == nil {
 				inner = o
 			}
@@ -161,7 +164,8 @@ func resolved(root, schema value.Object) value.Object {
 // several shapes, it lists those of all, and only what all require is required.
 func properties(root, schema value.Object) (all []*argument) {
 	shapes := []value.Object{resolved(root, schema)}
-	if options := slices.Concat(value.Items(schema.Get("oneOf")), value.Items(schema.Get("anyOf"))); schema.Get("properties") == nil && len(options) > 1 {
+	options := slices.Concat(value.Items(schema.Get("oneOf")), value.Items(schema.Get("anyOf")))
+	if schema.Get("properties") == nil && len(options) > 1 {
 		shapes = nil
 		for _, option := range options {
 			shapes = append(shapes, resolved(root, value.Members(option)))
@@ -175,7 +179,9 @@ func properties(root, schema value.Object) (all []*argument) {
 			}
 			if i := slices.IndexFunc(all, func(a *argument) bool { return a.top == m.Name }); i < 0 {
 				required := !slices.ContainsFunc(shapes, func(s value.Object) bool {
-					return !slices.ContainsFunc(value.Items(s.Get("required")), func(name value.Raw) bool { return value.String(name) == m.Name })
+					return !slices.ContainsFunc(value.Items(s.Get("required")), func(name value.Raw) bool {
+						return value.String(name) == m.Name
+					})
 				})
 				all = append(all, (&argument{top: m.Name, schema: own, required: required}).parsed())
 			} else if more := value.Items(own.Get("enum")); more != nil {
@@ -191,14 +197,18 @@ func properties(root, schema value.Object) (all []*argument) {
 func arguments(root value.Object) (all []*argument) {
 	for _, a := range properties(root, root) {
 		holder := a.schema
-		if a.list = a.kind() == "array" || a.schema.Get("items") != nil; a.list {
+		a.list = a.kind() == "array" || a.schema.Get("items") != nil
+		if a.list {
 			holder = resolved(root, a.schema.Object("items"))
 			a.schema = holder.With("description", value.Quote(a.schema.String("description")))
 		}
 		all = append(all, a)
 		for _, f := range properties(root, holder) {
 			if (a.list || a.required) && f.scalar() {
-				all = append(all, (&argument{top: a.top, inner: []string{f.top}, list: a.list, required: a.required && f.required, schema: f.schema}).parsed())
+				all = append(all,
+					(&argument{
+						top: a.top, inner: []string{f.top}, list: a.list, required: a.required && f.required, schema: f.schema,
+					}).parsed())
 			}
 		}
 	}

@@ -158,7 +158,8 @@ func (b binder) namesChild(x *binding) bool {
 		if len(b.o.thing()) == 0 && b.o.container == nil { // with no subject, any id may be the one that it acts on
 			return a.isID() && !a.list
 		}
-		if b.joins() || x.key != nil && x.isCalled(a.noun) || attributes.has(last(a.noun)) && a.suffix == nil || !alike(last(a.noun), last(b.o.thing())) {
+		if b.joins() || x.key != nil && x.isCalled(a.noun) ||
+			attributes.has(last(a.noun)) && a.suffix == nil || !alike(last(a.noun), last(b.o.thing())) {
 			return false
 		}
 		// In "update_default_branch(project_id, default_branch)" it can only be the new value.

@@ -18,7 +18,8 @@ func Compare(p *policy.Policy, definitions []value.Object) (faults, notes []stri
 	offered := map[core.ToolID]value.Object{}
 	for _, definition := range definitions {
 		name := core.ToolID(definition.String("name"))
-		if offered[name] = definition; p.Tools[name] == nil {
+		offered[name] = definition
+		if p.Tools[name] == nil {
 			fate := map[bool]string{true: "passes with no rule", false: "is hidden and refused"}[p.PassUnlisted]
 			notes = append(notes, fmt.Sprintf("note: the server's tool %s is not in the policy, so it %s", value.Word(name), fate))
 		}
@@ -28,7 +29,8 @@ func Compare(p *policy.Policy, definitions []value.Object) (faults, notes []stri
 		definition := offered[name]
 		if t, _ := p.Tool(name); definition == nil && t.Preset != "" && !isRecheck(p, name, offered) {
 			continue // a server may be run with only some of its tools
-		} else if definition == nil {
+		}
+		if definition == nil {
 			faults = append(faults, fmt.Sprintf("the server has no tool %s", value.Word(name)))
 			continue
 		}
@@ -44,7 +46,8 @@ func Compare(p *policy.Policy, definitions []value.Object) (faults, notes []stri
 			faults = append(faults, err.Error())
 		}
 		if t, _ := p.Tool(name); !t.Accepts(upstream.Pin(definition)) {
-			faults = append(faults, fmt.Sprintf("the definition of %s is not the pinned one; it is now %s", value.Word(name), upstream.Pin(definition)))
+			faults = append(faults,
+				fmt.Sprintf("the definition of %s is not the pinned one; it is now %s", value.Word(name), upstream.Pin(definition)))
 		}
 	}
 	return faults, notes
@@ -53,6 +56,7 @@ func Compare(p *policy.Policy, definitions []value.Object) (faults, notes []stri
 // isRecheck reports whether one of the offered tools has the gate call this one.
 func isRecheck(p *policy.Policy, name core.ToolID, offered map[core.ToolID]value.Object) bool {
 	return slices.ContainsFunc(p.Operations(), func(t *policy.Tool) bool {
-		return offered[t.Name] != nil && slices.ContainsFunc(t.Needs, func(n *policy.Need) bool { return n.Recheck != nil && n.Recheck.Tool == name })
+		return offered[t.Name] != nil &&
+			slices.ContainsFunc(t.Needs, func(n *policy.Need) bool { return n.Recheck != nil && n.Recheck.Tool == name })
 	})
 }

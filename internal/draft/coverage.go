@@ -73,7 +73,8 @@ func guessesIn(lines []string) (guesses []string) {
 func (t *tool) harm(name string) (most effect) {
 	if i := slices.IndexFunc(t.operations, func(o *operation) bool { return name != "" && o.choice == name }); i >= 0 {
 		return t.operations[i].effect
-	} else if name != "" { // the policy's author has divided the tool, and may have said by which name
+	}
+	if name != "" { // the policy's author has divided the tool, and may have said by which name
 		o := new(operation)
 		new(catalog).parse(o, words(name))
 		return o.effect

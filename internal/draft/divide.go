@@ -11,17 +11,20 @@ func (c *catalog) divide(t *tool) {
 	whole := &operation{tool: t, arguments: t.arguments}
 	c.parse(whole, t.words)
 	if spelled := wordPattern.FindAllString(t.name, -1); whole.verb == last(t.words) && !strings.EqualFold(last(spelled), whole.verb) {
-		whole.verb, whole.effect, whole.subject = "", 0, t.words // "deployment_logs" ends in a plural, and no verb
+		whole.verb = ""
+		whole.effect = 0
+		whole.subject = t.words // "deployment_logs" ends in a plural, and no verb
 	}
 	if c.divideBySort(t, whole) {
 		return
 	}
 	t.selector = whole.find(func(a *argument) bool {
-		return a.plain() && operationArguments.has(a.joined()) && len(a.choices()) > 1 && slices.ContainsFunc(a.choices(), func(choice string) bool {
-			// A read's "action" may be a filter, which "deleted" or "created" would show.
-			first, _, _ := strings.Cut(strings.Join(words(choice), " "), " ")
-			return isPlainVerb(first) || first == "list" || effectOf(first) != 0 && !whole.effect.onlyReads()
-		})
+		return a.plain() && operationArguments.has(a.joined()) && len(a.choices()) > 1 &&
+			slices.ContainsFunc(a.choices(), func(choice string) bool {
+				// A read's "action" may be a filter, which "deleted" or "created" would show.
+				first, _, _ := strings.Cut(strings.Join(words(choice), " "), " ")
+				return isPlainVerb(first) || first == "list" || effectOf(first) != 0 && !whole.effect.onlyReads()
+			})
 	})
 	if t.selector == nil || whole.effect.onlyReads() && hint(t.definition, "readOnlyHint") == 't' {
 		c.judge(whole)
@@ -33,7 +36,9 @@ func (c *catalog) divide(t *tool) {
 		if !t.selector.required {
 			o.when = t.selector.optional() + ".orValue(" + quote(t.selector.schema.String("default")) + ") == " + quote(choice)
 		}
-		o.arguments = slices.DeleteFunc(slices.Clone(whole.arguments), func(a *argument) bool { return a == t.selector || t.onlyForOthers(a, choice) })
+		o.arguments = slices.DeleteFunc(slices.Clone(whole.arguments), func(a *argument) bool {
+			return a == t.selector || t.onlyForOthers(a, choice)
+		})
 		new(catalog).parse(o, words(choice))
 		if nouns := slices.DeleteFunc(slices.Clone(t.words), func(word string) bool {
 			return fillers.has(word) || isPlainVerb(word) || word == whole.verb || list("read write operation action").has(word)
@@ -45,12 +50,15 @@ func (c *catalog) divide(t *tool) {
 		}
 		// Whatever the operation of "edit_documents", it is the documents that change.
 		if own := c.ownKey(whole, whole.subject); whole.effect == changes && own != nil && own.required && !o.effect.onlyReads() {
-			o.subject, o.container, o.effect = whole.subject, nil, map[bool]effect{true: destroys, false: changes}[o.effect == destroys]
+			o.subject = whole.subject
+			o.container = nil
+			o.effect = map[bool]effect{true: destroys, false: changes}[o.effect == destroys]
 		}
 		c.judge(o)
 		t.operations = append(t.operations, o)
 	}
-	if !t.selector.required && !slices.Contains(t.selector.choices(), t.selector.schema.String("default")) && !slices.Contains(t.selector.choices(), "default") {
+	if !t.selector.required && !slices.Contains(t.selector.choices(), t.selector.schema.String("default")) &&
+		!slices.Contains(t.selector.choices(), "default") {
 		t.operations = append(t.operations, &operation{tool: t, choice: "default", when: "!(" + t.selector.given() + ")", effect: unclear})
 	}
 }
@@ -63,7 +71,8 @@ func (c *catalog) divideBySort(t *tool, whole *operation) bool {
 		})
 	}
 	sort := whole.find(func(a *argument) bool {
-		isSort := a.required && a.plain() && len(a.words) > 0 && sorts.has(last(a.words)) && slices.Equal(a.words[:len(a.words)-1], whole.subject)
+		isSort := a.required && a.plain() && len(a.words) > 0 && sorts.has(last(a.words)) &&
+			slices.Equal(a.words[:len(a.words)-1], whole.subject)
 		return isSort && slices.ContainsFunc(a.choices(), func(choice string) bool { return hasTool(words(choice)) })
 	})
 	if sort == nil || whole.effect < changes || whole.effect == unclear || hasTool(whole.subject) {
@@ -72,7 +81,9 @@ func (c *catalog) divideBySort(t *tool, whole *operation) bool {
 	t.selector = sort
 	for _, choice := range sort.choices() {
 		o := *whole
-		o.choice, o.when, o.subject = choice, sort.code()+" == "+quote(choice), words(choice)
+		o.choice = choice
+		o.when = sort.code() + " == " + quote(choice)
+		o.subject = words(choice)
 		o.arguments = where(whole.arguments, func(a *argument) bool { return a != sort })
 		t.operations = append(t.operations, &o)
 	}

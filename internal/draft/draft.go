@@ -43,7 +43,8 @@ func Policy(from Sources) (text string, notes []string) {
 	c := study(definitions)
 	if from.Preset != "" {
 		if misfit := c.leaveTo(from.Preset, definitions); misfit != "" {
-			notes, from.Preset = append(notes, fmt.Sprintf("the preset %s was not used: %s", from.Preset, misfit)), ""
+			notes = append(notes, fmt.Sprintf("the preset %s was not used: %s", from.Preset, misfit))
+			from.Preset = ""
 		}
 	}
 	flows, strangers := c.follow(from.Runs)

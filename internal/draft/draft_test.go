@@ -37,23 +37,27 @@ func schema(arguments []string) value.Raw {
 		if name, choices, found := strings.Cut(text, "="); found {
 			text, own = name, value.Members(own).With("enum", value.Of(strings.Split(choices, "|"))).Raw()
 		} else if name, fields, found := strings.Cut(strings.TrimSuffix(text, "]"), "["); found {
-			if text = name; fields != "" {
+			text = name
+			if fields != "" {
 				own = schema(strings.Fields(fields))
 			}
 			own = value.Raw(`{"type":"array","items":` + string(own) + `}`)
 		}
-		if properties = properties.With(text, own); !optional {
+		properties = properties.With(text, own)
+		if !optional {
 			required = append(required, text)
 		}
 	}
-	return value.Object{}.With("type", value.Quote("object")).With("properties", properties.Raw()).With("required", value.Of(required)).Raw()
+	return value.Object{}.With("type", value.Quote("object")).With("properties", properties.Raw()).With("required",
+		value.Of(required)).Raw()
 }
 
 var someServer = &policy.Server{Name: "server", Command: []string{"node", "a b.js", "123"}}
 
 func drafted(t *testing.T, from draft.Sources) (*policy.Policy, string) {
 	t.Helper()
-	if from.Name = "test"; from.Server == nil && from.Runs == nil {
+	from.Name = "test"
+	if from.Server == nil && from.Runs == nil {
 		from.Server = someServer
 	}
 	text, _ := draft.Policy(from)
@@ -77,7 +81,8 @@ func guarded(t *testing.T, from draft.Sources, want map[string]string) (*policy.
 	p, text := drafted(t, from)
 	got := map[string]string{}
 	for _, row := range draft.Coverage(p, from.Definitions) {
-		if got[row.Tool] = strings.Split(row.Guard, ", which")[0]; row.Warning != "" {
+		got[row.Tool] = strings.Split(row.Guard, ", which")[0]
+		if row.Warning != "" {
 			t.Errorf("the draft's own %s %s", row.Tool, row.Warning)
 		}
 	}
@@ -102,40 +107,63 @@ func TestAWriteNeedsItsOwnRecordOrAPerson(t *testing.T) {
 		want  map[string]string
 	}{
 		"parents": {
-			[]string{"get_project(project_id)", "get_issue(project_id, issue_iid)", "delete_issue(project_id, issue_iid)", "close_issue(project_id, issue_iid)",
-				"update_project(project_id, name?)", "delete_wiki_page(project_id, slug)", "delete_issue_note(project_id, issue_iid, note_id)", "create_issue(project_id, title)"},
+			[]string{"get_project(project_id)", "get_issue(project_id, issue_iid)",
+				"delete_issue(project_id, issue_iid)", "close_issue(project_id, issue_iid)",
+				"update_project(project_id, name?)", "delete_wiki_page(project_id, slug)",
+				"delete_issue_note(project_id, issue_iid, note_id)", "create_issue(project_id, title)"},
 			map[string]string{"delete_issue": issue, "close_issue": issue, "update_project": on("project", "args.project_id"),
 				"delete_wiki_page": person, "delete_issue_note": person, "create_issue": free, "get_issue": read},
 		},
 		"lists": {
-			[]string{"getRecord(tableId, recordId)", "deleteRecords(tableId, recordIds[])", "updateRecords(tableId, records[id fields])", "get_user(id)", "ban_users(ids[])"},
+			[]string{
+				"getRecord(tableId, recordId)", "deleteRecords(tableId, recordIds[])",
+				"updateRecords(tableId, records[id fields])", "get_user(id)", "ban_users(ids[])",
+			},
 			map[string]string{"deleteRecords": on("record", "args.recordIds.map(x, joinID([args.tableId, x]))"),
 				"updateRecords": on("record", "args.records.map(x, joinID([args.tableId, x.id]))"), "ban_users": on("user", "args.ids")},
 		},
 		"operations": {
-			[]string{"manage_charge(action=get|list|refund|frobnicate, charge_id?)", "update_plan(plan_id, merge_method=merge|ff)", "get_plan(plan_id)"},
+			[]string{
+				"manage_charge(action=get|list|refund|frobnicate, charge_id?)",
+				"update_plan(plan_id, merge_method=merge|ff)", "get_plan(plan_id)",
+			},
 			map[string]string{"manage_charge.get": read, "manage_charge.list": read, "manage_charge.refund": on("charge", "args.charge_id"),
 				"manage_charge.refund_without_id": person, "manage_charge.frobnicate": person, "update_plan": on("plan", "args.plan_id")},
 		},
 		"the tool's own record in every operation": {
-			[]string{"get_document(id)", "get_owner(id)", "edit_documents(documents[], method=set_owner|delete|rotate, owner?, cover_document_id?)"},
-			map[string]string{"edit_documents.set_owner": on("document", "args.documents"), "edit_documents.rotate": on("document", "args.documents")},
+			[]string{
+				"get_document(id)", "get_owner(id)",
+				"edit_documents(documents[], method=set_owner|delete|rotate, owner?, cover_document_id?)",
+			},
+			map[string]string{
+				"edit_documents.set_owner": on("document", "args.documents"),
+				"edit_documents.rotate":    on("document", "args.documents"),
+			},
 		},
 		"no promise": {
-			[]string{"find_and_delete(filter)", "query(sql)", "wipe_all()", "get_or_create_user(email)", "frobnicate(id)", "return_order(order_id)", "get_order(order_id)",
-				"check_in_guest(guest_id)", "select_seat(seat)", "read_messages(room_id)", "unread_message(room_id)", "search_users(query)", "list_runs()", "count_rows(table)"},
-			map[string]string{"find_and_delete": person, "query": person, "wipe_all": person, "frobnicate": person, "return_order": on("order", "args.order_id"),
-				"check_in_guest": person, "select_seat": person, "read_messages": person, "search_users": read, "list_runs": read, "count_rows": read},
+			[]string{"find_and_delete(filter)", "query(sql)", "wipe_all()", "get_or_create_user(email)",
+				"frobnicate(id)", "return_order(order_id)", "get_order(order_id)",
+				"check_in_guest(guest_id)", "select_seat(seat)", "read_messages(room_id)",
+				"unread_message(room_id)", "search_users(query)", "list_runs()", "count_rows(table)"},
+			map[string]string{"find_and_delete": person, "query": person, "wipe_all": person,
+				"frobnicate": person, "return_order": on("order", "args.order_id"),
+				"check_in_guest": person, "select_seat": person, "read_messages": person,
+				"search_users": read, "list_runs": read, "count_rows": read},
 		},
 		"parts and namesakes": {
-			[]string{"get_order(order_id)", "update_order_address(order_id, address)", "add_label_to_order(order_id, label_id)", "get_manual_account(account_id)",
+			[]string{"get_order(order_id)", "update_order_address(order_id, address)",
+				"add_label_to_order(order_id, label_id)", "get_manual_account(account_id)",
 				"update_linked_account(account_id)", "get_order_comments(order_id)", "set_delivery_slot(order_id, delivery_slot)",
 				"update_wiki_page(order_id, wiki_page, text)", "create_order_group(ids[])"},
-			map[string]string{"update_order_address": on("order", "args.order_id"), "add_label_to_order": on("order", "args.order_id"), "update_linked_account": person,
+			map[string]string{"update_order_address": on("order", "args.order_id"),
+				"add_label_to_order": on("order", "args.order_id"), "update_linked_account": person,
 				"set_delivery_slot": on("order", "args.order_id"), "update_wiki_page": person, "create_order_group": person},
 		},
 		"files": {
-			[]string{"read_note(path, end_line?)", "get_note_info(path)", "move_note(newPath, oldPath)", "write_note(path, content)", "export_notes(output_path)"},
+			[]string{
+				"read_note(path, end_line?)", "get_note_info(path)", "move_note(newPath, oldPath)",
+				"write_note(path, content)", "export_notes(output_path)",
+			},
 			map[string]string{"write_note": on("note", "cleanPath(args.path)"), "export_notes": person,
 				"move_note": on("note", "cleanPath(args.oldPath)") + ", and " + on("note", "cleanPath(args.newPath)")},
 		},
@@ -147,37 +175,56 @@ func TestAWriteNeedsItsOwnRecordOrAPerson(t *testing.T) {
 				"get_commit": read, "get_pop": read, "find_tag": person, "search_delete": person},
 		},
 		"other spellings of an id": {
-			[]string{"stories-get-by-id(storyPublicId)", "stories-update(storyPublicId, name?)", "stories-update-task(storyPublicId, taskPublicId)",
-				"get_document(docId)", "delete_document(docId)", "get_user(identifier)", "update_user_role(id, role)", "delete_user_note(id)"},
+			[]string{"stories-get-by-id(storyPublicId)", "stories-update(storyPublicId, name?)",
+				"stories-update-task(storyPublicId, taskPublicId)",
+				"get_document(docId)", "delete_document(docId)", "get_user(identifier)",
+				"update_user_role(id, role)", "delete_user_note(id)"},
 			map[string]string{"stories-update": on("story", "args.storyPublicId"), "stories-update-task": person,
 				"delete_document": on("document", "args.docId"), "update_user_role": on("user", "args.id"), "delete_user_note": person},
 		},
 		"verbs on what exists": {
-			[]string{"get_draft(id)", "send_draft(id)", "send_message(to, text)", "get_event(event_id)", "respond_to_event(event_id, response)",
-				"get_task(task_id)", "get_project(project_id)", "add_project_to_task(task_id, project_id)", "add_subtask(parent_id, child_id)",
+			[]string{"get_draft(id)", "send_draft(id)", "send_message(to, text)",
+				"get_event(event_id)", "respond_to_event(event_id, response)",
+				"get_task(task_id)", "get_project(project_id)",
+				"add_project_to_task(task_id, project_id)", "add_subtask(parent_id, child_id)",
 				"update_task(task_id, command?)"},
 			map[string]string{"send_draft": on("draft", "args.id"), "send_message": free, "respond_to_event": on("event", "args.event_id"),
 				"add_project_to_task": on("task", "args.task_id"), "add_subtask": person,
 				"update_task": on("task", "args.task_id") + ", and a person if `has(args.command)`"},
 		},
 		"other kinds of read": {
-			[]string{"stats(queue)", "pause_queue(queue)", "get_pipeline_run(pipeline_id)", "get_pipeline_steps(pipeline_id)", "stop_pipeline(pipeline_id)",
-				"delete_pipeline(pipeline_id)", "list_journals(journal_id?)", "update_journal(journal_id)", "get_tasks(ids[])", "close_tasks(ids[])"},
-			map[string]string{"pause_queue": on("queue", "args.queue"), "stop_pipeline": on("pipeline", "args.pipeline_id"), "delete_pipeline": person,
+			[]string{"stats(queue)", "pause_queue(queue)", "get_pipeline_run(pipeline_id)",
+				"get_pipeline_steps(pipeline_id)", "stop_pipeline(pipeline_id)",
+				"delete_pipeline(pipeline_id)", "list_journals(journal_id?)",
+				"update_journal(journal_id)", "get_tasks(ids[])", "close_tasks(ids[])"},
+			map[string]string{"pause_queue": on("queue", "args.queue"),
+				"stop_pipeline": on("pipeline", "args.pipeline_id"), "delete_pipeline": person,
 				"update_journal": on("journal", "args.journal_id"), "close_tasks": on("task", "args.ids")},
 		},
 		"a type that chooses the record": {
 			[]string{"get_bill(id)", "delete_entity(entity_type=bill|memo, id)", "service_info(project_id, service_id, environment_id)",
-				"service_list(project_id)", "service_delete(project_id, service_id)", `{"name":"service_logs","description":"[API] Get logs."}`},
+				"service_list(project_id)", "service_delete(project_id, service_id)",
+				`{"name":"service_logs","description":"[API] Get logs."}`},
 			map[string]string{"delete_entity.bill": on("bill", "args.id"), "delete_entity.memo": person, "service_logs": read,
 				"service_delete": person},
 		},
-		"a name that CEL has": {[]string{"get_list(list_id)", "archive_list(list_id)"}, map[string]string{"archive_list": on("list_record", "args.list_id")}},
+		"a name that CEL has": {
+			[]string{"get_list(list_id)", "archive_list(list_id)"}, map[string]string{"archive_list": on("list_record", "args.list_id")},
+		},
 		"annotations and references": {
-			[]string{"get_file(path)", `{"name":"write_file","inputSchema":{"$ref":"#/$defs/A","$defs":{"A":{"properties":{"path":{"type":"string"}},"required":["path"]}}}}`,
+			[]string{"get_file(path)",
+				`{"name":"write_file","inputSchema":{"$ref":"#/$defs/A",` +
+					`"$defs":{"A":{"properties":{"path":{"type":"string"}},"required":["path"]}}}}`,
 				`{"name":"status_board","annotations":{"readOnlyHint":true}}`, `{"name":"delete_all","annotations":{"readOnlyHint":true}}`,
-				`{"name":"get_next","annotations":{"readOnlyHint":false}}`, `{"name":"get_job","description":"Get a job and remove it from the queue."}`},
-			map[string]string{"write_file": on("file", "cleanPath(args.path)"), "status_board": read, "delete_all": person, "get_next": person, "get_job": person},
+				`{"name":"get_next","annotations":{"readOnlyHint":false}}`,
+				`{"name":"get_job","description":"Get a job and remove it from the queue."}`},
+			map[string]string{
+				"write_file":   on("file", "cleanPath(args.path)"),
+				"status_board": read,
+				"delete_all":   person,
+				"get_next":     person,
+				"get_job":      person,
+			},
 		},
 	} {
 		t.Run(name, func(t *testing.T) { guarded(t, draft.Sources{Definitions: define(c.tools...), Pin: true}, c.want) })
@@ -185,11 +232,14 @@ func TestAWriteNeedsItsOwnRecordOrAPerson(t *testing.T) {
 }
 
 func TestOnlyTheWholeRecordIsEvidence(t *testing.T) {
-	p, text := drafted(t, draft.Sources{Definitions: define("get_note_info(path)", "read_note_lines(path, start_line)", "read_note(path, endLine?, revision?, plain?, api_key)",
-		"edit_note(path, evidence, api_key)")})
+	p, text := drafted(t,
+		draft.Sources{Definitions: define("get_note_info(path)", "read_note_lines(path, start_line)",
+			"read_note(path, endLine?, revision?, plain?, api_key)",
+			"edit_note(path, evidence, api_key)")})
 	if got := p.Readers("note"); len(got) != 1 || got[0].Name != "read_note" || got[0].Reads[0].When.Source != "!(has(args.revision))" ||
 		got[0].Reads[0].Part.When.Source != "cut || has(args.plain)" ||
-		p.EvidenceArg == "evidence" || !slices.Equal(got[0].Redact, []string{"api_key"}) || len(p.Tools["edit_note"].Needs[0].Recheck.Args) != 2 {
+		p.EvidenceArg == "evidence" || !slices.Equal(got[0].Redact, []string{"api_key"}) ||
+		len(p.Tools["edit_note"].Needs[0].Recheck.Args) != 2 {
 		t.Error(text)
 	}
 }
@@ -197,7 +247,13 @@ func TestOnlyTheWholeRecordIsEvidence(t *testing.T) {
 func TestOnlyAWriteThatStoresAWholeRecordMayCreateIt(t *testing.T) {
 	p, text := drafted(t, draft.Sources{Definitions: define("get(key)", "set(key, value)", "delete(key)", "get_ticket(ticket_id)",
 		"set_ticket_status(ticket_id, status)", "put_ticket(ticket_id, body)", "save_ticket_priority(ticket_id, priority)")})
-	for tool, want := range map[core.ToolID]bool{"set": true, "put_ticket": true, "delete": false, "set_ticket_status": false, "save_ticket_priority": false} {
+	for tool, want := range map[core.ToolID]bool{
+		"set":                  true,
+		"put_ticket":           true,
+		"delete":               false,
+		"set_ticket_status":    false,
+		"save_ticket_priority": false,
+	} {
 		if needs := p.Tools[tool].Needs; len(needs) != 1 || needs[0].MayCreate != want {
 			t.Errorf("%s may create: want %t\n%s", tool, want, text)
 		}
@@ -207,8 +263,10 @@ func TestOnlyAWriteThatStoresAWholeRecordMayCreateIt(t *testing.T) {
 func TestAChangedServerIsReported(t *testing.T) {
 	p, _ := drafted(t, draft.Sources{Definitions: define("get_issue(issue_id)", "close_issue(issue_id)", "purge()"), Pin: true})
 	faults, notes := draft.Compare(p, define("get_issue(issue_id)", "close_issue(number)", "wipe()"))
-	if got := strings.Join(append(faults, notes...), "\n"); len(faults) != 3 || !strings.Contains(got, "close_issue has no argument issue_id") ||
-		!strings.Contains(got, "close_issue is not the pinned one") || !strings.Contains(got, "has no tool purge") || !strings.Contains(got, "wipe is not in the policy") {
+	got := strings.Join(append(faults, notes...), "\n")
+	if len(faults) != 3 || !strings.Contains(got, "close_issue has no argument issue_id") ||
+		!strings.Contains(got, "close_issue is not the pinned one") || !strings.Contains(got, "has no tool purge") ||
+		!strings.Contains(got, "wipe is not in the policy") {
 		t.Error(got)
 	}
 }
@@ -221,7 +279,11 @@ func TestAProbeCallsOnlyReadsAndChangesNoRule(t *testing.T) {
 		"Nichts.%.0s":                  "could also be a record's content",
 		"!Unauthorized%.0s":            `give the read an "empty_if"`,
 	} {
-		from := draft.Sources{Name: "test", Server: someServer, Definitions: define("get_ticket(id)", "close_ticket(id)", "get_and_lock(id)")}
+		from := draft.Sources{
+			Name:        "test",
+			Server:      someServer,
+			Definitions: define("get_ticket(id)", "close_ticket(id)", "get_and_lock(id)"),
+		}
 		plain, _ := draft.Policy(from)
 		from.Probe = func(tool string, args value.Raw) facts.Answer {
 			if tool != "get_ticket" {
@@ -253,14 +315,23 @@ func TestNoSecretIsWritten(t *testing.T) {
 		"srv --token ${MINE} /home/somebody/notes":      "srv --token ${MINE} /home/somebody/notes",
 		"npx -y @scope/server-filesystem@2026.8.31 .":   "npx -y @scope/server-filesystem@2026.8.31 .",
 	} {
-		p, text := drafted(t, draft.Sources{Server: &policy.Server{Name: "server", Command: strings.Fields(given)}, Environment: environment})
+		p, text := drafted(t, draft.Sources{
+			Server: &policy.Server{Name: "server", Command: strings.Fields(given)}, Environment: environment,
+		})
 		if got := strings.Join(p.Servers[0].Command, " "); got != want || strings.Contains(text, secret) {
 			t.Errorf("%s became %s, want %s", given, got, want)
 		}
 	}
-	server := &policy.Server{Name: "server", URL: "https://h/mcp", Headers: map[string]string{"Authorization": "Bearer " + secret, "X-Team": "blue-team", "Accept": "*/*"}}
-	text, notes := draft.Policy(draft.Sources{Name: "test", Server: server, Definitions: define(`{"name":"get_x","description":"Uses ` + secret + `"}`)})
-	if !strings.Contains(text, "headers: {Accept: '*/*', Authorization: 'Bearer ${SERVER_TOKEN}', X-Team: '${X_TEAM}'}") || strings.Contains(text, secret) ||
+	server := &policy.Server{
+		Name:    "server",
+		URL:     "https://h/mcp",
+		Headers: map[string]string{"Authorization": "Bearer " + secret, "X-Team": "blue-team", "Accept": "*/*"},
+	}
+	text, notes := draft.Policy(draft.Sources{
+		Name: "test", Server: server, Definitions: define(`{"name":"get_x","description":"Uses ` + secret + `"}`),
+	})
+	if !strings.Contains(text, "headers: {Accept: '*/*', Authorization: 'Bearer ${SERVER_TOKEN}', X-Team: '${X_TEAM}'}") ||
+		strings.Contains(text, secret) ||
 		!strings.HasSuffix(notes[0], "set SERVER_TOKEN, X_TEAM") {
 		t.Error(text, notes)
 	}
@@ -324,11 +395,13 @@ func FuzzDraft(f *testing.F) {
 	f.Add("type", "'id", "\t")
 	f.Add("if", "// id", "")
 	f.Fuzz(func(t *testing.T, name, argument, description string) {
-		if !utf8.ValidString(argument) || !utf8.ValidString(name) || !utf8.ValidString(description) || strings.TrimSpace(name) == "" || len(name)+len(argument) > 100 {
+		if !utf8.ValidString(argument) || !utf8.ValidString(name) || !utf8.ValidString(description) ||
+			strings.TrimSpace(name) == "" || len(name)+len(argument) > 100 {
 			t.Skip()
 		}
 		tool := func(name string) string {
-			return fmt.Sprintf(`{"name":%s,"description":%s,"inputSchema":{"properties":{%s:{},"mode":{"enum":["get","delete",%[1]s]}},"required":[%[3]s]}}`,
+			return fmt.Sprintf(`{"name":%s,"description":%s,"inputSchema":{"properties":{%s:{},`+
+				`"mode":{"enum":["get","delete",%[1]s]}},"required":[%[3]s]}}`,
 				value.Quote(name), value.Quote(description), value.Quote(argument))
 		}
 		p, text := drafted(t, draft.Sources{Definitions: define(tool("get_"+name), tool("delete_"+name), tool(name))})
@@ -364,7 +437,8 @@ func TestEveryRecordThatAWriteChangesIsGuarded(t *testing.T) {
 func TestADraftKnowsAReadsDefaultLimit(t *testing.T) {
 	for _, limit := range []string{`{"type":"integer","default":100}`, `{"type":"integer","description":"Lines to read (default 100)"}`} {
 		reader := `{"name":"read_note","inputSchema":{"properties":{"path":{"type":"string"},"limit":` + limit + `},"required":["path"]}}`
-		if _, text := drafted(t, draft.Sources{Definitions: define(reader, "write_note(path, content)")}); !strings.Contains(text, "defaults: {limit: 100}") {
+		_, text := drafted(t, draft.Sources{Definitions: define(reader, "write_note(path, content)")})
+		if !strings.Contains(text, "defaults: {limit: 100}") {
 			t.Errorf("no default limit in\n%s", text)
 		}
 	}

@@ -56,7 +56,8 @@ func (b *binding) one() string {
 func (b *binding) ids() string {
 	if b.key == nil || !b.key.list {
 		return b.one()
-	} else if b.one() == "x" {
+	}
+	if b.one() == "x" {
 		return field("args", b.key.top)
 	}
 	return field("args", b.key.top) + ".map(x, " + b.one() + ")"

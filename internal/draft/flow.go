@@ -205,7 +205,8 @@ func (f finder) look(v value.Raw, path, noun []string) {
 	for _, m := range members {
 		// An object within a record is a reference to another, unless the answer only wraps it.
 		wraps := wrappers.inAll(words(m.Name))
-		if len(path) < 2 && (m.Value.Kind() == '[' || m.Value.Kind() == '{' && (wraps || slices.Contains(f.op.subject, last(words(m.Name))) || len(members) == 1)) {
+		if len(path) < 2 && (m.Value.Kind() == '[' ||
+			m.Value.Kind() == '{' && (wraps || slices.Contains(f.op.subject, last(words(m.Name))) || len(members) == 1)) {
 			f.look(m.Value, append(slices.Clone(path), m.Name), map[bool][]string{true: noun, false: words(m.Name)}[wraps])
 		}
 	}
@@ -220,7 +221,8 @@ func identities(o value.Object, noun, asked []string) (own []string) {
 		if len(o) < 2 || nonBlank([]string{textOf(m.Value)}) == nil || a.secret() {
 			continue
 		}
-		if first = cmp.Or(first, m.Name); slices.Contains(asked, textOf(m.Value)) {
+		first = cmp.Or(first, m.Name)
+		if slices.Contains(asked, textOf(m.Value)) {
 			echoed = cmp.Or(echoed, m.Name)
 		}
 		if a.isID() {

@@ -137,14 +137,16 @@ func (b binder) changeOthers(first *binding) {
 // setsWhole tells "set(key, value)" and "set_secret(name, value)", which store a record under a name that the caller
 // chooses, from "set_status(id)", which changes a part of one that must exist.
 func (b binder) setsWhole(x *binding) bool {
-	return b.o.verb == "set" && x.key != nil && !x.key.list && slices.Equal(b.o.thing(), x.subject) && !slices.Contains(x.key.suffix, "id") &&
+	return b.o.verb == "set" && x.key != nil && !x.key.list &&
+		slices.Equal(b.o.thing(), x.subject) && !slices.Contains(x.key.suffix, "id") &&
 		len(words(cmp.Or(b.o.choice, "set"))) == 1
 }
 
 // overwrite guards a path that the write fills, whether or not something is there.
 func (b binder) overwrite(path *argument, as string) {
 	if x := b.file(path); x != nil && x.rechecksFor(b.o) {
-		b.bind(x, need{write: true, mayCreate: true, as: as}, "it may overwrite the %s that %s names, so that must have been read, or not exist")
+		b.bind(x, need{write: true, mayCreate: true, as: as},
+			"it may overwrite the %s that %s names, so that must have been read, or not exist")
 	} else {
 		b.o.ask(path.given(), "it may overwrite what %s names, so a person confirms that", path)
 	}

@@ -29,10 +29,12 @@ func (b binder) learn(key *argument) *learned {
 		if s.op == b.o || l.from(s) == 0 || !plausible || !l.trusts(s, key.noun) {
 			continue
 		}
-		x, complete := &binding{record: b.recordAt(s), key: key}, true
+		x := &binding{record: b.recordAt(s), key: key}
+		complete := true
 		for _, parent := range x.parents {
 			own := cmp.Or(b.sameValue(l, s, parent, key), counterpart(b.o, parent, key))
-			x.keys, complete = append(x.keys, own), complete && (own != nil || !parent.required)
+			x.keys = append(x.keys, own)
+			complete = complete && (own != nil || !parent.required)
 		}
 		if complete {
 			candidates = append(candidates, &learned{x, s, l})
@@ -75,7 +77,9 @@ func (b binder) recordAt(s source) *record {
 	r := &record{reader: s.op, subject: s.op.thing(), own: s.argument}
 	r.parents = b.parentsOf(s.op, r.own, r.subject)
 	if r.own == nil {
-		r.listed, r.own, r.subject = true, (&argument{top: s.field}).parsed(), nonBlank([]string{s.noun})
+		r.listed = true
+		r.own = (&argument{top: s.field}).parsed()
+		r.subject = nonBlank([]string{s.noun})
 		// An answer's id is taken to be unique, unless the write too says where it belongs.
 		r.parents = slices.DeleteFunc(r.parents, func(p *argument) bool {
 			return p.suffix == nil && !scopes.has(p.joined()) || counterpart(b.o, p, nil) == nil || p.top == s.field
@@ -114,7 +118,8 @@ func (b binder) changedInRuns(named *binding) *binding {
 	x := b.likeliest(where(b.allLearned(), func(x *learned) bool {
 		// What is named and never read is not covered by reading its parent.
 		unread := o.find(func(a *argument) bool {
-			return a.required && a.isID() && !a.target && !x.uses(a) && (o.effect == destroys || len(a.noun) == 0 || last(a.noun) == last(o.subject))
+			return a.required && a.isID() && !a.target && !x.uses(a) &&
+				(o.effect == destroys || len(a.noun) == 0 || last(a.noun) == last(o.subject))
 		})
 		return x.key == own || own == nil && unread == nil
 	}))

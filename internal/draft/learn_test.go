@@ -28,22 +28,29 @@ func code(n int) string { return fmt.Sprintf(`"K%05d"`, n) }
 
 var domains = map[string]domain{
 	"plain names, and a write that returns its record": {
-		read: "get_order_details", readArgs: `{"order_id":%s}`, record: `{"user_id":"u1","order_id":%s,"status":"open","total":5}`, missing: "Error: order %s not found",
-		write: "modify_order_payment", writeArgs: `{"order_id":%s,"payment_id":"p1"}`, written: `{"user_id":"u1","order_id":%s,"status":"paid","total":5}`,
+		read: "get_order_details", readArgs: `{"order_id":%s}`,
+		record: `{"user_id":"u1","order_id":%s,"status":"open","total":5}`, missing: "Error: order %s not found",
+		write: "modify_order_payment", writeArgs: `{"order_id":%s,"payment_id":"p1"}`,
+		written:  `{"user_id":"u1","order_id":%s,"status":"paid","total":5}`,
 		declined: "Error: not enough balance for %s", id: code,
 	},
 	"names that tell nothing, and errors in JSON": {
-		read: "lookup_chart", readArgs: `{"mrn":%s}`, record: `{"mrn":%s,"ward":"B","allergies":[],"age":4}`, missing: `{"error":{"code":7,"about":%s}}`,
-		write: "dispense", writeArgs: `{"drug":"saline","patient":%s}`, written: `{"ok":true,"for":%s}`, declined: `{"ok":false,"for":%s}`, id: code,
+		read: "lookup_chart", readArgs: `{"mrn":%s}`, record: `{"mrn":%s,"ward":"B","allergies":[],"age":4}`,
+		missing: `{"error":{"code":7,"about":%s}}`,
+		write:   "dispense", writeArgs: `{"drug":"saline","patient":%s}`,
+		written: `{"ok":true,"for":%s}`, declined: `{"ok":false,"for":%s}`, id: code,
 	},
 	"small numbers, from a list or a read": {
-		read: "fetch_ticket", readArgs: `{"number":%s}`, record: `{"data":{"number":%s,"title":"t","assignee_id":3}}`, missing: "There is nothing under %s.",
-		list: "search_tickets", listed: `{"results":[{"number":%s,"title":"t","assignee_id":3}]}`,
-		write: "resolve", writeArgs: `{"ticket":%s}`, written: `done with %s`, declined: "Failed to resolve %s", id: func(n int) string { return fmt.Sprint(n%40 + 1) },
+		read: "fetch_ticket", readArgs: `{"number":%s}`, record: `{"data":{"number":%s,"title":"t","assignee_id":3}}`,
+		missing: "There is nothing under %s.",
+		list:    "search_tickets", listed: `{"results":[{"number":%s,"title":"t","assignee_id":3}]}`,
+		write: "resolve", writeArgs: `{"ticket":%s}`, written: `done with %s`,
+		declined: "Failed to resolve %s", id: func(n int) string { return fmt.Sprint(n%40 + 1) },
 	},
 	"prose": {
 		read: "show_booking", readArgs: `{"ref":%s}`, record: "Booking %s: two nights, paid.", missing: "No booking found for %s.",
-		write: "cancel_bookings", writeArgs: `{"bookings":[{"confirmation":%s}]}`, written: "Cancelled %s.", declined: "Error: %s is locked", id: code,
+		write: "cancel_bookings", writeArgs: `{"bookings":[{"confirmation":%s}]}`,
+		written: "Cancelled %s.", declined: "Error: %s is locked", id: code,
 	},
 	"only a list": {
 		list: "list_devices", listed: `[{"serial":%s,"site_id":"s1","firmware":"1.2"}]`,
@@ -57,8 +64,10 @@ func (d domain) runs(seed uint64, count int) (text []byte, unread []bool) {
 	for range count {
 		var messages []string
 		call := func(tool, args, answer, id string) {
-			messages = append(messages, fmt.Sprintf(`{"role":"assistant","tool_calls":[{"id":"c","type":"function","function":{"name":%q,"arguments":%s}}]},`+
-				`{"role":"tool","tool_call_id":"c","content":%s}`, tool, value.Quote(strings.ReplaceAll(args, "%s", id)), value.Quote(strings.ReplaceAll(answer, "%s", id))))
+			messages = append(messages,
+				fmt.Sprintf(`{"role":"assistant","tool_calls":[{"id":"c","type":"function","function":{"name":%q,"arguments":%s}}]},`+
+					`{"role":"tool","tool_call_id":"c","content":%s}`, tool,
+					value.Quote(strings.ReplaceAll(args, "%s", id)), value.Quote(strings.ReplaceAll(answer, "%s", id))))
 		}
 		n := random.IntN(100_000)
 		id, other := d.id(n), d.id(n+1)
@@ -71,7 +80,8 @@ func (d domain) runs(seed uint64, count int) (text []byte, unread []bool) {
 		}
 		call("list_recent", `{}`, `{"ids":[%s]}`, id) // a mention is no read
 		blind := random.IntN(6) == 0
-		switch see(other); {
+		see(other)
+		switch {
 		case !blind:
 			see(id)
 		case d.read != "" && random.IntN(2) == 0:
@@ -83,7 +93,8 @@ func (d domain) runs(seed uint64, count int) (text []byte, unread []bool) {
 			unread = append(unread, false)
 		}
 		call(d.write, d.writeArgs, d.written, id)
-		if unread = append(unread, blind); !blind && strings.Contains(d.written, "status") && random.IntN(2) == 0 {
+		unread = append(unread, blind)
+		if !blind && strings.Contains(d.written, "status") && random.IntN(2) == 0 {
 			call(d.write, d.writeArgs, d.written, id)
 			unread = append(unread, false)
 		}
@@ -95,7 +106,8 @@ func (d domain) runs(seed uint64, count int) (text []byte, unread []bool) {
 func learned(t *testing.T, text []byte) (*policy.Policy, string) {
 	t.Helper()
 	all := draft.NewRuns()
-	if runs.Read(t.Context(), "runs", bytes.NewReader(text), all, false); all.Problems != nil {
+	runs.Read(t.Context(), "runs", bytes.NewReader(text), all, false)
+	if all.Problems != nil {
 		t.Fatal(all.Problems)
 	}
 	return drafted(t, draft.Sources{Runs: all})
@@ -129,7 +141,8 @@ func TestRunsTeachWhatCatchesEveryUnreadWrite(t *testing.T) {
 
 func TestRunsNeverBindADeletionToItsParent(t *testing.T) {
 	d := domain{read: "get_thread", readArgs: `{"thread_id":%s}`, record: `{"thread_id":%s,"title":"t"}`, missing: "Error: no %s", id: code,
-		write: "delete_post", writeArgs: `{"thread_id":%s,"post_id":"P9999"}`, written: `{"thread_id":%s,"title":"t"}`, declined: "Error: %s"}
+		write: "delete_post", writeArgs: `{"thread_id":%s,"post_id":"P9999"}`,
+		written: `{"thread_id":%s,"title":"t"}`, declined: "Error: %s"}
 	seen, _ := d.runs(1, 30)
 	if p, text := learned(t, seen); !p.Tools["delete_post"].MayConfirm() || p.Tools["delete_post"].Needs[0].Write {
 		t.Error(text)
@@ -165,15 +178,18 @@ func TestLearningFromTauBench(t *testing.T) {
 		}
 		changed, caught := map[string]bool{}, 0
 		for _, w := range graded(t, p, bytes.ReplaceAll(value.List(half...), []byte("get_reservation_details"), []byte("not_listed"))) {
-			if tool, _ := p.Tool(w.Tool); len(tool.Reads) > 0 && len(tool.Needs) > 0 && !changed[w.Run] { // a later write has seen this one's answer
-				if changed[w.Run] = true; tool.Needs[0].Write && !w.Violation {
+			// A later write has seen this one's answer.
+			if tool, _ := p.Tool(w.Tool); len(tool.Reads) > 0 && len(tool.Needs) > 0 && !changed[w.Run] {
+				changed[w.Run] = true
+				if tool.Needs[0].Write && !w.Violation {
 					t.Errorf("%s passed with no read", w.Tool)
 				} else if tool.Needs[0].Write {
 					caught++
 				}
 			}
 		}
-		if t.Logf("%d unread writes were caught", caught); caught == 0 {
+		t.Logf("%d unread writes were caught", caught)
+		if caught == 0 {
 			t.Error("none was tried")
 		}
 	}

@@ -71,7 +71,9 @@ func study(definitions []value.Object) *catalog {
 	for _, definition := range definitions {
 		name := definition.String("name")
 		if strings.TrimSpace(name) != "" && c.tool(name) == nil {
-			c.tools = append(c.tools, &tool{definition: definition, name: name, words: words(name), arguments: arguments(definition.Object("inputSchema"))})
+			c.tools = append(c.tools, &tool{
+				definition: definition, name: name, words: words(name), arguments: arguments(definition.Object("inputSchema")),
+			})
 			c.hintsVary = c.hintsVary || hint(definition, "readOnlyHint") != hint(definitions[0], "readOnlyHint") ||
 				hint(definition, "destructiveHint") != hint(definitions[0], "destructiveHint")
 		}
@@ -170,9 +172,12 @@ func (c *catalog) parse(o *operation, name []string) {
 	at := c.verbAt(name)
 	o.subject, o.container = nil, nil
 	if at >= 0 {
-		o.verb, o.effect, o.basis = name[at], effectOf(name[at]), "by its name"
+		o.verb = name[at]
+		o.effect = effectOf(name[at])
+		o.basis = "by its name"
 		if o.verb == "check" && at+1 < len(name) && list("in out off").has(name[at+1]) {
-			o.effect, name = changes, slices.Delete(slices.Clone(name), at+1, at+2)
+			o.effect = changes
+			name = slices.Delete(slices.Clone(name), at+1, at+2)
 		}
 	}
 	phrase := &o.subject
@@ -182,7 +187,8 @@ func (c *catalog) parse(o *operation, name []string) {
 		case second && o.effect == creates && effectOf(word) == changes, second && o.effect == changes && effectOf(word) == creates:
 			o.effect = upserts
 		case second:
-			o.effect, o.basis = max(o.effect, effectOf(word)), "by its name"
+			o.effect = max(o.effect, effectOf(word))
+			o.basis = "by its name"
 		case word == "by":
 			phrase = new([]string)
 		case prepositions.has(word) && i > 0:
@@ -257,16 +263,20 @@ func (c *catalog) judge(o *operation) {
 	t := o.tool
 	var described effect
 	if said := t.described(); len(said) > 0 && o.choice == "" {
-		if described = effectOf(said[0]); said[0] == "return" { // a tool that "returns" something is no return of goods
+		described = effectOf(said[0])
+		if said[0] == "return" { // a tool that "returns" something is no return of goods
 			described = browses
 		}
 	}
 	if verb := c.writingVerb(o); verb != "" && (o.effect == 0 || o.effect.onlyReads()) {
-		o.verb, o.effect, o.basis = verb, max(effectOf(verb), changes), "by its name"
+		o.verb = verb
+		o.effect = max(effectOf(verb), changes)
+		o.basis = "by its name"
 		o.subject = slices.DeleteFunc(o.subject, func(word string) bool { return word == verb })
 		return
 	}
-	namedAWrite := o.effect > browses && o.effect != unclear && (isPlainVerb(o.verb) || o.verb == "set" || o.choice != "") || o.effect == destroys
+	namedAWrite := o.effect > browses && o.effect != unclear && (isPlainVerb(o.verb) || o.verb == "set" || o.choice != "") ||
+		o.effect == destroys
 	switch readOnly := hint(t.definition, "readOnlyHint"); {
 	case readOnly == 't' && !namedAWrite:
 		if !o.effect.onlyReads() {
@@ -281,7 +291,8 @@ func (c *catalog) judge(o *operation) {
 	case o.effect.onlyReads() && described > browses && described != unclear && o.choice == "" && isPlainVerb(t.described()[0]):
 		o.effect, o.basis = described, "by its description"
 	}
-	saidToWrite := o.choice == "" && c.hintsVary && (hint(t.definition, "readOnlyHint") == 'f' || hint(t.definition, "destructiveHint") == 't')
+	saidToWrite := o.choice == "" && c.hintsVary &&
+		(hint(t.definition, "readOnlyHint") == 'f' || hint(t.definition, "destructiveHint") == 't')
 	switch {
 	case o.effect == 0, o.statement() != nil, o.verb == "select" && o.choice == "",
 		o.effect.onlyReads() && (saidToWrite || c.canUndo(t) || o.choice == "" && alsoDestroys.MatchString(t.summary())):

@@ -33,7 +33,8 @@ func (c *catalog) ownKey(o *operation, phrase []string) *argument {
 		return len(a.noun) > 0 && alike(last(a.noun), last(phrase)) && a.suffix != nil && (a.required || vocabulary(phrase).inAll(a.noun))
 	}
 	bare := func(a *argument) bool {
-		return len(a.noun) == 0 && (a.suffix != nil || len(a.words) == 1) && (a.required || (a.plain() || a.list && a.isID()) && !(a.isPath() && c.everywhere(a)))
+		return len(a.noun) == 0 && (a.suffix != nil || len(a.words) == 1) &&
+			(a.required || (a.plain() || a.list && a.isID()) && !(a.isPath() && c.everywhere(a)))
 	}
 	namesake := func(a *argument) bool { // "table" alone names a table, but "comment" is the text of one
 		return len(a.noun) > 0 && endsWith(phrase, a.noun) && (len(a.noun) > 1 || !attributes.has(last(a.noun))) && !texts.has(last(a.noun))
@@ -60,7 +61,8 @@ func (c *catalog) parentsOf(o *operation, own *argument, subject []string) (pare
 		another := len(a.noun) > 0 && last(a.noun) != last(subject) && a.suffix != nil && !a.target && !origins.has(a.words[0])
 		if a != own && a.scalar() && !a.list && !a.secret() && !choosesPart(a) &&
 			(a.required && (a.choices() == nil || sorts.has(last(a.words))) ||
-				a.plain() && (another || len(a.words) == 2 && sorts.has(a.words[1]) && a.choices() != nil && o.choice != "" || scopes.has(a.joined()) || a.suffix != nil && c.everywhere(a))) {
+				a.plain() && (another || len(a.words) == 2 && sorts.has(a.words[1]) && a.choices() != nil && o.choice != "" ||
+					scopes.has(a.joined()) || a.suffix != nil && c.everywhere(a))) {
 			parents = append(parents, a)
 		}
 	}
@@ -100,7 +102,8 @@ func (c *catalog) recordOf(o *operation) *record {
 
 // sameFile returns the record as another read gives it, or nil. A path names one file, so "read_text_file" shows what "read_file" does.
 func (c *catalog) sameFile(o *operation, r *record) *record {
-	if o.effect != fetches || r.own == nil || !r.own.isPath() || r.parents != nil || len(r.subject) == 0 || !endsWith(o.subject, r.subject) {
+	if o.effect != fetches || r.own == nil || !r.own.isPath() || r.parents != nil ||
+		len(r.subject) == 0 || !endsWith(o.subject, r.subject) {
 		return nil
 	}
 	other := c.recordOf(o)
@@ -145,10 +148,13 @@ func (c *catalog) views(readable []*record) (all []*record) {
 	for _, r := range readable {
 		own := viewOf(r)
 		rivals := where(readable, func(other *record) bool {
-			return own != nil && (other.own != nil && other.isCalled(own.noun) || viewOf(other) != nil && slices.Equal(viewOf(other).noun, own.noun))
+			return own != nil &&
+				(other.own != nil && other.isCalled(own.noun) || viewOf(other) != nil && slices.Equal(viewOf(other).noun, own.noun))
 		})
 		if len(rivals) == 1 {
-			all = append(all, &record{reader: r.reader, subject: own.noun, own: own, parents: c.parentsOf(r.reader, own, own.noun), view: true})
+			all = append(all, &record{
+				reader: r.reader, subject: own.noun, own: own, parents: c.parentsOf(r.reader, own, own.noun), view: true,
+			})
 		}
 	}
 	return all
@@ -179,9 +185,12 @@ func (c *catalog) listings(o *operation) (all []*record) {
 			subject = o.subject
 		}
 		ofItem := slices.Equal(f.noun, words(f.top)) || len(f.noun) == 0 || last(f.noun) == last(subject)
-		if f.list && f.inner != nil && f.suffix != nil && ofItem && len(subject) > 0 && (o.choice == "" || last(subject) == last(o.subject)) {
+		if f.list && f.inner != nil && f.suffix != nil && ofItem && len(subject) > 0 &&
+			(o.choice == "" || last(subject) == last(o.subject)) {
 			f.noun = subject
-			parents := slices.DeleteFunc(c.parentsOf(o, nil, subject), func(a *argument) bool { return a.suffix == nil && !scopes.has(a.joined()) && !a.required })
+			parents := slices.DeleteFunc(c.parentsOf(o, nil, subject), func(a *argument) bool {
+				return a.suffix == nil && !scopes.has(a.joined()) && !a.required
+			})
 			parents = slices.DeleteFunc(parents, func(a *argument) bool {
 				return selectorArguments.has(a.joined()) || list("search term text q").inAny(a.words)
 			})
@@ -236,7 +245,8 @@ func (c *catalog) adopt(r *record) *record {
 		name = []string{"file"}
 	}
 	r.kind = cmp.Or(strings.Join(name, "_"), strings.Join(c.prefix, "_"), "record")
-	for policy.Reserved(r.kind) || celNames.has(r.kind) || slices.Contains(c.taken, r.kind) || slices.ContainsFunc(c.records, func(other *record) bool { return other.kind == r.kind }) {
+	for policy.Reserved(r.kind) || celNames.has(r.kind) || slices.Contains(c.taken, r.kind) ||
+		slices.ContainsFunc(c.records, func(other *record) bool { return other.kind == r.kind }) {
 		r.kind += "_record"
 	}
 	c.records = append(c.records, r)

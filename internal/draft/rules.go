@@ -37,7 +37,8 @@ const always = "true"
 func (r *rules) ask(condition, why string, args ...any) {
 	if slices.Contains(r.confirm, always) {
 		return
-	} else if condition == always {
+	}
+	if condition == always {
 		r.confirm = nil
 	}
 	r.confirm = append(r.confirm, condition)
@@ -74,7 +75,8 @@ func (t *tool) separateUnnamed() {
 		} else {
 			rest.ask(always, "without %s it is not clear what changes, so a person confirms each call", n.binding)
 		}
-		if o.when = joined(" && ", o.when, n.named()); o.choice == "" {
+		o.when = joined(" && ", o.when, n.named())
+		if o.choice == "" {
 			o.choice = "with_id"
 		}
 		t.operations = slices.Insert(t.operations, slices.Index(t.operations, o)+1, rest)

@@ -100,7 +100,8 @@ func (r *Runs) Event(e runs.Event) {
 		answer := e.Call.Answer.Plain()
 		answer.Structured = slices.Clone(answer.Structured)
 		tree := answer.Tree()
-		c.answer, c.succeeded = &answer, !answer.Failed && !shown.IsNothing(tree) && probe.Guess(probe.Reply{Tree: tree}) == facts.Unasked
+		c.answer = &answer
+		c.succeeded = !answer.Failed && !shown.IsNothing(tree) && probe.Guess(probe.Reply{Tree: tree}) == facts.Unasked
 		r.size += len(answer.Text) + len(answer.Structured)
 	}
 	r.open[e.Run] = r.add(r.open[e.Run], c)
@@ -127,7 +128,8 @@ func (r *Runs) Full() error {
 }
 
 func (r *Runs) add(run *[]*call, c *call) *[]*call {
-	if r.size += c.args.Size(); r.Full() != nil {
+	r.size += c.args.Size()
+	if r.Full() != nil {
 		r.OnFull()
 		return run
 	}
@@ -143,13 +145,15 @@ func (r *Runs) add(run *[]*call, c *call) *[]*call {
 // definitions makes up a definition for each tool from the arguments that it was given.
 func (r *Runs) definitions() (all []value.Object) {
 	var names []string
-	given, accepted := map[string][]value.Raw{}, map[string][]value.Raw{}
+	given := map[string][]value.Raw{}
+	accepted := map[string][]value.Raw{}
 	for _, run := range r.all {
 		for _, c := range *run {
 			if given[c.tool] == nil {
 				names = append(names, c.tool)
 			}
-			if given[c.tool] = append(given[c.tool], c.args.Raw()); c.succeeded {
+			given[c.tool] = append(given[c.tool], c.args.Raw())
+			if c.succeeded {
 				accepted[c.tool] = append(accepted[c.tool], c.args.Raw())
 			}
 		}
@@ -187,7 +191,8 @@ func schemaOf(name string, samples []value.Raw, depth int) value.Raw {
 			}
 		}
 	}
-	switch schema = schema.With("type", value.Quote(kind)); {
+	schema = schema.With("type", value.Quote(kind))
+	switch {
 	case kind == "string" && operationArguments.has(strings.Join(words(name), "_")):
 		schema = schema.With("enum", value.List(samples...))
 	case kind == "array" && names != nil && depth > 0:
@@ -195,7 +200,8 @@ func schemaOf(name string, samples []value.Raw, depth int) value.Raw {
 	case kind == "object" && depth > 0:
 		var properties value.Object
 		for _, name := range names {
-			if properties = append(properties, value.Member{Name: name, Value: schemaOf(name, inner[name], depth-1)}); len(inner[name]) == len(samples) {
+			properties = append(properties, value.Member{Name: name, Value: schemaOf(name, inner[name], depth-1)})
+			if len(inner[name]) == len(samples) {
 				required = append(required, name)
 			}
 		}

@@ -13,18 +13,22 @@ import (
 
 var (
 	// secretName matches a name whose words are joined by "_".
-	secretName = regexp.MustCompile(`^((\w+_)?(secret|password|passwd|pass|pwd|passphrase|credential|pat|dsn|apikey|bearer|authorization|auth|cookie|` +
-		`(api|access|secret|private|license|app|service|auth|bot|user|personal|session|refresh|admin)_?(key|token)|connection_string|conn_str)|token)$`)
+	secretName = regexp.MustCompile(
+		`^((\w+_)?(secret|password|passwd|pass|pwd|passphrase|credential|pat|dsn|apikey|bearer|authorization|auth|cookie|` +
+			`(api|access|secret|private|license|app|service|auth|bot|user|personal|session|refresh|admin)_?(key|` +
+			`token)|connection_string|conn_str)|token)$`)
 	// outsideTools matches more, since a flag or a variable is never a record's key or a page's token.
 	outsideTools = regexp.MustCompile(`(^|_)(key|token|sig|signature|jwt)$`)
 
 	// Each of these has the secret as its last group, after its name if it has one.
-	assignment = regexp.MustCompile(`(?:^|[\s?&;,{])-{0,2}["']?([A-Za-z][\w.-]*)["']?(?:=|:\s*)["']?(?:(?i:bearer|basic|token) )?([^\s&;"']+)`)
-	inScript   = regexp.MustCompile(`\s--?([A-Za-z][\w-]*)\s+["']?([^\s"'-][^\s"']*)`)
-	userInfo   = regexp.MustCompile(`://[^/@\s:]*:(\S+)@`)
-	issued     = regexp.MustCompile(`\b((?:gh[pousr]_|github_pat_|glpat-|sk[-_]|rk_|xox[a-z]-|shp[a-z]{2}_|ntn_|secret_|AKIA|AIza|eyJ)[\w.=-]{12,})`)
-	random     = regexp.MustCompile(`(?:^|[/=]|://)([A-Za-z0-9_+-]{24,}={0,2})(?:$|[/?&@])`)
-	reference  = regexp.MustCompile(`^\$\{?\w+\}?$`)
+	assignment = regexp.MustCompile(
+		`(?:^|[\s?&;,{])-{0,2}["']?([A-Za-z][\w.-]*)["']?(?:=|:\s*)["']?(?:(?i:bearer|basic|token) )?([^\s&;"']+)`)
+	inScript = regexp.MustCompile(`\s--?([A-Za-z][\w-]*)\s+["']?([^\s"'-][^\s"']*)`)
+	userInfo = regexp.MustCompile(`://[^/@\s:]*:(\S+)@`)
+	issued   = regexp.MustCompile(
+		`\b((?:gh[pousr]_|github_pat_|glpat-|sk[-_]|rk_|xox[a-z]-|shp[a-z]{2}_|ntn_|secret_|AKIA|AIza|eyJ)[\w.=-]{12,})`)
+	random    = regexp.MustCompile(`(?:^|[/=]|://)([A-Za-z0-9_+-]{24,}={0,2})(?:$|[/?&@])`)
+	reference = regexp.MustCompile(`^\$\{?\w+\}?$`)
 
 	publicHeaders = list("accept accept-language content-type user-agent mcp-protocol-version")
 )
@@ -75,7 +79,9 @@ func (s *secrets) within(text string) string {
 			if at == nil {
 				break
 			}
-			start, end, name := from+at[len(at)-2], from+at[len(at)-1], ""
+			start := from + at[len(at)-2]
+			end := from + at[len(at)-1]
+			name := ""
 			secret, isSecret := text[start:end], true
 			switch shape {
 			case userInfo:
@@ -87,9 +93,11 @@ func (s *secrets) within(text string) string {
 				isSecret = strings.ContainsAny(secret, "0123456789") && strings.Count(secret, "-")+strings.Count(secret, "_") <= 4 &&
 					(strings.Contains(text, "://") || !strings.Contains(text, "/"))
 			}
-			if from = start; isSecret && !strings.Contains(secret, "${") {
+			from = start
+			if isSecret && !strings.Contains(secret, "${") {
 				hidden := s.hide(name, secret)
-				text, from = text[:start]+hidden+text[end:], start+len(hidden)
+				text = text[:start] + hidden + text[end:]
+				from = start + len(hidden)
 			} else if shape != assignment {
 				from = end
 			}
@@ -102,7 +110,8 @@ func (s *secrets) within(text string) string {
 func (s *secrets) conceal(server policy.Server) policy.Server {
 	out := policy.Server{Name: server.Name, URL: s.within(server.URL), Env: map[string]string{}, Headers: map[string]string{}}
 	for i, word := range server.Command {
-		if flag := server.Command[max(i-1, 0)]; i > 0 && strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && namesASecret(flag) && !strings.HasPrefix(word, "--") {
+		flag := server.Command[max(i-1, 0)]
+		if i > 0 && strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && namesASecret(flag) && !strings.HasPrefix(word, "--") {
 			word = s.hide(flag, word)
 		}
 		out.Command = append(out.Command, s.within(word))

@@ -40,7 +40,9 @@ func (r *record) idNames() (names []string) {
 		return []string{r.own.name()}
 	}
 	suffix := first(r.own.suffix)
-	for _, name := range []string{strings.Join(r.own.words, "_"), strings.Join(append(slices.Clone(r.subject), suffix), "_"), suffix, "id"} {
+	for _, name := range []string{
+		strings.Join(r.own.words, "_"), strings.Join(append(slices.Clone(r.subject), suffix), "_"), suffix, "id",
+	} {
 		same := func(other string) bool { return slices.Equal(words(other), words(name)) }
 		if name != "" && !strings.HasSuffix(name, "_") && !slices.ContainsFunc(names, same) {
 			names = append(names, name)

@@ -37,27 +37,33 @@ func (e effect) onlyReads() bool { return e == fetches || e == browses }
 
 var verbs = map[effect]vocabulary{
 	fetches: list("get read fetch show describe view lookup retrieve inspect cat"),
-	browses: list(`list search find query count check browse validate verify explain analyze analyse compare diff calculate compute
-		estimate preview download export select grep suggest summarize monitor debug ping whoami think look display discover`),
+	browses: list(`
+		list search find query count check browse validate verify explain analyze analyse compare diff calculate compute estimate
+		preview download export select grep suggest summarize monitor debug ping whoami think look display discover`),
 	creates: list("create new send post fork clone duplicate copy invite generate init register book schedule submit notify reply"),
 	adds:    list("add append prepend insert attach comment log record"),
-	changes: list(`update edit modify change set patch replace rename move alter merge swap combine close reopen cancel approve unapprove reject accept
-		decline resolve unresolve assign unassign archive unarchive restore enable disable activate deactivate lock unlock publish unpublish
-		mark toggle refund capture void pay charge transfer exchange complete finish start stop pause resume restart retry rerun scale upgrade
-		push commit rebase revert rollback link unlink tag untag label pin unpin star unstar watch unwatch follow unfollow subscribe unsubscribe
-		grant suspend ban block unblock reorder sort split convert transition adjust increment decrement extend renew confirm fulfill ship
-		dismiss snooze mute unmute share unshare checkout detach reindex sync promote leave join return
-		protect unprotect freeze unfreeze amend rebook reschedule reassign escalate connect disconnect process refresh undo rotate`),
-	upserts:  list("write save put upsert store upload overwrite apply"),
-	destroys: list("delete del remove rm drop destroy purge wipe erase truncate clear clean cleanup prune reset flush kill terminate revoke discard trash uninstall evict pop"),
-	unclear:  list("execute exec run eval invoke call trigger perform manage import"),
+	changes: list(`
+		update edit modify change set patch replace rename move alter merge swap combine close reopen cancel approve unapprove
+		reject accept decline resolve unresolve assign unassign archive unarchive restore enable disable activate deactivate lock
+		unlock publish unpublish mark toggle refund capture void pay charge transfer exchange complete finish start stop pause
+		resume restart retry rerun scale upgrade push commit rebase revert rollback link unlink tag untag label pin unpin star
+		unstar watch unwatch follow unfollow subscribe unsubscribe grant suspend ban block unblock reorder sort split convert
+		transition adjust increment decrement extend renew confirm fulfill ship dismiss snooze mute unmute share unshare checkout
+		detach reindex sync promote leave join return protect unprotect freeze unfreeze amend rebook reschedule reassign escalate
+		connect disconnect process refresh undo rotate`),
+	upserts: list("write save put upsert store upload overwrite apply"),
+	destroys: list("delete del remove rm drop destroy purge wipe erase truncate clear clean cleanup prune reset flush kill " +
+		"terminate revoke discard trash uninstall evict pop"),
+	unclear: list("execute exec run eval invoke call trigger perform manage import"),
 }
 
 var (
 	// alsoNouns are the verbs that often name a thing, so that their place in a name decides.
-	alsoNouns = list(`list view search query count check read diff preview export download debug return look display monitor post fork copy process
-		book schedule reply invite comment log record change set patch merge mark refund capture charge transfer exchange push commit link tag label
-		pin star watch grant block lock split transition share checkout sync store upload archive trash run call trigger import new estimate ship leave`)
+	alsoNouns = list(`
+		list view search query count check read diff preview export download debug return look display monitor post fork copy
+		process book schedule reply invite comment log record change set patch merge mark refund capture charge transfer exchange
+		push commit link tag label pin star watch grant block lock split transition share checkout sync store upload archive trash
+		run call trigger import new estimate ship leave`)
 	// viewNouns end the name of a read that has no verb.
 	viewNouns = list("detail info information status summary history stat statistic overview health version usage balance")
 	// fillers say nothing of which record is meant.
@@ -65,8 +71,9 @@ var (
 	// aspects end the name of a read that may leave out a record's content.
 	aspects = list("info information metadata summary overview schema definition")
 	// attributes end the name of a write that changes a part of its record.
-	attributes = list(`state status title name description body text priority done read unread complete completed date due color position
-		amount price quantity email address password visibility owner value field property setting flag archived as patch`)
+	attributes = list(`
+		state status title name description body text priority done read unread complete completed date due color position amount
+		price quantity email address password visibility owner value field property setting flag archived as patch`)
 	// associations are joined to a record, and outlive that.
 	associations = list("label tag member user assignee reviewer watcher follower role group participant collaborator category")
 	// joinVerbs tie two records that both go on existing.
@@ -96,8 +103,9 @@ var (
 	// wholeFormats are forms in which a read gives all of its record.
 	wholeFormats = list("full content raw json complete")
 	// scopes say within what a name is unique.
-	scopes = list("namespace schema database db branch ref context cluster project workspace owner repo repository org organization region bucket account tenant environment")
-	sorts  = list("type kind")
+	scopes = list("namespace schema database db branch ref context cluster project workspace owner repo repository org " +
+		"organization region bucket account tenant environment")
+	sorts = list("type kind")
 	// origins and targets tell the two ends of a move apart.
 	origins = list("old source src from current original")
 	targets = list("new destination dest dst target to output out local")

@@ -93,8 +93,10 @@ func (w *writer) policy(from Sources) {
 		server = w.conceal(*from.Server)
 	}
 	w.WriteString(preface)
-	if w.line("", "name: %s", scalar(w.scrub(from.Name))); from.Preset != "" {
-		w.line("", "preset: %s  # `interlock policy preset %[1]s` prints it. A key under \"tools\" takes the place of its own.", from.Preset)
+	w.line("", "name: %s", scalar(w.scrub(from.Name)))
+	if from.Preset != "" {
+		w.line("", "preset: %s  # `interlock policy preset %[1]s` prints it. A key under \"tools\" takes the place of its own.",
+			from.Preset)
 	}
 	if from.Receipts {
 		w.line("", "mode: receipts")
@@ -111,10 +113,12 @@ func (w *writer) policy(from Sources) {
 			continue
 		}
 		w.line("", "%s", heading)
-		if heading = ""; t.summary() != "" {
+		heading = ""
+		if t.summary() != "" {
 			w.comment("  ", "# ", fmt.Sprintf("%.110s", w.scrub(t.summary())))
 		}
-		if w.line("  ", "%s:", scalar(t.name)); from.Pin {
+		w.line("  ", "%s:", scalar(t.name))
+		if from.Pin {
 			w.line("    ", "pin: %s", upstream.Pin(t.definition))
 		}
 		if !t.preset {
@@ -131,14 +135,16 @@ func flow(items []string, quoted func(string) string) string {
 }
 
 func (w *writer) server(s policy.Server) {
-	if w.line("", "servers:\n  server:"); s.URL != "" {
+	w.line("", "servers:\n  server:")
+	if s.URL != "" {
 		w.line("    ", "url: %s", scalar(s.URL))
 	} else {
 		w.line("    ", "command: [%s]", flow(s.Command, scalar))
 	}
 	for key, entries := range map[string]map[string]string{"env": s.Env, "headers": s.Headers} { // a server has only one of them
 		if len(entries) > 0 {
-			w.line("    ", "%s: {%s}", key, flow(slices.Sorted(maps.Keys(entries)), func(name string) string { return scalar(name) + ": " + scalar(entries[name]) }))
+			w.line("    ", "%s: {%s}", key,
+				flow(slices.Sorted(maps.Keys(entries)), func(name string) string { return scalar(name) + ": " + scalar(entries[name]) }))
 		}
 	}
 }

@@ -36,7 +36,8 @@ func (c *activeCall) observe(ctx context.Context) {
 
 // commitAnswer puts the reading in the ledger, in time or late, and stores the records that it found.
 func (c *activeCall) commitAnswer() error {
-	cmd, detail := c.reading.Command(c.id), trace.Detail{Note: c.reading.Trouble}
+	cmd := c.reading.Command(c.id)
+	detail := trace.Detail{Note: c.reading.Trouble}
 	if c.answer.Lost {
 		detail.Note = c.answer.Text
 	}

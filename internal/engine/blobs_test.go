@@ -63,11 +63,12 @@ func TestNoRemarksAreKeptOfACallThatWasAdmitted(t *testing.T) {
 }
 
 func TestARuleThatFailsAfterARecheckIsExplained(t *testing.T) {
-	onRig(t, "keep: 2m\n"+shop+"  edit: {writes: {record: row, id: args.id, recheck: {tool: get, args: {id: id}}}, require: [row.open]}", func(r *rig) {
-		p := r.start("edit", r.read(`,"open":true`))
-		r.answer(`{"id":"A","v":1,"open":false}`)
-		r.kept(p.ends("refused requirement_failed").Call, "remarks 2m0s")
-	})
+	onRig(t, "keep: 2m\n"+shop+"  edit: {writes: {record: row, id: args.id, recheck: {tool: get, args: {id: id}}}, require: [row.open]}",
+		func(r *rig) {
+			p := r.start("edit", r.read(`,"open":true`))
+			r.answer(`{"id":"A","v":1,"open":false}`)
+			r.kept(p.ends("refused requirement_failed").Call, "remarks 2m0s")
+		})
 }
 
 // padded makes read's record take so many bytes as it is stored.

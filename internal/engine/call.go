@@ -141,7 +141,8 @@ func (c *activeCall) finish(err error) Result {
 		c.engine.note(err)
 		c.end = &core.Event{Outcome: core.OutcomeRefused, Target: core.TargetNotSent, Reason: core.ReasonLedger}
 		if c.exchange != nil {
-			c.end.Outcome, c.end.Target = core.OutcomeFailed, core.TargetUnknown
+			c.end.Outcome = core.OutcomeFailed
+			c.end.Target = core.TargetUnknown
 		}
 	}
 	result := c.result()

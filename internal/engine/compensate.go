@@ -28,7 +28,12 @@ func (e *Engine) claim(first core.Call) {
 		return
 	}
 	e.claiming[first.ID] = true
-	origin := core.Origin{Run: e.Run(first.UndoBy, "compensation"), Principal: first.UndoBy, Tool: t.Undo.Tool, Invocation: compensationInvocation}
+	origin := core.Origin{
+		Run:        e.Run(first.UndoBy, "compensation"),
+		Principal:  first.UndoBy,
+		Tool:       t.Undo.Tool,
+		Invocation: compensationInvocation,
+	}
 	c := e.newCall(Request{Request: facts.Request{Origin: origin}, Target: e.undoer, own: true})
 	e.work.Go(func() {
 		claimed := c.parsed.Policy == p && c.claim(first.ID, facts.Executed{Origin: first.Origin, Tool: t})

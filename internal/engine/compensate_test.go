@@ -39,7 +39,8 @@ func TestACompensationIsMadeFromTheCallAndItsAnswer(t *testing.T) {
 		r.targetHeard("undo " + args + " of its own")
 		claim := r.lastStep(core.OpClaim)
 		o := claim.Command.Origin
-		r.is(fmt.Sprint(o.Run, " ", o.Principal, " ", o.Invocation, " ", string(claim.Detail.Args)), `p/boss/compensation boss {"gate":"compensation"} `+args)
+		r.is(fmt.Sprint(o.Run, " ", o.Principal, " ", o.Invocation, " ", string(claim.Detail.Args)),
+			`p/boss/compensation boss {"gate":"compensation"} `+args)
 
 		r.respond(engine.Lost(core.ReplyStopped, "Not sent."))
 		r.recorded("compensation requested", "dispatched", "ended failed stopped", "compensation stopped refused")

@@ -49,7 +49,8 @@ func (k *cutOffs) why(r route, after int, now time.Time) string {
 	if after == 0 || s.unanswered < after || !now.Before(s.until) {
 		return ""
 	}
-	return fmt.Sprintf("Its last %d writes had no answer, so the next is tried in %.0f s. An operator must check the server, and settle what `interlock calls --unknown` lists.",
+	return fmt.Sprintf("Its last %d writes had no answer, so the next is tried in %.0f s. "+
+		"An operator must check the server, and settle what `interlock calls --unknown` lists.",
 		s.unanswered, max(1, s.until.Sub(now).Seconds()))
 }
 
@@ -75,6 +76,7 @@ func (c *activeCall) countSilence(r Report) {
 		return
 	}
 	if after := c.parsed.Policy.CutOffAfter; c.engine.cutOffs.pause(c.route(), after, 1, time.Now()) == after {
-		c.engine.Log.Warn("a target does not answer writes, and is cut off until it does", "server", c.route().server, "tool", c.parsed.Origin.Tool, "principal", c.route().principal)
+		c.engine.Log.Warn("a target does not answer writes, and is cut off until it does",
+			"server", c.route().server, "tool", c.parsed.Origin.Tool, "principal", c.route().principal)
 	}
 }

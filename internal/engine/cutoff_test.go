@@ -11,7 +11,8 @@ import (
 )
 
 func TestASilentServerIsCutOffAndTriedAgain(t *testing.T) {
-	const text = "name: p\nceiling: 1s\nlate: 0s\ncut_off_after: 2\ntools:\n  pay: {writes: []}\n  mail: {writes: []}\n  far: {writes: []}\n  look: {reads: {record: row, id: result.id}}"
+	const text = "name: p\nceiling: 1s\nlate: 0s\ncut_off_after: 2\ntools:\n  pay: {writes: []}\n  mail: {writes: []}\n" +
+		"  far: {writes: []}\n  look: {reads: {record: row, id: result.id}}"
 	onRig(t, text, func(r *rig) {
 		for tool, server := range map[core.ToolID]string{"pay": "a", "mail": "a", "look": "a", "far": "b"} {
 			r.route(tool, facts.Route{Server: server})

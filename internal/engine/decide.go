@@ -84,7 +84,9 @@ func (c *activeCall) stillHolds(tx *trace.Tx, derived *facts.Result) bool {
 // commitDecision has core decide on the facts, and waits until that has led
 // somewhere: to the call's dispatch, to its end, or to a reason to decide again.
 func (c *activeCall) commitDecision(ctx context.Context, derived facts.Result) error {
-	cmd, detail, isNew := derived.Command(core.OpProceed, c.id), trace.Detail{Note: derived.Note}, c.id == 0
+	cmd := derived.Command(core.OpProceed, c.id)
+	detail := trace.Detail{Note: derived.Note}
+	isNew := c.id == 0
 	if isNew {
 		detail.Args = c.parsed.Logged()
 	}
@@ -103,12 +105,15 @@ func (c *activeCall) commitDecision(ctx context.Context, derived facts.Result) e
 			outdated = true
 		default:
 			if isNew {
-				if cmd.Call = c.input.Resumes; cmd.Call == 0 {
+				cmd.Call = c.input.Resumes
+				if cmd.Call == 0 {
 					cmd.Op, cmd.Call = core.OpAttempt, tx.NewCall()
 				}
 				c.subscribe(cmd.Call)
 			}
-			c.decided, c.basis, c.stage = derived, basis, tx.State().Stage(cmd.Origin.Run)
+			c.decided = derived
+			c.basis = basis
+			c.stage = tx.State().Stage(cmd.Origin.Run)
 			c.storeFor(tx, &cmd.Facts, tx.Step(cmd, detail))
 		}
 	})
@@ -146,5 +151,6 @@ func (c *activeCall) storeFor(tx *trace.Tx, f *core.Facts, events []core.Event) 
 }
 
 func (c *activeCall) storeRemarks(tx *trace.Tx, more ...facts.Remark) {
-	tx.Put(blobName(c.id, blobRemarks), tx.Now()+core.Time(c.parsed.Policy.Keep.Milliseconds()), value.Of(slices.Concat(c.decided.Remarks, more)))
+	tx.Put(blobName(c.id, blobRemarks), tx.Now()+core.Time(c.parsed.Policy.Keep.Milliseconds()),
+		value.Of(slices.Concat(c.decided.Remarks, more)))
 }

@@ -46,7 +46,8 @@ func TestACallThatIsAnsweredInTimeIsLeftAlone(t *testing.T) {
 		p := r.start("send", `{"n":1}`)
 		out := r.answer("fine")
 		result := p.ends(done)
-		r.is(fmt.Sprint(out.Call, result.Answer.Read(true).Text, result.Paused, result.Shadow), fmt.Sprint(result.Call, "fine", false, false))
+		r.is(fmt.Sprint(out.Call, result.Answer.Read(true).Text, result.Paused, result.Shadow),
+			fmt.Sprint(result.Call, "fine", false, false))
 		r.is(string(r.lastStep(core.OpAttempt).Detail.Args), `{"n":1}`)
 		r.sleep(2 * time.Second)
 		r.targetHeard(`send {"n":1}`)
@@ -126,7 +127,8 @@ func TestALostAnswerIsToldAsThat(t *testing.T) {
 		p = r.start("put", r.read(""))
 		r.respond(engine.Lost(core.ReplyStopped, "Not sent."))
 		result = p.ends("failed upstream")
-		r.is(result.Refusal, "unavailable: Not sent.\ninterlock: matched row A, version 1\ninterlock: evidence for row A: "+result.Evidence[0].Handle)
+		r.is(result.Refusal,
+			"unavailable: Not sent.\ninterlock: matched row A, version 1\ninterlock: evidence for row A: "+result.Evidence[0].Handle)
 	})
 }
 

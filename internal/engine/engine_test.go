@@ -90,7 +90,8 @@ func TestACallIsDecidedUnderOnePolicy(t *testing.T) {
 }
 
 func TestARecheckIsNotCarriedOverToAnotherPolicy(t *testing.T) {
-	const tools = "{get: {reads: {record: r, id: result.id}}, put: {writes: {record: r, id: args.id, recheck: {tool: get, args: {id: id}}}}%s}"
+	const tools = "{get: {reads: {record: r, id: result.id}}, put: {writes: {record: r, id: args.id, " +
+		"recheck: {tool: get, args: {id: id}}}}%s}"
 	w := open(t, fmt.Sprintf(tools, ""))
 	w.call("get", `{"id":1}`, "executed")
 	w.target.routing = func() { w.target.routing = func() { w.reload(fmt.Sprintf(tools, ", more: {}")) } }
@@ -120,7 +121,8 @@ func TestNoExpressionRunsUnderTheLedgersLock(t *testing.T) {
 	for stacks, seen := make([]byte, 1<<20), false; ; {
 		for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
 			evaluates := strings.Contains(stack, "expr.(*Expr).Holds")
-			if seen = seen || evaluates; evaluates && strings.Contains(stack, "trace.(*Ledger)") {
+			seen = seen || evaluates
+			if evaluates && strings.Contains(stack, "trace.(*Ledger)") {
 				t.Errorf("an expression runs inside the ledger:\n%s", stack)
 			}
 		}

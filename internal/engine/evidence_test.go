@@ -27,7 +27,8 @@ func cite(id string, x engine.Evidence) string {
 func TestARuleSeesTheRecordAsItsHandlesReadFoundIt(t *testing.T) {
 	for _, padding := range []int{0, 5000} {
 		onRig(t, strings.Replace(consulting, "handle_ttl: 5m", "handle_ttl: 70s", 1), func(r *rig) {
-			rows := r.call("list", "{}", fmt.Sprintf(`[{"id":"A","v":1,"open":false},{"id":"B","v":1,"open":true,"pad":"%*s"}]`, padding, "")).Evidence
+			rows := r.call("list", "{}",
+				fmt.Sprintf(`[{"id":"A","v":1,"open":false},{"id":"B","v":1,"open":true,"pad":"%*s"}]`, padding, "")).Evidence
 			r.sleep(69 * time.Second)
 			r.basis(0)
 			refused := r.start("edit", cite("A", rows[0])).ends("refused requirement_failed")

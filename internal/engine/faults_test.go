@@ -120,7 +120,8 @@ func TestAFailureWhileACallWaitsEndsIt(t *testing.T) {
 	onRig(t, asks, func(r *rig) {
 		p := r.start("ask", "{}")
 		id := r.lastCall()
-		r.meddle("CREATE TRIGGER no BEFORE INSERT ON interlock_commits WHEN instr(CAST(NEW.lines AS TEXT), 'dispatched') BEGIN SELECT RAISE(FAIL, 'no'); END")
+		r.meddle("CREATE TRIGGER no BEFORE INSERT ON interlock_commits WHEN instr(CAST(NEW.lines AS TEXT), " +
+			"'dispatched') BEGIN SELECT RAISE(FAIL, 'no'); END")
 		r.act(core.Command{Op: core.OpConfirm, Call: id, By: "user"})
 		r.is(p.ends("refused ledger").Call.String(), id.String())
 	})

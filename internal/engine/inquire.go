@@ -84,7 +84,11 @@ func (q inquiry) ask(ctx context.Context, args map[string]any, pause time.Durati
 // probe makes a read for the gate's own information, on behalf of a call. It is not ok if the target gave no answer.
 func (e *Engine) probe(ctx context.Context, of Request, read *facts.Call, args value.Raw) (a facts.Answer, ok bool) {
 	req := Request{Request: read.Request, Target: of.Target, Trace: of.Trace, own: true}
-	req.Args, req.Origin.Invocation, req.Probe, req.Retry, req.Impatient = args, ProbeInvocation, true, false, false
+	req.Args = args
+	req.Origin.Invocation = ProbeInvocation
+	req.Probe = true
+	req.Retry = false
+	req.Impatient = false
 	if facts.Parse(e.Policy(), req.Request, e.mac).Tool != read.Tool { // another case, or another policy, might write
 		return a, false
 	}

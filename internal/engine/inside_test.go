@@ -19,7 +19,8 @@ func TestACallLeavesItsSuccessorsInboxAlone(t *testing.T) {
 	paused, retry := &activeCall{engine: e}, &activeCall{engine: e}
 	paused.subscribe(7)
 	retry.subscribe(7)
-	if paused.unsubscribe(); e.inboxes[7] != &retry.inbox {
+	paused.unsubscribe()
+	if e.inboxes[7] != &retry.inbox {
 		t.Error("the retry no longer gets its events")
 	}
 }

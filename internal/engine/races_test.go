@@ -84,7 +84,9 @@ func TestACallGoesOnTheEvidenceThatStandsWhenItIsDecided(t *testing.T) {
 	onRig(t, "mode: receipts\n"+shop, func(r *rig) {
 		r.read("")
 		attempt, answer := r.lastStep(core.OpAttempt).Command, r.lastStep(core.OpAnswer).Command
-		attempt.Call, answer.Call, answer.Found = 99, 99, []core.Sighting{{Record: answer.Found[0].Record, Version: core.Version{Value: "2"}}}
+		attempt.Call, answer.Call, answer.Found = 99, 99, []core.Sighting{
+			{Record: answer.Found[0].Record, Version: core.Version{Value: "2"}},
+		}
 		r.ok(r.Ledger.Update(func(tx *trace.Tx) { tx.Put(4*99, tx.Now()+1000, []byte("[2,{}]\n")) })) // the records of call 99
 		release := r.hold(r.elsewhere())
 		p := r.start("put", `{"id":"A"}`)
@@ -237,7 +239,8 @@ func TestAClaimMeetsWhatChangedWhileItWasRouted(t *testing.T) {
 	onRig(t, booking, func(r *rig) {
 		r.CompensateThrough(r)
 		call := r.book()
-		r.whileRouting(r.reloading(strings.Replace(booking, "{seat: args.seat, ticket: result.ticket, said: text}", "{by: principal, at: now.getFullYear()}", 1)))
+		r.whileRouting(r.reloading(strings.Replace(booking, "{seat: args.seat, ticket: result.ticket, said: text}",
+			"{by: principal, at: now.getFullYear()}", 1)))
 		r.compensate(call)
 		r.targetHeard(`undo {"at":2000,"by":"agent"} of its own`)
 	})

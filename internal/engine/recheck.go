@@ -43,7 +43,8 @@ func (c *activeCall) startRechecks(ctx context.Context) *recheckSet {
 		queue <- r
 	}
 	close(queue)
-	q, id := inquiry{engine: c.engine, of: c.req, now: c.decided.Now}, c.id
+	q := inquiry{engine: c.engine, of: c.req, now: c.decided.Now}
+	id := c.id
 	c.engine.work.Go(func() {
 		defer close(s.done)
 		var readers sync.WaitGroup

@@ -23,7 +23,8 @@ func (c *activeCall) renew(ctx context.Context, result *Result) {
 			continue
 		}
 		req := Request{Request: r.FromStart().Request, Target: c.req.Target, Trace: c.req.Trace, own: true}
-		req.Origin.Invocation, req.Impatient = RenewalInvocation, true
+		req.Origin.Invocation = RenewalInvocation
+		req.Impatient = true
 		req.renewal = c.decided.Renewal(r, c.input.Rechecked, c.response.Answer.Read(true))
 		read := c.engine.Call(ctx, req)
 		result.Evidence = append(result.Evidence, read.Evidence...)

@@ -72,7 +72,9 @@ func (c *activeCall) evidence(all []core.Evidence, issued bool) (out []Evidence)
 		x := Evidence{Record: record.Kind, ID: c.shown(record), Version: e.Sighting.Version.Value}
 		if found := c.reading.Found; issued && e.Handle.Index <= len(found) && found[e.Handle.Index-1].Name.Record == record {
 			own := found[e.Handle.Index-1]
-			x.ID, x.Unsure, x.Part = own.Name.Shown(), own.Content.Notes.Unsure, own.Content.Notes.Part != nil
+			x.ID = own.Name.Shown()
+			x.Unsure = own.Content.Notes.Unsure
+			x.Part = own.Content.Notes.Part != nil
 		}
 		if issued && !c.decided.Call.Receipts() {
 			x.Handle = c.engine.mac.Token(e.Handle)
@@ -96,15 +98,23 @@ func (c *activeCall) result() Result {
 	if e.Kind == core.Paused {
 		r.Paused, r.Target = true, core.TargetUnknown
 	}
-	r.Evidence, r.Matched = c.evidence(e.Evidence, true), c.evidence(c.dispatched.Evidence, false)
+	r.Evidence = c.evidence(e.Evidence, true)
+	r.Matched = c.evidence(c.dispatched.Evidence, false)
 	if c.dispatched.Reason != "" {
-		r.Shadow, r.Code, r.Reason = true, trace.Code(*c.dispatched), c.dispatched.Reason
+		r.Shadow = true
+		r.Code = trace.Code(*c.dispatched)
+		r.Reason = c.dispatched.Reason
 	}
 	if !c.decided.Call.Receipts() {
-		r.Notice, r.Difference = c.notice(r.Report), c.difference
+		r.Notice = c.notice(r.Report)
+		r.Difference = c.difference
 	}
-	if r.Answer = c.response.Answer; c.answer.Lost {
-		r.Answer, r.Shadow, r.Code, r.Reason = nil, false, "unavailable", cmp.Or(c.response.Reason, core.ReasonUpstream)
+	r.Answer = c.response.Answer
+	if c.answer.Lost {
+		r.Answer = nil
+		r.Shadow = false
+		r.Code = "unavailable"
+		r.Reason = cmp.Or(c.response.Reason, core.ReasonUpstream)
 		r.Refusal = "unavailable: " + c.answer.Text
 		if e.Target == core.TargetUnknown && c.decided.Effect() {
 			r.Refusal += " " + refusal.Unknown
@@ -122,7 +132,8 @@ func (c *activeCall) notice(r Report) string {
 		lines = append(lines, fmt.Sprintf("interlock: matched %s %s, version %s", x.Record, value.Word(x.ID), value.Word(x.Version)))
 	}
 	for _, x := range r.Evidence {
-		lines = append(lines, fmt.Sprintf("interlock: %s for %s %s: %s", c.decided.Call.Policy.EvidenceArg, x.Record, value.Word(x.ID), x.Handle))
+		lines = append(lines,
+			fmt.Sprintf("interlock: %s for %s %s: %s", c.decided.Call.Policy.EvidenceArg, x.Record, value.Word(x.ID), x.Handle))
 		if x.Unsure {
 			lines = append(lines, "interlock: that answer may be an error, or say that there is no such "+string(x.Record)+
 				"; a person must confirm any change to it")
@@ -132,7 +143,9 @@ func (c *activeCall) notice(r Report) string {
 		lines = append(lines, "interlock: a handle from this answer holds only if the answer shows all of that record")
 	}
 	for _, x := range c.evidence(c.end.Withheld, true) {
-		lines = append(lines, fmt.Sprintf("interlock: no evidence for %s %s, which may have changed during this call; read it again", x.Record, value.Word(x.ID)))
+		lines = append(lines,
+			fmt.Sprintf("interlock: no evidence for %s %s, which may have changed during this call; read it again",
+				x.Record, value.Word(x.ID)))
 	}
 	if c.reading.Trouble != "" {
 		lines = append(lines, "interlock: "+c.reading.Trouble)

@@ -74,7 +74,8 @@ func newRig(t *testing.T, dir, text string) *rig {
 		r.steps = append(r.steps, s)
 		for _, e := range s.Events {
 			if e.Kind != core.Ticked && e.Kind != core.Attempted {
-				r.events = append(r.events, strings.Join(strings.Fields(fmt.Sprint(e.Kind, " ", e.Outcome, " ", e.Target, " ", e.Reason, " ", e.Result)), " "))
+				r.events = append(r.events,
+					strings.Join(strings.Fields(fmt.Sprint(e.Kind, " ", e.Outcome, " ", e.Target, " ", e.Reason, " ", e.Result)), " "))
 			}
 		}
 	})
@@ -83,7 +84,8 @@ func newRig(t *testing.T, dir, text string) *rig {
 }
 
 func (r *rig) ok(err error) {
-	if r.Helper(); err != nil {
+	r.Helper()
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -143,13 +145,15 @@ func (r *rig) lastStep(op core.Op) trace.Step {
 }
 
 func (r *rig) is(got, want string) {
-	if r.Helper(); got != want {
+	r.Helper()
+	if got != want {
 		r.Fatalf("got %q, want %q", got, want)
 	}
 }
 
 func (r *rig) has(got, want string) {
-	if r.Helper(); !strings.Contains(got, want) {
+	r.Helper()
+	if !strings.Contains(got, want) {
 		r.Fatalf("%q lacks %q", got, want)
 	}
 }
@@ -292,7 +296,8 @@ func (r *rig) start(tool core.ToolID, args string, changes ...func(*engine.Reque
 
 func (p pending) waits() {
 	p.Helper()
-	if synctest.Wait(); len(p.results) > 0 {
+	synctest.Wait()
+	if len(p.results) > 0 {
 		p.Fatalf("the call has ended: %+v", <-p.results)
 	}
 }
@@ -300,7 +305,8 @@ func (p pending) waits() {
 // ends wants the outcome, then the reason or else the target.
 func (p pending) ends(want string) engine.Result {
 	p.Helper()
-	if synctest.Wait(); len(p.results) == 0 {
+	synctest.Wait()
+	if len(p.results) == 0 {
 		p.Fatalf("the call has not ended; want %s", want)
 	}
 	result := <-p.results

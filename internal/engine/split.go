@@ -56,7 +56,8 @@ func (e *Engine) Admit(ctx context.Context, req Request, note value.Raw) *Result
 	c.memo, _ = json.Marshal(memo{c.parsed.Policy.Digest, req.Args, note}) // arguments that are no JSON are refused
 	err := c.admit(ctx)
 	if err == nil && c.end == nil {
-		if err = e.Ledger.Sync(); c.inbox.holdsEnd() { // it was aborted meanwhile
+		err = e.Ledger.Sync()
+		if c.inbox.holdsEnd() { // it was aborted meanwhile
 			err = c.awaitEnd(ctx)
 		}
 	}
@@ -99,7 +100,8 @@ func (e *Engine) Conclude(ctx context.Context, a Admitted, target Target, answer
 	c := e.newCall(Request{Request: facts.Request{Origin: a.Origin, Args: a.memo.Args, Reported: true}, Target: target})
 	c.id = a.ID
 	var err error
-	if c.decided, err = c.derive(ctx); err != nil {
+	c.decided, err = c.derive(ctx)
+	if err != nil {
 		return err
 	}
 	if a.memo.Policy != c.parsed.Policy.Digest && !answer.Lost {

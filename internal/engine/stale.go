@@ -54,7 +54,8 @@ func (c *activeCall) readsOf(record core.Record) (stale, valid *facts.Sibling) {
 		}
 		for i, status := range []core.Status{core.StatusStale, core.StatusValid} {
 			if read, found := tx.State().Latest(run, record, status); found && read.Handle.Call > spent.Handle.Call {
-				reads[i], lines[i] = read, newRecordStore(tx).line(read.Handle)
+				reads[i] = read
+				lines[i] = newRecordStore(tx).line(read.Handle)
 			}
 		}
 	})

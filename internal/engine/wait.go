@@ -51,11 +51,13 @@ func (c *activeCall) follow(ctx context.Context, e timedEvent, overtaken bool) b
 	}
 	switch e.Kind {
 	case core.Rechecking:
-		if c.phase = core.PhaseChecking; !c.inbox.holdsEnd() {
+		c.phase = core.PhaseChecking
+		if !c.inbox.holdsEnd() {
 			c.rechecks = c.startRechecks(ctx)
 		}
 	case core.Held:
-		if c.phase = core.PhaseWaiting; e.Reason == core.ReasonConfirmation && c.req.Confirm != nil && (!overtaken || c.req.Impatient) {
+		c.phase = core.PhaseWaiting
+		if e.Reason == core.ReasonConfirmation && c.req.Confirm != nil && (!overtaken || c.req.Impatient) {
 			c.req.Confirm(e.Related, c.basis)
 			c.req.Confirm = nil
 		}
@@ -86,11 +88,13 @@ func (c *activeCall) awaitEnd(ctx context.Context) (err error) {
 }
 
 func (c *activeCall) cancel(cause error) error {
-	cmd, detail := core.Command{Op: core.OpCancel, Call: c.id}, trace.Detail{}
+	cmd := core.Command{Op: core.OpCancel, Call: c.id}
+	detail := trace.Detail{}
 	if errors.Is(cause, ErrShutdown) {
 		detail.Note = cause.Error()
 	} else {
-		cmd.Left, cmd.By = !errors.Is(cause, ErrCancelled), c.req.Origin.Principal
+		cmd.Left = !errors.Is(cause, ErrCancelled)
+		cmd.By = c.req.Origin.Principal
 	}
 	return c.engine.Ledger.Update(func(tx *trace.Tx) {
 		if known, ok := tx.State().Call(c.id); ok && known.Live() {

@@ -39,7 +39,8 @@ func TestThePersonIsAskedOnceAndOnlyToConfirm(t *testing.T) {
 		r.answer("{}")
 		p.ends(done)
 		other.waits()
-		r.recorded("held approval", "held confirmation", "approved", "held confirmation", "confirmed", "dispatched", "ended executed executed")
+		r.recorded("held approval", "held confirmation", "approved", "held confirmation",
+			"confirmed", "dispatched", "ended executed executed")
 		r.is(strings.Join(asked, "|"), fmt.Sprint(id, " ", r.basis(id)))
 		r.has(asked[0], `"Lee"`)
 		r.is(string(r.lastStep(core.OpProceed).Detail.Args), "")
@@ -77,7 +78,8 @@ func TestAReloadThatReadsAWaitingCallAsAnotherEndsIt(t *testing.T) {
 	onRig(t, asking, func(r *rig) {
 		p := r.start("ask", `{"proof":[]}`)
 		id := r.lastStep(core.OpAttempt).Command.Call
-		r.ok(r.Reload(r.policy("evidence_arg: proof\n" + strings.Replace(asking, "ask: {writes: []", "ask: {writes: {record: row, id: '\"A\"'}", 1))))
+		r.ok(r.Reload(
+			r.policy("evidence_arg: proof\n" + strings.Replace(asking, "ask: {writes: []", "ask: {writes: {record: row, id: '\"A\"'}", 1))))
 		r.act(core.Command{Op: core.OpConfirm, Call: id, By: "user"})
 		p.ends("refused cancelled")
 		r.has(r.lastStep(core.OpCancel).Detail.Note, "another call")

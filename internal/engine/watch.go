@@ -20,7 +20,8 @@ func (e *Engine) looked(err error) time.Duration {
 	if err == nil && e.Health() != nil { // a ledger that can be read may still take no write
 		err = e.Ledger.Tick()
 	}
-	if e.note(err); err != nil {
+	e.note(err)
+	if err != nil {
 		return idlePoll
 	}
 	var requested []core.Call
@@ -32,7 +33,8 @@ func (e *Engine) looked(err error) time.Duration {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.idle = len(e.inboxes)+len(requested) == 0; e.idle {
+	e.idle = len(e.inboxes)+len(requested) == 0
+	if e.idle {
 		return idlePoll
 	}
 	return poll

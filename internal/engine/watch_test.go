@@ -49,7 +49,8 @@ func TestACompensationIsClaimedPromptlyWhetherOrNotCallsKeepComing(t *testing.T)
 			r.sleep(100 * time.Millisecond)
 			r.act(core.Command{Op: core.OpCompensate, Call: booked, By: "boss", Wait: 1000})
 			for range 3 {
-				if r.sleep(10 * time.Millisecond); busy {
+				r.sleep(10 * time.Millisecond)
+				if busy {
 					r.start("get", "{}")
 				}
 			}

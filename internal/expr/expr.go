@@ -52,7 +52,8 @@ func (e *Expr) lookUp(s *Scope) (v any, found bool) {
 	v, _ = s.Variable(e.path[0])
 	for _, field := range e.path[1:] {
 		object, _ := v.(map[string]any)
-		if v, found = object[field]; !found {
+		v, found = object[field]
+		if !found {
 			break
 		}
 	}
@@ -92,7 +93,8 @@ func (e *Expr) Optional(s *Scope) (v any, present bool, err error) {
 }
 
 func (s *Scope) export(out ref.Val) (any, error) {
-	if s.weigh(out, 1); s.Work < 0 { // a short expression can repeat a long value many times
+	s.weigh(out, 1)
+	if s.Work < 0 { // a short expression can repeat a long value many times
 		return nil, errTooMuchWork
 	}
 	return plain(out)

@@ -74,16 +74,21 @@ func TestANumberThatCannotBeHeldIsComparedWithNothing(t *testing.T) {
 	args := parsed(t, `{"x":9.00000000000000000001,"list":[1,9.00000000000000000001],"deep":{"a":[9.00000000000000000001]},"nine":9}`)
 	for _, rule := range []string{
 		"args.x == 9", "args.x != 9", "9 == args.x", "args.nine != args.x", "args.x == args.x", "args.x > 9", "args.x + 0 == 9",
-		"args.x in [9]", "!(args.x in [9])", "9 in args.list", "args.x in {9: 1}", "{9: true}[?args.x].hasValue()", "args.?x.orValue(0) == 9",
-		"args.?x == optional.of(9)", "args.list == [1, 9]", `args.deep != {"a": [9]}`, "args.list.exists(n, n == 9)", "args.list.map(n, n) == [1, 9]",
-		"sets.contains(args.list, [9])", "sets.intersects([9], args.list)", "size(args.list.distinct()) == 2", "math.greatest(args.list) == 9",
+		"args.x in [9]", "!(args.x in [9])", "9 in args.list", "args.x in {9: 1}",
+		"{9: true}[?args.x].hasValue()", "args.?x.orValue(0) == 9",
+		"args.?x == optional.of(9)", "args.list == [1, 9]", `args.deep != {"a": [9]}`,
+		"args.list.exists(n, n == 9)", "args.list.map(n, n) == [1, 9]",
+		"sets.contains(args.list, [9])", "sets.intersects([9], args.list)",
+		"size(args.list.distinct()) == 2", "math.greatest(args.list) == 9",
 		`string(args.x) == "9"`, `"%s".format([args.x]) == "9"`, "int(args.x) == 9", "sum(args.list) == 10",
 	} {
 		if holds, err := compile(t, rule).Holds(over(args), true); err == nil {
 			t.Errorf("%s gives %v", rule, holds)
 		}
 	}
-	for _, rule := range []string{"args.deep != null", `"a" in args.deep`, "size(args.list + args.list) == 4", "args.list.exists(n, n == 1)"} {
+	for _, rule := range []string{
+		"args.deep != null", `"a" in args.deep`, "size(args.list + args.list) == 4", "args.list.exists(n, n == 1)",
+	} {
 		if holds, err := compile(t, rule).Holds(over(args), false); !holds {
 			t.Errorf("%s compares no such number, and gives %v", rule, err)
 		}
@@ -97,19 +102,32 @@ func TestNoExpressionsWorkIsTheAgentsToChoose(t *testing.T) {
 		a, b = append(a, n), append(b, -n-1)
 	}
 	text := strings.Repeat("a", 1<<20)
-	args := map[string]any{"a": a, "b": b, "nested": []any{a}, "text": text, "part": text[:1<<19] + "b", "n": int64(1 << 40), "pattern": "(a{0,1000})b"}
+	args := map[string]any{
+		"a":       a,
+		"b":       b,
+		"nested":  []any{a},
+		"text":    text,
+		"part":    text[:1<<19] + "b",
+		"n":       int64(1 << 40),
+		"pattern": "(a{0,1000})b",
+	}
 	for _, source := range []string{
 		"sets.intersects(args.a, args.b)", "sets.contains(args.a, args.a)", "sets.equivalent(args.a, args.a)", "args.a.distinct()",
-		"args.a.all(x, args.b.all(y, true))", "args.a.exists(x, x in args.b)", "args.a.all(x, args.nested == args.nested)", "args.a.all(x, size(args.text) > 0)",
-		"args.a.map(x, args.nested)", "args.text.indexOf(args.part)", "args.text.lastIndexOf(args.part)", `args.text.replace("a", args.text)`,
-		`args.a.map(x, "").join(args.text)`, "args.text.matches(args.pattern)", "regex.extract(args.text, args.pattern)", `regex.replace(args.text, "a", args.text)`,
+		"args.a.all(x, args.b.all(y, true))", "args.a.exists(x, x in args.b)",
+		"args.a.all(x, args.nested == args.nested)", "args.a.all(x, size(args.text) > 0)",
+		"args.a.map(x, args.nested)", "args.text.indexOf(args.part)",
+		"args.text.lastIndexOf(args.part)", `args.text.replace("a", args.text)`,
+		`args.a.map(x, "").join(args.text)`, "args.text.matches(args.pattern)",
+		"regex.extract(args.text, args.pattern)", `regex.replace(args.text, "a", args.text)`,
 		"lists.range(args.n)", `args.a.all(x, args.b.all(y, true) || true)`, "args.a.all(x, args.text.lowerAscii() != '')",
 	} {
 		if _, err := compile(t, source).Value(over(args)); err == nil || err.Error() != errTooMuchWork.Error() {
 			t.Errorf("%s: got %v", source, err)
 		}
 	}
-	for _, rule := range []string{"sets.intersects(args.a, [1, 2])", "args.a.all(x, x >= 0)", `!args.text.matches("b+$")`, `args.a.all(x, args.text.startsWith("a"))`} {
+	for _, rule := range []string{
+		"sets.intersects(args.a, [1, 2])", "args.a.all(x, x >= 0)", `!args.text.matches("b+$")`, `args.a.all(x, args.text.startsWith("a"))`,
+	} {
 		if holds, err := compile(t, rule).Holds(over(args), false); !holds {
 			t.Errorf("%s is linear, and gives %v", rule, err)
 		}

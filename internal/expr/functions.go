@@ -26,8 +26,11 @@ var baseEnv = sync.OnceValue(func() *cel.Env {
 			cel.UnaryBinding(func(p ref.Val) ref.Val { return types.String(cleanPath(string(p.(types.String)))) }))),
 		cel.Function("joinID", cel.Overload("joinID", []*cel.Type{cel.ListType(cel.DynType)}, cel.StringType, cel.UnaryBinding(joinID))),
 		cel.Function("parseJSON", cel.Overload("parseJSON", []*cel.Type{cel.StringType}, cel.DynType, cel.UnaryBinding(parseJSON))),
-		cel.Function("shellCommands", cel.Overload("shellCommands", []*cel.Type{cel.StringType}, cel.ListType(cel.ListType(cel.StringType)), cel.UnaryBinding(shellCommands))),
-		cel.Function(operandFunction, cel.Overload(operandFunction, []*cel.Type{cel.DynType}, cel.DynType, cel.UnaryBinding(func(v ref.Val) ref.Val { return v }))),
+		cel.Function("shellCommands",
+			cel.Overload("shellCommands", []*cel.Type{cel.StringType},
+				cel.ListType(cel.ListType(cel.StringType)), cel.UnaryBinding(shellCommands))),
+		cel.Function(operandFunction,
+			cel.Overload(operandFunction, []*cel.Type{cel.DynType}, cel.DynType, cel.UnaryBinding(func(v ref.Val) ref.Val { return v }))),
 		cel.Function("sum", cel.Overload("sum", []*cel.Type{cel.ListType(cel.DynType)}, cel.DynType, cel.UnaryBinding(sum))),
 	}
 	for name, op := range arithmetic {

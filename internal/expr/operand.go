@@ -50,7 +50,10 @@ var (
 	// These may go through their later operands once for each byte or item of the first.
 	repeating = []string{"indexOf", "lastIndexOf", "replace", "join"}
 	patterns  = []string{"matches", "regex.extract", "regex.extractAll", "regex.replace"}
-	factors   = map[string]int{"sort": 16, "@sortByAssociatedKeys": 16, "sum": 4, "joinID": 4, "parseJSON": 4, "shellCommands": 16, "split": 4, "regex.extractAll": 4}
+	factors   = map[string]int{
+		"sort": 16, "@sortByAssociatedKeys": 16, "sum": 4, "joinID": 4, "parseJSON": 4,
+		"shellCommands": 16, "split": 4, "regex.extractAll": 4,
+	}
 )
 
 // tariffOf returns the tariff of a call's operand i, or false if it needs no check.
@@ -66,7 +69,8 @@ func tariffOf(call ast.Expr, operands []ast.Expr, i int) (tariff, bool) {
 	case product && i == 0:
 		t.notes = call.ID()
 	case product && (slices.Contains(pairwise, name) || !constant(operands[i])):
-		if t.multiplied = call.ID(); pattern && i == 1 {
+		t.multiplied = call.ID()
+		if pattern && i == 1 {
 			t.factor = 64 // a short pattern can repeat a part 1,000 times
 		}
 	case constant(operands[i]):
@@ -78,7 +82,10 @@ func tariffOf(call ast.Expr, operands []ast.Expr, i int) (tariff, bool) {
 	case strings.HasPrefix(name, "get") && i == 1:
 		t.factor = 1000 // a time zone is loaded from a file
 	default:
-		t.shallow, t.mapKeys, t.squared, t.counted = name == "size", name == operators.In && i == 1, name == "distinct", name == "lists.range"
+		t.shallow = name == "size"
+		t.mapKeys = name == operators.In && i == 1
+		t.squared = name == "distinct"
+		t.counted = name == "lists.range"
 	}
 	return t, true
 }
@@ -93,7 +100,9 @@ func constant(e ast.Expr) bool {
 // meter wraps the operands and the loops' ranges of a checked tree, and returns
 // the option that makes the wrappers do their checks.
 func meter(tree *ast.AST) cel.ProgramOption {
-	factory, next, tariffs := ast.NewExprFactory(), ast.MaxID(tree), map[int64]tariff{}
+	factory := ast.NewExprFactory()
+	next := ast.MaxID(tree)
+	tariffs := map[int64]tariff{}
 	wrap := func(e ast.Expr, t tariff) ast.Expr {
 		next++
 		tariffs[next] = t
@@ -101,7 +110,8 @@ func meter(tree *ast.AST) cel.ProgramOption {
 	}
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(node ast.Expr) {
 		if loop := node.AsComprehension(); node.Kind() == ast.ComprehensionKind {
-			node.SetKindCase(factory.NewComprehensionTwoVar(node.ID(), wrap(loop.IterRange(), tariff{factor: 1, shallow: true}), loop.IterVar(),
+			node.SetKindCase(factory.NewComprehensionTwoVar(node.ID(),
+				wrap(loop.IterRange(), tariff{factor: 1, shallow: true}), loop.IterVar(),
 				loop.IterVar2(), loop.AccuVar(), loop.AccuInit(), loop.LoopCondition(), loop.LoopStep(), loop.Result()))
 		}
 		if node.Kind() != ast.CallKind {
@@ -212,7 +222,8 @@ func (s *Scope) weigh(v ref.Val, factor int) (inexact bool) {
 		object, isMap := v.(traits.Mapper)
 		for it := v.Iterator(); s.Work >= 0 && it.HasNext() == types.True; {
 			item := it.Next()
-			if inexact = s.weigh(item, factor) || inexact; isMap {
+			inexact = s.weigh(item, factor) || inexact
+			if isMap {
 				inexact = s.weigh(object.Get(item), factor) || inexact
 			}
 		}

@@ -11,7 +11,9 @@ import (
 
 // study notes what the expression reads, and swaps in the exact arithmetic.
 func (e *Expr) study(tree *ast.AST, variables []string) {
-	factory, root, next := ast.NewExprFactory(), tree.Expr(), ast.MaxID(tree)
+	factory := ast.NewExprFactory()
+	root := tree.Expr()
+	next := ast.MaxID(tree)
 	ast.PostOrderVisit(root, ast.NewExprVisitor(func(node ast.Expr) {
 		if of, field, ok := access(node); ok {
 			e.noteInput(node)
@@ -26,7 +28,9 @@ func (e *Expr) study(tree *ast.AST, variables []string) {
 			e.names = append(e.names, node.AsIdent())
 		case node.Kind() == ast.SelectKind && node.AsSelect().IsTestOnly():
 			e.tested = append(e.tested, node.AsSelect().Operand().AsIdent())
-		case slices.Contains([]string{operators.Equals, operators.NotEquals, operators.OptSelect, operators.OptIndex, "type"}, call.FunctionName()):
+		case slices.Contains([]string{
+			operators.Equals, operators.NotEquals, operators.OptSelect, operators.OptIndex, "type",
+		}, call.FunctionName()):
 			for _, operand := range call.Args() {
 				e.tested = append(e.tested, operand.AsIdent())
 			}

@@ -36,11 +36,14 @@ func (d *derivation) bind(n *policy.Need) {
 	bound, complete := d.lookUp(n, ids)
 	for _, b := range bound {
 		need := core.Need{Record: b.Record, Write: n.Write, Recheck: n.Recheck != nil, MayCreate: n.MayCreate, From: b.Evidence.Handle}
-		if d.Bound = append(d.Bound, b); !slices.Contains(d.facts.Needs, need) {
+		d.Bound = append(d.Bound, b)
+		if !slices.Contains(d.facts.Needs, need) {
 			d.facts.Needs = append(d.facts.Needs, need)
 		}
 		content, known := d.contentOf(b)
-		bodies, versions, complete = append(bodies, content.Body), append(versions, content.Version), complete && known
+		bodies = append(bodies, content.Body)
+		versions = append(versions, content.Version)
+		complete = complete && known
 	}
 	if !complete {
 		return
@@ -49,7 +52,8 @@ func (d *derivation) bind(n *policy.Need) {
 	if !isList {
 		body, version = bodies[0], versions[0]
 	}
-	if d.records[n.Name] = body; n.IfMatch != "" && version != nil {
+	d.records[n.Name] = body
+	if n.IfMatch != "" && version != nil {
 		d.versions[n.IfMatch] = version
 	}
 }
@@ -74,17 +78,20 @@ func (d *derivation) idOf(n *policy.Need) (id any, applies bool) {
 	if d.blocked(n.ID) {
 		return nil, false
 	}
-	if id, err = n.ID.Value(&d.scope.Scope); err != nil {
+	id, err = n.ID.Value(&d.scope.Scope)
+	if err != nil {
 		d.object(unevaluable(core.ReasonBadArguments, n.ID, err))
 		return nil, false
-	} else if follows && id == nil {
+	}
+	if follows && id == nil {
 		return d.waive(n)
 	}
 	return id, true
 }
 
 func (d *derivation) waive(n *policy.Need) (id any, applies bool) {
-	d.waived, d.records[n.Name] = append(d.waived, n.Name), nil
+	d.waived = append(d.waived, n.Name)
+	d.records[n.Name] = nil
 	return nil, false
 }
 

@@ -70,7 +70,8 @@ func Parse(p *policy.Policy, r Request, mac handle.MAC) *Call {
 	c := &Call{Request: r, Policy: p, Origin: r.Origin, mac: mac}
 	c.Tool, c.Listed = p.Tool(r.Origin.Tool)
 	if err := c.parse(r.Args); err != nil {
-		c.args, c.fault = nil, Remark{Reason: core.ReasonBadArguments, Text: err.Error() + "."}
+		c.args = nil
+		c.fault = Remark{Reason: core.ReasonBadArguments, Text: err.Error() + "."}
 		if errors.Is(err, value.ErrTooDeep) || errors.Is(err, errTooMany) {
 			c.fault.Reason = core.ReasonTooLarge
 		}
@@ -83,7 +84,9 @@ func Parse(p *policy.Policy, r Request, mac handle.MAC) *Call {
 	for _, name := range c.Tool.Supplied {
 		delete(c.args, name)
 	}
-	c.Origin.Policy, c.Origin.Tool, c.Origin.Case = p.Name, core.ToolID(handle.Label(string(r.Origin.Tool))), c.Tool.Case
+	c.Origin.Policy = p.Name
+	c.Origin.Tool = core.ToolID(handle.Label(string(r.Origin.Tool)))
+	c.Origin.Case = c.Tool.Case
 	c.Fingerprint = mac.Digest(value.Append(nil, []any{string(p.Name), string(c.Origin.Tool), c.args}))
 	return c
 }
@@ -102,10 +105,13 @@ func (c *Call) parse(raw value.Raw) error {
 		return errors.New("the arguments must be a JSON object")
 	}
 	var err error
-	if c.members, err = value.ParseObject(raw); err != nil {
+	c.members, err = value.ParseObject(raw)
+	if err != nil {
 		return fmt.Errorf("the arguments are not valid JSON: %w", err)
 	}
-	known, evidenceArg, takes := c.Tool.Arguments, c.Policy.EvidenceArg, c.Tool.TakesEvidence() && !c.Receipts()
+	known := c.Tool.Arguments
+	evidenceArg := c.Policy.EvidenceArg
+	takes := c.Tool.TakesEvidence() && !c.Receipts()
 	if takes {
 		known = append(slices.Clip(known), evidenceArg)
 	}
@@ -169,7 +175,8 @@ func (c *Call) cite(evidence any) error {
 			return fmt.Errorf("%q must be an array of handles, each a string", c.Policy.EvidenceArg)
 		}
 		c.foreign = c.foreign || word.MatchString(text) && !handle.Resembles(text)
-		if tokens = append(tokens, word.FindAllString(text, MaxRecords+1)...); len(tokens) > MaxRecords {
+		tokens = append(tokens, word.FindAllString(text, MaxRecords+1)...)
+		if len(tokens) > MaxRecords {
 			return errTooMany
 		}
 	}

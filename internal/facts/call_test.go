@@ -12,7 +12,9 @@ import (
 )
 
 func TestTheZeroResultRefuses(t *testing.T) {
-	for _, r := range []facts.Result{{}, newWorld(t, get+"put: {writes: {record: row, id: args.id}}").parse("put", `{"id":1}`).Derive(facts.Input{})} {
+	for _, r := range []facts.Result{
+		{}, newWorld(t, get+"put: {writes: {record: row, id: args.id}}").parse("put", `{"id":1}`).Derive(facts.Input{}),
+	} {
 		events := core.New().Step(r.Command(core.OpAttempt, 7))
 		equal(t, fmt.Sprint(events[1].Kind, events[1].Call), "refusedc7")
 	}
@@ -22,7 +24,8 @@ func TestTheZeroResultRefuses(t *testing.T) {
 func TestArgumentsThatCannotBeChecked(t *testing.T) {
 	w := newWorld(t, get+"put: {writes: {record: row, id: args.id}, require: ['!has(args.to) || args.to.bank == 1']}\nmode: handles")
 	list := func(item string, n int) string { return "[" + strings.Repeat(item+",", n-1) + item + "]" }
-	const twice, unfit = `bad_arguments||the key "id" is given twice.|`, "bad_arguments|args.id|`args.id` must give the row's id, as a string or a whole number.|"
+	const twice, unfit = `bad_arguments||the key "id" is given twice.|`, "bad_arguments|args.id|`args.id` must give the row's " +
+		"id, as a string or a whole number.|"
 	const tooMany = "too_large||a call may name at most 1000 records.|"
 	for args, want := range map[string]string{
 		`{"id":"C1"}`: "", `{"id":30.0,"evidence":null}`: "", `{"id":1e30}`: "", `{"id":"C1","to":{"bank":1}}`: "",
@@ -45,10 +48,11 @@ func TestArgumentsThatCannotBeChecked(t *testing.T) {
 		``:                                   "bad_arguments|args.id|`args.id` cannot be evaluated on these arguments.|no such key: id",
 		`{"id":` + list("1", 1000) + `}`:     "",
 		`{"id":` + list("1", 1001) + `}`:     tooMany,
-		`{"id":1,"evidence":` + list(`"a"`, 1000) + `}`:                            "",
-		`{"id":1,"evidence":` + list(`"a"`, 1001) + `}`:                            tooMany,
-		`{"id":1,"evidence":"` + strings.Repeat("a ", 1001) + `"}`:                 tooMany,
-		`{"id":1,"a":` + strings.Repeat("[", 101) + strings.Repeat("]", 101) + `}`: "too_large||the arguments nest more than 100 levels deep.|",
+		`{"id":1,"evidence":` + list(`"a"`, 1000) + `}`:            "",
+		`{"id":1,"evidence":` + list(`"a"`, 1001) + `}`:            tooMany,
+		`{"id":1,"evidence":"` + strings.Repeat("a ", 1001) + `"}`: tooMany,
+		`{"id":1,"a":` + strings.Repeat("[", 101) + strings.Repeat("]", 101) +
+			`}`: "too_large||the arguments nest more than 100 levels deep.|",
 	} {
 		r := w.derive("put", args)
 		f := r.Command(core.OpAttempt, 1).Facts
@@ -86,18 +90,25 @@ func TestEvidenceIsTheGatesOwn(t *testing.T) {
 
 // These values are in ledgers that the first release wrote. The key here is not a secret one.
 func TestFingerprintsDigestsAndKeysAreStoredFormat(t *testing.T) {
-	w := newWorld(t, get+`pay out: {writes: [], destination: {value: args.to}, limits: [{sum: args.n  + 1, max: 5, per: principal, window: 1h}, {max: 1, per: run}]}`)
+	w := newWorld(t,
+		get+`pay out: {writes: [], destination: {value: args.to}, limits: [{sum: args.n  + 1, max: 5, `+
+			`per: principal, window: 1h}, {max: 1, per: run}]}`)
 	w.input.Route.Server, w.request.Origin.Principal = "bank", "a/b"
 	f := w.facts("pay out", `{"to":"x","n":1.50}`)
 	equal(t, f.Terms.Fingerprint, mac.Digest([]byte(`["p","pay out",{"n":1.5,"to":"x"}]`)))
 	equal(t, f.Terms.Destination, mac.Digest([]byte("bank\x00\"x\"")))
-	equal(t, f.Limits[0], core.Limit{Key: "p/pay%20out/a%2Fb/args.n+1 per principal in 1h0m0s", Amount: 2_500_000, Max: 5_000_000, Window: 3_600_000})
+	equal(t, f.Limits[0], core.Limit{
+		Key: "p/pay%20out/a%2Fb/args.n+1 per principal in 1h0m0s", Amount: 2_500_000, Max: 5_000_000, Window: 3_600_000,
+	})
 	equal(t, f.Limits[1], core.Limit{Key: "p/pay%20out/a%2Fb/calls per run in 0s", PerRun: true, Amount: 1_000_000, Max: 1_000_000})
 	for _, a := range []facts.Answer{
 		{Text: `{"id": "A", "content": "text"}`}, {Structured: value.Raw(`{"id":"A","content":"text"}`)},
-		{Structured: value.Raw(`{"id":"A","content":"text"}`), Text: "text"}, {Structured: value.Raw(`{"id":"A","content":"text"}`), Text: `{"id": "A", "content": "text"}`},
+		{Structured: value.Raw(`{"id":"A","content":"text"}`), Text: "text"},
+		{Structured: value.Raw(`{"id":"A","content":"text"}`), Text: `{"id": "A", "content": "text"}`},
 	} {
-		equal(t, w.derive("get", "{}").Observe(a).Found[0].Sighting.Version, core.Version{Source: "get", Value: string(mac.Digest([]byte(`{"content":"text","id":"A"}`)))})
+		equal(t, w.derive("get", "{}").Observe(a).Found[0].Sighting.Version, core.Version{
+			Source: "get", Value: string(mac.Digest([]byte(`{"content":"text","id":"A"}`))),
+		})
 	}
 
 	w = newWorld(t, `cat: {reads: {record: file, id: args.path}, destination: {value: args.path}}
@@ -105,7 +116,8 @@ func TestFingerprintsDigestsAndKeysAreStoredFormat(t *testing.T) {
   put: {writes: {record: file, id: args.path}, destination: {value: args.path}}`)
 	equal(t, w.facts("cat", `{"path":"f"}`).Terms.Destination, mac.Digest([]byte("\x00\"f\"")))
 	equal(t, w.call("cat", `{"path":"f"}`, "words").Found[0].Sighting.Version.Value, string(mac.Digest([]byte(`"words"`))))
-	equal(t, string(w.derive("put", `{"path":"f"}`).Basis()), `{"args":{"path":"f"},"destination":"f","records":{"file":null},"versions":{}}`)
+	equal(t, string(w.derive("put", `{"path":"f"}`).Basis()),
+		`{"args":{"path":"f"},"destination":"f","records":{"file":null},"versions":{}}`)
 	listed := w.derive("list", "{}").Observe(facts.Answer{Structured: value.Raw(`[{"id":1}]`), Text: "One row."})
 	equal(t, listed.Found[0].Sighting.Version.Value, string(mac.Digest([]byte(`{"id":1}`))))
 }
@@ -146,11 +158,13 @@ func TestCases(t *testing.T) {
     limits: {max: 3, per: run}
     cases:
       - {name: get, when: args.op == "get", reads: {record: row, id: result.id}}
-      - {name: void, when: args.op == "void", writes: {record: row, id: args.id, recheck: {tool: manage, args: {op: args.via}}}, limits: {max: 1, per: run}}
+      - {name: void, when: args.op == "void", writes: {record: row, id: args.id, recheck: {tool: manage, args: {op: args.via}}},
+         limits: {max: 1, per: run}}
       - {name: purge, when: args.op == "purge", roles: [boss], writes: []}
 roles: {staff: [agent, lee], boss: [lee, kim]}`)
 	equal(t, said(w.verdict("manage", `{"op":"other"}`, "operation_unlisted")), "operation_unlisted|||")
-	equal(t, said(w.verdict("manage", `{}`, "bad_arguments")), "bad_arguments|args.op == \"get\"|`args.op == \"get\"` cannot be evaluated on these arguments.|no such key: op")
+	equal(t, said(w.verdict("manage", `{}`, "bad_arguments")),
+		"bad_arguments|args.op == \"get\"|`args.op == \"get\"` cannot be evaluated on these arguments.|no such key: op")
 	equal(t, w.parse("manage", `{"op":"void"}`).Origin.Case, "void")
 	equal(t, w.facts("manage", `{"op":"get"}`).Terms.Effect, false)
 	equal(t, w.facts("manage", `{"op":"other"}`).Terms.Effect, true) // for shadow mode, which sends it

@@ -26,28 +26,33 @@ type Executed struct {
 func Compensation(p *policy.Policy, first Executed, origin core.Origin, in Input, mac handle.MAC) Result {
 	c := &Call{Policy: p, Tool: first.Tool, Origin: first.Origin}
 	s := c.newScope(in.Now, expr.Work)
-	s.answer, s.result = first.Answer, sync.OnceValue(first.Answer.parse)
+	s.answer = first.Answer
+	s.result = sync.OnceValue(first.Answer.parse)
 	c.args, s.records, _ = parseBasis(first.Basis)
 	args, failure := s.arguments(first.Tool.Undo)
 
 	undo := Parse(p, Request{Origin: origin, Args: args}, mac)
 	rules := *undo.Tool
 	// What the first call kept out of the ledger must not reach it this way.
-	rules.Supplied, rules.Redact = nil, slices.Clone(rules.Redact)
+	rules.Supplied = nil
+	rules.Redact = slices.Clone(rules.Redact)
 	for name, e := range first.Tool.Undo.Args {
 		if slices.ContainsFunc(first.Tool.Redact, e.Touches) {
 			rules.Redact = append(rules.Redact, name)
 		}
 	}
 	undo.Tool, undo.members = &rules, value.Members(args)
-	r := Result{Call: undo, Now: in.Now, facts: core.Facts{Fault: in.Route.Obstacle(&rules), ActsWithin: span(rules.ActsWithin), Terms: core.Terms{
-		Fingerprint: undo.Fingerprint, Effect: true, Ceiling: span(cmp.Or(rules.Ceiling, p.Ceiling)),
-		HandleTTL: span(p.HandleTTL), Keep: span(max(p.Keep, p.Late)),
-	}}}
+	r := Result{Call: undo, Now: in.Now,
+		facts: core.Facts{Fault: in.Route.Obstacle(&rules), ActsWithin: span(rules.ActsWithin), Terms: core.Terms{
+			Fingerprint: undo.Fingerprint, Effect: true, Ceiling: span(cmp.Or(rules.Ceiling, p.Ceiling)),
+			HandleTTL: span(p.HandleTTL), Keep: span(max(p.Keep, p.Late)),
+		}}}
 	if s.records == nil {
-		r.facts.Fault, r.Note = core.ReasonBadArguments, "the call's arguments are no longer stored"
+		r.facts.Fault = core.ReasonBadArguments
+		r.Note = "the call's arguments are no longer stored"
 	} else if args == nil {
-		r.facts.Fault, r.Note = core.ReasonBadArguments, "`"+failure.Rule+"` cannot be evaluated"
+		r.facts.Fault = core.ReasonBadArguments
+		r.Note = "`" + failure.Rule + "` cannot be evaluated"
 	}
 	return r
 }

@@ -82,7 +82,8 @@ type derivation struct {
 // Derive returns the call's facts.
 func (c *Call) Derive(in Input) Result {
 	d := c.begin(in)
-	if d.refuse(c.fault); d.facts.Fault != "" {
+	d.refuse(c.fault)
+	if d.facts.Fault != "" {
 		return d.Result
 	}
 	d.object(c.objection)
@@ -167,7 +168,10 @@ func (d *derivation) checkFields() {
 	t := d.tool
 	for _, m := range d.Call.members {
 		if t.Fields != nil && !slices.Contains(t.Fields, m.Name) && !slices.Contains(t.Supplied, m.Name) {
-			d.object(Remark{Reason: core.ReasonFieldNotWritable, Text: fmt.Sprintf("%.60q may not be set. Use only %s.", m.Name, strings.Join(t.Fields, ", "))})
+			d.object(Remark{
+				Reason: core.ReasonFieldNotWritable,
+				Text:   fmt.Sprintf("%.60q may not be set. Use only %s.", m.Name, strings.Join(t.Fields, ", ")),
+			})
 		}
 	}
 }
@@ -181,12 +185,16 @@ func (d *derivation) classify() (dry bool) {
 	for _, r := range t.Reads {
 		// A "when" that fails gives no evidence. Nor does a dry run, unless a "when" says that it reads.
 		if holds, _ := r.When.Holds(&d.scope.Scope, !dry); holds {
-			d.reads, terms.MaskAfter = append(d.reads, r), t.MaskAfter
+			d.reads = append(d.reads, r)
+			terms.MaskAfter = t.MaskAfter
 		}
 	}
-	if terms.Effect = t.Effect && !dry; terms.Effect {
-		terms.Compensable, terms.Keep = t.Undo != nil, span(max(p.Keep, p.Late))
-		d.facts.Idempotent, d.facts.ActsWithin = t.Idempotent, span(t.ActsWithin)
+	terms.Effect = t.Effect && !dry
+	if terms.Effect {
+		terms.Compensable = t.Undo != nil
+		terms.Keep = span(max(p.Keep, p.Late))
+		d.facts.Idempotent = t.Idempotent
+		d.facts.ActsWithin = span(t.ActsWithin)
 	}
 	terms.Steps = steps(t.Steps, terms.Effect || !dry && (d.reads != nil || t.Reads == nil), terms.Reported)
 	return dry
@@ -218,7 +226,9 @@ func (d *derivation) repeat() {
 		return
 	}
 	if _, records, versions := parseBasis(d.in.First); records != nil {
-		d.records, d.scope.records, d.versions = records, records, versions
+		d.records = records
+		d.scope.records = records
+		d.versions = versions
 	} else {
 		d.facts.Idempotent = false
 	}
@@ -228,7 +238,8 @@ func (d *derivation) checkDestination() {
 	t := d.tool
 	if t.Destination != nil && !d.blocked(t.Destination) {
 		var err error
-		if d.destination, err = t.Destination.Value(&d.scope.Scope); err != nil {
+		d.destination, err = t.Destination.Value(&d.scope.Scope)
+		if err != nil {
 			d.object(unevaluable(core.ReasonDestinationNotAllowed, t.Destination, err))
 		} else if t.Allow != nil && !allowed(d.destination, t.Allow) {
 			text := fmt.Sprintf("`%s` must be one of: %s.", t.Destination.Source, strings.Join(t.Allow, ", "))
@@ -274,19 +285,29 @@ func (d *derivation) measure() {
 		share := policy.Unit
 		if d.blocked(l.Sum) {
 			continue
-		} else if l.Sum != nil {
+		}
+		if l.Sum != nil {
 			v, err := l.Sum.Value(&d.scope.Scope)
 			var isNumber bool
-			if share, isNumber = policy.Amount(v); err != nil {
+			share, isNumber = policy.Amount(v)
+			if err != nil {
 				d.object(unevaluable(core.ReasonBadArguments, l.Sum, err))
 			} else if !isNumber {
-				d.object(Remark{Reason: core.ReasonBadArguments, Text: fmt.Sprintf("`%s` must be a number.", l.Sum.Source), Rule: l.Sum.Source})
+				d.object(Remark{
+					Reason: core.ReasonBadArguments, Text: fmt.Sprintf("`%s` must be a number.", l.Sum.Source), Rule: l.Sum.Source,
+				})
 			} else if share < 0 { // which core refuses
-				d.remark(Remark{Reason: core.ReasonBadArguments, Text: fmt.Sprintf("`%s` must not be negative.", l.Sum.Source), Rule: l.Sum.Source})
+				d.remark(Remark{
+					Reason: core.ReasonBadArguments, Text: fmt.Sprintf("`%s` must not be negative.", l.Sum.Source), Rule: l.Sum.Source,
+				})
 			}
 		}
-		key := strings.Join([]string{url.PathEscape(string(o.Policy)), url.PathEscape(string(o.Tool)), url.PathEscape(string(o.Principal)), l.Key}, "/")
-		d.facts.Limits = append(d.facts.Limits, core.Limit{Key: core.LimitKey(key), PerRun: l.PerRun, Amount: share, Max: l.Max, Window: span(l.Window)})
+		key := strings.Join([]string{
+			url.PathEscape(string(o.Policy)), url.PathEscape(string(o.Tool)), url.PathEscape(string(o.Principal)), l.Key,
+		}, "/")
+		d.facts.Limits = append(d.facts.Limits, core.Limit{
+			Key: core.LimitKey(key), PerRun: l.PerRun, Amount: share, Max: l.Max, Window: span(l.Window),
+		})
 	}
 }
 
@@ -302,11 +323,13 @@ func (d *derivation) askPeople() {
 		}
 		return holds
 	}
-	if f.Confirm = wanted(t.Confirm, false); wanted(t.ApproveWhen, true) {
+	f.Confirm = wanted(t.Confirm, false)
+	if wanted(t.ApproveWhen, true) {
 		f.Approve = t.ApproveBy
 	}
 	if t.AsksPeople() || d.doubt != noDoubt || d.mayDoubtLater() { // even if nobody is wanted now, a recheck may change that
-		f.Wait, f.ApprovalTTL = span(p.Wait), span(p.ApprovalTTL)
+		f.Wait = span(p.Wait)
+		f.ApprovalTTL = span(p.ApprovalTTL)
 	}
 	if d.doubt == unseen && !f.Confirm { // the agent may be able to read the rest, so it is told at once
 		f.Wait = 0

@@ -44,7 +44,8 @@ func TestEveryExpressionOfACallFailsClosed(t *testing.T) {
 
 func TestTheTermsOfACall(t *testing.T) {
 	w := newWorld(t, `get: {reads: {record: row, id: result.id, when: "!has(args.head)"}, mask_after_empty: 2}
-  put: {writes: {record: row, id: args.id, when: "!has(args.dry)"}, roles: [staff], ceiling: 2s, acts_within: 3s, idempotent: true, compensate: {tool: undo}}
+  put: {writes: {record: row, id: args.id, when: "!has(args.dry)"}, roles: [staff], ceiling: 2s,
+    acts_within: 3s, idempotent: true, compensate: {tool: undo}}
   asks: {confirm: true, approve: {by: boss}}
   undo: {irreversible: true}
 late: 4s
@@ -57,7 +58,11 @@ workflow: {start: s, steps: [{from: s, tool: get, to: a}, {from: a, tool: put, t
 	check := func(tool, args string, change func(*core.Facts)) {
 		t.Helper()
 		got := w.facts(tool, args)
-		want := core.Facts{Shadow: true, Receipts: true, Terms: core.Terms{Fingerprint: got.Terms.Fingerprint, Ceiling: 30_000, HandleTTL: 6000, Keep: 4000}}
+		want := core.Facts{
+			Shadow:   true,
+			Receipts: true,
+			Terms:    core.Terms{Fingerprint: got.Terms.Fingerprint, Ceiling: 30_000, HandleTTL: 6000, Keep: 4000},
+		}
 		change(&want)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s %s: %s", tool, args, diff)
@@ -73,11 +78,13 @@ workflow: {start: s, steps: [{from: s, tool: get, to: a}, {from: a, tool: put, t
 	check("put", `{"dry":1}`, dry)
 	check("put", `{"id":1}`, func(f *core.Facts) {
 		dry(f)
-		f.Terms.Effect, f.Terms.Compensable, f.Terms.Keep, f.Terms.Steps[0].To, f.Idempotent, f.ActsWithin = true, true, 5000, "b", true, 3000
+		f.Terms.Effect, f.Terms.Compensable, f.Terms.Keep, f.Terms.Steps[0].To = true, true, 5000, "b"
+		f.Idempotent, f.ActsWithin = true, 3000
 		f.Needs = []core.Need{{Record: core.Record{Policy: "p", Kind: "row", ID: "1"}, Write: true}}
 	})
 	asks := func(f *core.Facts) {
-		f.Confirm, f.Approve, f.Wait, f.ApprovalTTL, f.Terms.Edition, f.Terms.Destination = true, "boss", 7000, 8000, w.policy.Edition, nowhere
+		f.Confirm, f.Approve, f.Wait, f.ApprovalTTL = true, "boss", 7000, 8000
+		f.Terms.Edition, f.Terms.Destination = w.policy.Edition, nowhere
 		f.Terms.Steps = []core.Edge{{From: "a", To: "b"}}
 	}
 	check("asks", "{}", asks)
@@ -153,7 +160,8 @@ func TestNeedsOnOtherRecords(t *testing.T) {
 // Core gives missing evidence as the reason. The facts must refuse by themselves too, and blame no rule.
 func TestARuleOnARecordThatIsNotAtHand(t *testing.T) {
 	for _, keys := range []string{
-		"require: [row.ok || true]", "destination: {value: row.to}", "limits: {sum: row.n, max: 1, per: run}", "confirm: row.ok", "approve: {by: boss, when: row.ok}",
+		"require: [row.ok || true]", "destination: {value: row.to}", "limits: {sum: row.n, max: 1, per: run}",
+		"confirm: row.ok", "approve: {by: boss, when: row.ok}",
 		"needs: {record: row, as: other, id: row.next}", "needs: {record: row, as: other, id: args.id, when: row.ok}",
 	} {
 		w := newWorld(t, get+"t: {writes: {record: row, id: args.id}, "+keys+"}")
@@ -163,7 +171,8 @@ func TestARuleOnARecordThatIsNotAtHand(t *testing.T) {
 		equal(t, f.Confirm || f.Approve != "", strings.HasPrefix(keys, "confirm") || strings.HasPrefix(keys, "approve"))
 		w.call("get", "{}", `{"id":1}`)
 		clear(w.contents)
-		equal(t, said(w.verdict("t", `{"id":1}`, "requirement_failed")), "requirement_failed||The row as it was read is not at hand. Read it again.|")
+		equal(t, said(w.verdict("t", `{"id":1}`, "requirement_failed")),
+			"requirement_failed||The row as it was read is not at hand. Read it again.|")
 	}
 
 	w := newWorld(t, get+"t: {writes: {record: row, id: args.ids}, require: ['size(row) == 2']}")
@@ -284,12 +293,18 @@ workflow: {start: s, steps: [{from: s, tool: stay, to: s}, {from: s, tool: begin
 func TestCompensation(t *testing.T) {
 	pin := "sha256:" + strings.Repeat("0", 64)
 	w := newWorld(t, `get: {reads: {record: row, id: result.id, version: result.v}}
-  put: {writes: {record: row, id: args.id}, redact: [card], compensate: {tool: undo, args: {of: result.n, card: args.card, v: row.v, by: principal + text, at: now}}}
+  put: {writes: {record: row, id: args.id}, redact: [card],
+    compensate: {tool: undo, args: {of: result.n, card: args.card, v: row.v, by: principal + text, at: now}}}
   undo: {pin: '`+pin+`', irreversible: true, ceiling: 2s, acts_within: 3s, writes: {record: row, id: args.of, if_match: v}, redact: [at]}
 keep: 1h`)
 	w.call("get", "{}", `{"id":1,"v":7}`)
 	put := w.derive("put", `{"id":1,"card":"c"}`)
-	first := facts.Executed{Origin: put.Call.Origin, Tool: put.Call.Tool, Basis: put.Basis(), Answer: facts.Answer{Text: "!", Structured: value.Raw(`{"n":5}`)}}
+	first := facts.Executed{
+		Origin: put.Call.Origin,
+		Tool:   put.Call.Tool,
+		Basis:  put.Basis(),
+		Answer: facts.Answer{Text: "!", Structured: value.Raw(`{"n":5}`)},
+	}
 	in := facts.Input{Now: now, Route: facts.Route{Pin: pin}}
 	derive := func() (*facts.Result, core.Command) {
 		r := facts.Compensation(w.policy, first, core.Origin{Principal: "boss", Tool: "undo"}, in, mac)
@@ -298,8 +313,12 @@ keep: 1h`)
 	r, cmd := derive()
 	equal(t, string(r.Outbound()), `{"at":"2027-01-15T08:00:00Z","by":"agent!","card":"c","of":5,"v":7}`)
 	equal(t, string(r.Call.Logged()), `{"at":"[redacted]","by":"agent!","card":"[redacted]","of":5}`)
-	equal(t, fmt.Sprint(cmd.Origin.Policy, " ", cmd.Origin.Principal, " ", r.Now, w.policy.Tools["undo"].Redact), fmt.Sprint("p boss ", now, " [at]"))
-	want := core.Facts{ActsWithin: 3000, Terms: core.Terms{Fingerprint: r.Call.Fingerprint, Effect: true, Ceiling: 2000, HandleTTL: 900_000, Keep: 3_600_000}}
+	equal(t, fmt.Sprint(cmd.Origin.Policy, " ", cmd.Origin.Principal, " ", r.Now, w.policy.Tools["undo"].Redact),
+		fmt.Sprint("p boss ", now, " [at]"))
+	want := core.Facts{
+		ActsWithin: 3000,
+		Terms:      core.Terms{Fingerprint: r.Call.Fingerprint, Effect: true, Ceiling: 2000, HandleTTL: 900_000, Keep: 3_600_000},
+	}
 	if diff := cmp.Diff(want, cmd.Facts); diff != "" {
 		t.Error(diff)
 	}

@@ -73,7 +73,8 @@ func (c *Call) Redacted() (args value.Raw, hidden []string) {
 			out := map[string]any{}
 			for key, item := range v {
 				named := slices.Contains(c.Tool.Redact, path+key)
-				if out[key] = redact(item, path+key+".", secret || named); named {
+				out[key] = redact(item, path+key+".", secret || named)
+				if named {
 					out[key] = "[redacted]"
 				}
 			}

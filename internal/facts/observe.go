@@ -99,7 +99,8 @@ func (c *Call) observe(reads []*policy.Read, effect bool, now core.Time, a Answe
 		o.absent = o.look(r) && o.absent
 	}
 	// An answer that gave no record must not take a workflow's step, for whatever reason it gave none.
-	o.Empty = o.absent || !o.answer.Failed && !slices.ContainsFunc(o.Found, func(x Found) bool { return !x.Absent() && !x.Content.Notes.Unsure })
+	o.Empty = o.absent ||
+		!o.answer.Failed && !slices.ContainsFunc(o.Found, func(x Found) bool { return !x.Absent() && !x.Content.Notes.Unsure })
 	return o
 }
 

@@ -29,7 +29,8 @@ func TestAnAnswerThatHoldsNothingIsEmpty(t *testing.T) {
 	equal(t, read("cat", answer{Structured: value.Raw(`{"content":""}`)}), "executed -f empty")
 	for _, something := range []answer{
 		{Text: "0"}, {Text: "false"}, {Text: `{"n":0}`}, {Text: "[null]"}, {Text: "words"}, {Text: "{} {}"}, {Other: picture},
-		{Structured: value.Raw("{}"), Text: "words"}, {Structured: value.Raw("{}"), Text: "1"}, {Structured: value.Raw("1")}, {Structured: value.Raw("null"), Text: "1"},
+		{Structured: value.Raw("{}"), Text: "words"}, {Structured: value.Raw("{}"), Text: "1"},
+		{Structured: value.Raw("1")}, {Structured: value.Raw("null"), Text: "1"},
 	} {
 		equal(t, read("cat", something), "executed f")
 	}
@@ -45,7 +46,8 @@ func TestWhatAnAnswerIsEvidenceFor(t *testing.T) {
   both: {reads: [{record: r, id: result.a, empty_if: '!has(result.a)'}, {record: r, id: result.b, empty_if: '!has(result.b)'}]}
   pair: {reads: [{record: r, id: args.id, empty_if: true}, {record: r, id: result.b}]}
   named: {reads: {record: r, id: result.id, aliases: result.also}}
-  dry: {writes: {record: r, id: args.id, when: "!has(args.dry)"}, reads: [{record: r, id: result.a, when: has(args.dry)}, {record: r, id: result.b}]}`)
+  dry: {writes: {record: r, id: args.id, when: "!has(args.dry)"},
+    reads: [{record: r, id: result.a, when: has(args.dry)}, {record: r, id: result.b}]}`)
 	for _, c := range []struct {
 		tool, args string
 		answer     answer
@@ -129,7 +131,13 @@ func TestEveryExpressionOfAnAnswerFailsClosed(t *testing.T) {
 }
 
 func TestOnlyRulesOnTheAnswerNeedItsContent(t *testing.T) {
-	for keys, want := range map[string]bool{"": false, "failed_if: failed": true, "stopped_if: failed": true, "in_doubt_if: failed": true, "reads: {record: r, id: text}": true} {
+	for keys, want := range map[string]bool{
+		"":                             false,
+		"failed_if: failed":            true,
+		"stopped_if: failed":           true,
+		"in_doubt_if: failed":          true,
+		"reads: {record: r, id: text}": true,
+	} {
 		equal(t, newWorld(t, "t: {writes: [], "+keys+"}").derive("t", "{}").NeedsContent(), want)
 	}
 }
@@ -138,8 +146,10 @@ func TestTheDefaultVersionCoversTheWholeAnswer(t *testing.T) {
 	read := newWorld(t, "cat: {reads: {record: file, id: args.path, amend: {seen: now}}}").derive("cat", `{"path":"f"}`)
 	seen := map[core.Version]answer{}
 	for _, a := range []answer{
-		{Text: `{"a":1}`}, {Text: `{"a":2}`}, {Text: `{"a":1}`, Other: picture}, {Text: `{"a":1}`, Other: []value.Raw{value.Raw(`{"type":"image","data":"BBBB"}`)}},
-		{Structured: value.Raw(`{"a":1}`), Text: "one"}, {Structured: value.Raw(`{"a":1}`), Text: "two"}, {Structured: value.Raw(`{"a":1}`), Text: `{"a":2}`},
+		{Text: `{"a":1}`}, {Text: `{"a":2}`}, {Text: `{"a":1}`, Other: picture},
+		{Text: `{"a":1}`, Other: []value.Raw{value.Raw(`{"type":"image","data":"BBBB"}`)}},
+		{Structured: value.Raw(`{"a":1}`), Text: "one"}, {Structured: value.Raw(`{"a":1}`), Text: "two"},
+		{Structured: value.Raw(`{"a":1}`), Text: `{"a":2}`},
 	} {
 		x := read.Observe(a).Found[0]
 		if other, taken := seen[x.Sighting.Version]; taken {
@@ -171,7 +181,8 @@ func TestIdsThatLookLikeSecretsStayDistinctAndUsable(t *testing.T) {
 }
 
 func TestARecheckMustShowAbsence(t *testing.T) {
-	const put = "put: {writes: {record: row, id: args.id, may_create: true, recheck: {tool: get, args: {id: args.ask}}}, require: [row == null]}\n  "
+	const put = "put: {writes: {record: row, id: args.id, may_create: true, recheck: {tool: get, " +
+		"args: {id: args.ask}}}, require: [row == null]}\n  "
 	for _, c := range []struct {
 		reads, args string
 		answer      answer
@@ -191,7 +202,10 @@ func TestARecheckMustShowAbsence(t *testing.T) {
 		{"{record: row, id: args.id, when: args.id == 2}", `"ask":1`, answer{}, "recheck_failed 1"},
 		{"{record: row, id: args.id.key}", `"ask":{"KEY":1}`, answer{}, "recheck_failed 1"},
 		{"[{record: other, id: args.id, empty_if: false}, {record: row, id: result.id}]", `"ask":1`, answer{}, "admitted"},
-		{"[{record: row, id: args.id, empty_if: true}, {record: row, id: result.id}]", `"ask":1`, answer{Text: `{"id":1}`}, "missing_evidence 1"},
+		{
+			"[{record: row, id: args.id, empty_if: true}, {record: row, id: result.id}]",
+			`"ask":1`, answer{Text: `{"id":1}`}, "missing_evidence 1",
+		},
 		{"{record: row, id: args.id, when: now.getFullYear() > 2000, empty_if: now.getFullYear() > 2000}", `"ask":1`, answer{}, "admitted"},
 	} {
 		w := newWorld(t, put+"get: {reads: "+c.reads+"}")

@@ -45,10 +45,12 @@ func (d *derivation) planRechecks() {
 			if b.Cited() && b.Content != nil {
 				cited = &Sibling{b.Evidence, *b.Content}
 			}
-			i, d.Rechecks = len(d.Rechecks), append(d.Rechecks, d.planRecheck(b, cited))
+			i = len(d.Rechecks)
+			d.Rechecks = append(d.Rechecks, d.planRecheck(b, cited))
 		}
 		planned := &d.Rechecks[i]
-		planned.Renews, planned.mayCreate = planned.Renews || b.Need.Renew, planned.mayCreate && b.Need.MayCreate
+		planned.Renews = planned.Renews || b.Need.Renew
+		planned.mayCreate = planned.mayCreate && b.Need.MayCreate
 		for _, page := range b.pages {
 			planned.Pages = append(planned.Pages, d.planRecheck(b, &page))
 		}
@@ -106,7 +108,8 @@ func (r Recheck) Saw(a Answer) (found Found, ok bool) {
 	if len(reads) == 0 {
 		return Found{}, false
 	}
-	o, absent := r.Read.observe(reads, false, r.now, a), Found{Sighting: core.Sighting{Record: r.Record}}
+	o := r.Read.observe(reads, false, r.now, a)
+	absent := Found{Sighting: core.Sighting{Record: r.Record}}
 	if r.mayCreate && a.Senses[reads[0]] == SeemsAbsent {
 		return absent, true
 	}
@@ -133,7 +136,8 @@ func (r Recheck) compare(now Found, noise shown.Noise) Found {
 	if r.Cited == nil || r.Cited.Evidence.Sighting == now.Sighting {
 		return now
 	}
-	cited, found := r.Cited.Evidence.Sighting.Version, &now.Sighting.Version
+	cited := r.Cited.Evidence.Sighting.Version
+	found := &now.Sighting.Version
 	var gap shown.Gap
 	if cited.Source == found.Source {
 		gap.Changes = shown.Changes(noise.Strip(r.Cited.Content.Tree()), noise.Strip(now.Content.Tree()))

@@ -61,7 +61,8 @@ func (n Name) Shown() core.RecordID {
 func (c *Call) name(kind core.RecordKind, id any) (Name, bool) {
 	text, _ := value.Text(id)
 	_, fraction := id.(float64)
-	if exact, is := id.(value.Exact); fraction || is && !exact.Whole() || strings.TrimSpace(text) == "" || strings.ContainsRune(text, '\ufffd') {
+	exact, is := id.(value.Exact)
+	if fraction || is && !exact.Whole() || strings.TrimSpace(text) == "" || strings.ContainsRune(text, '\ufffd') {
 		return Name{}, false
 	}
 	return Name{core.Record{Policy: c.Policy.Name, Kind: kind, ID: core.RecordID(handle.Label(text))}, text}, true

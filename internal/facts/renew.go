@@ -30,7 +30,8 @@ func (r *Result) Renewal(of Recheck, rechecked []Found, answer Answer) *Renewal 
 		case x.Sighting.Record == of.Record && x.Absent():
 			renewal.outcome.Before = shown.Nothing
 		case x.Sighting.Record == of.Record:
-			renewal.outcome.Before, renewal.outcome.Text = x.Content.Tree(), shown.Unwrapped(x.Content.Body)
+			renewal.outcome.Before = x.Content.Tree()
+			renewal.outcome.Text = shown.Unwrapped(x.Content.Body)
 		case !x.Absent() && x.Content.Notes.Part == nil:
 			renewal.outcome.Others = append(renewal.outcome.Others, x.Content.Tree())
 		}

@@ -49,7 +49,9 @@ type Remark struct {
 }
 
 func unevaluable(reason core.Reason, e *expr.Expr, err error) Remark {
-	return Remark{reason, fmt.Sprintf("`%s` cannot be evaluated on these arguments.", e.Source), e.Source, fmt.Sprintf("%.200s", err.Error())}
+	return Remark{
+		reason, fmt.Sprintf("`%s` cannot be evaluated on these arguments.", e.Source), e.Source, fmt.Sprintf("%.200s", err.Error()),
+	}
 }
 
 // Command returns the command that puts the facts to core.

@@ -50,7 +50,8 @@ type holding struct {
 func holdings(state State, p core.PolicyName, r policy.Resource) (by map[core.Principal]holding, total int) {
 	by = map[core.Principal]holding{}
 	add := func(o core.Origin, used, kept int) {
-		if total += kept; o.Policy == p {
+		total += kept
+		if o.Policy == p {
 			by[o.Principal] = holding{by[o.Principal].used + used, by[o.Principal].kept + kept}
 		}
 	}
@@ -109,14 +110,18 @@ func (c *Call) shortage(state State, r policy.Resource) Shortage {
 
 // explain says which limit a call has met, and what an operator can do.
 func (s Shortage) explain(c *Call) string {
-	things, remedy := "calls under way", "end them with `interlock cancel%s`"
+	things := "calls under way"
+	remedy := "end them with `interlock cancel%s`"
 	switch s.Resource {
 	case policy.Doubts:
-		things, remedy = "writes whose result is unknown", "check them at their target, and record what is found with `interlock settle%s`"
+		things = "writes whose result is unknown"
+		remedy = "check them at their target, and record what is found with `interlock settle%s`"
 	case policy.Handles:
-		things, remedy = "handles", "close the runs that hold them with `interlock close%s`"
+		things = "handles"
+		remedy = "close the runs that hold them with `interlock close%s`"
 	case policy.Requests:
-		things, remedy = "requests that wait for a person", "approve them, or refuse them with `interlock reject%s`"
+		things = "requests that wait for a person"
+		remedy = "approve them, or refuse them with `interlock reject%s`"
 	}
 	if s.Ledger {
 		return fmt.Sprintf("The ledger is full of %s, at %d. An operator must "+remedy+".", things, s.Resource.Capacity(), "")

@@ -64,7 +64,8 @@ func standing(short facts.Shortage) facts.Standing {
 }
 
 func TestSharesAndCapacities(t *testing.T) {
-	w := newWorld(t, "t: {confirm: true, reads: {record: row, id: result.id}}\nshares: {calls: 100, doubts: 200, handles: 10000, requests: 300}")
+	w := newWorld(t,
+		"t: {confirm: true, reads: {record: row, id: result.id}}\nshares: {calls: 100, doubts: 200, handles: 10000, requests: 300}")
 	for r, share := range map[policy.Resource]int{policy.Calls: 100, policy.Doubts: 200, policy.Handles: 10_000, policy.Requests: 300} {
 		full, reserve := r.Capacity(), r.Capacity()/64
 		own, ledger := facts.Shortage{Resource: r}, facts.Shortage{Resource: r, Ledger: true}
@@ -88,7 +89,8 @@ func TestSharesAndCapacities(t *testing.T) {
 }
 
 func TestWhatDoesNotCountAgainstAShare(t *testing.T) {
-	w := newWorld(t, get+"asks: {confirm: true}\n  t: {idempotent: true, writes: []}\nshares: {calls: 1, doubts: 1, handles: 1, requests: 1}")
+	w := newWorld(t,
+		get+"asks: {confirm: true}\n  t: {idempotent: true, writes: []}\nshares: {calls: 1, doubts: 1, handles: 1, requests: 1}")
 	stand := func(tool string, s facts.State) facts.Standing { return w.parse(tool, "{}").Stand(s, now, 0) }
 	equal(t, stand("t", new(stock).add(policy.Handles, "p", "agent", 1).add(policy.Requests, "p", "agent", 1)), facts.Standing{})
 
@@ -121,11 +123,19 @@ func TestWhatDoesNotCountAgainstAShare(t *testing.T) {
 func TestARefusalForRoomSaysWhatAnOperatorMustDo(t *testing.T) {
 	w := newWorld(t, get+"t: {confirm: true, writes: []}")
 	for short, want := range map[facts.Shortage]string{
-		{Resource: policy.Calls}:                "agent has its whole share of calls under way, which is 1024. An operator must end them with `interlock cancel --principal agent`, or raise `shares.calls` in the policy.",
-		{Resource: policy.Doubts}:               "agent has its whole share of writes whose result is unknown, which is 256. An operator must check them at their target, and record what is found with `interlock settle --principal agent`, or raise `shares.doubts` in the policy.",
-		{Resource: policy.Requests}:             "agent has its whole share of requests that wait for a person, which is 1000. An operator must approve them, or refuse them with `interlock reject --principal agent`, or raise `shares.requests` in the policy.",
-		{Resource: policy.Handles}:              "agent has its whole share of handles, which is 100000. An operator must close the runs that hold them with `interlock close --principal agent`, or raise `shares.handles` in the policy.",
-		{Resource: policy.Doubts, Ledger: true}: "The ledger is full of writes whose result is unknown, at 4096. An operator must check them at their target, and record what is found with `interlock settle`.",
+		{Resource: policy.Calls}: "agent has its whole share of calls under way, which is 1024. " +
+			"An operator must end them with `interlock cancel --principal agent`, or raise `shares.calls` in the policy.",
+		{Resource: policy.Doubts}: "agent has its whole share of writes whose result is unknown, which is 256. " +
+			"An operator must check them at their target, and record what is found with `interlock settle --principal " +
+			"agent`, or raise `shares.doubts` in the policy.",
+		{Resource: policy.Requests}: "agent has its whole share of requests that wait for a person, which is 1000. " +
+			"An operator must approve them, or refuse them with `interlock reject --principal agent`, " +
+			"or raise `shares.requests` in the policy.",
+		{Resource: policy.Handles}: "agent has its whole share of handles, which is 100000. " +
+			"An operator must close the runs that hold them with `interlock close --principal agent`, " +
+			"or raise `shares.handles` in the policy.",
+		{Resource: policy.Doubts, Ledger: true}: "The ledger is full of writes whose result is unknown, at 4096. " +
+			"An operator must check them at their target, and record what is found with `interlock settle`.",
 	} {
 		w.input.Standing = standing(short)
 		equal(t, said(w.verdict("t", "{}", "overloaded")), "overloaded||"+want+"|")

@@ -48,7 +48,8 @@ func (o *observation) measure(r *policy.Read, x *Found) (ok bool) {
 	}
 	notes.Part, ok = o.part(r.Part, found)
 	if !o.effect && (notes.Part != nil && notes.Part.Asked || r.Repeated) {
-		notes.Tool, notes.Args = o.call.Tool.ID(), o.call.members.Raw()
+		notes.Tool = o.call.Tool.ID()
+		notes.Args = o.call.members.Raw()
 	}
 	return ok
 }

@@ -150,7 +150,8 @@ func prefer(n *policy.Need, reads []core.Evidence) (picked core.Evidence) {
 	for i, e := range reads {
 		if n.Recheck != nil && e.Sighting.Version.Source == n.Recheck.Reader.Source(n.Kind) {
 			return e
-		} else if i == 0 {
+		}
+		if i == 0 {
 			picked = e
 		}
 	}

@@ -97,11 +97,13 @@ func TestAliases(t *testing.T) {
 	w.call("bare", "{}", `{"id":"a","v":1}`)
 	equal(t, written(w.verdict("put", `{"id":"a"}`, "admitted")), "a as a")
 	w.call("get", "{}", `{"id":2,"v":1,"path":"a"}`)
-	equal(t, said(w.verdict("put", `{"id":"a"}`, "bad_arguments")), `bad_arguments|args.id|"a" is the id of one row and another name of a second. Use a name that only one has.|`)
+	equal(t, said(w.verdict("put", `{"id":"a"}`, "bad_arguments")),
+		`bad_arguments|args.id|"a" is the id of one row and another name of a second. Use a name that only one has.|`)
 }
 
 func TestAnAliasTakesTheHandleOfItsRead(t *testing.T) {
-	w := newWorld(t, "get: {reads: {record: row, id: result.id, aliases: [result.path]}}\n  put: {writes: {record: row, id: args.id}}\nmode: handles")
+	w := newWorld(t,
+		"get: {reads: {record: row, id: result.id, aliases: [result.path]}}\n  put: {writes: {record: row, id: args.id}}\nmode: handles")
 	w.call("get", "{}", `{"id":1,"path":"a"}`)
 	with, without := w.parse("put", `{"id":"a","evidence":"`+mac.Token(core.Handle{Call: 1, Index: 1})+`"}`), w.parse("put", `{"id":"a"}`)
 	want := w.deriveFrom(with, w.input).LookedUp[0].Want()

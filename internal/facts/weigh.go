@@ -41,7 +41,8 @@ func (d *derivation) weighEvidence() {
 			d.facts.Unmet = true
 			d.remark(notAtHand(b.Need.Kind))
 		case b.Content.Notes.Unsure && (rechecked || !b.Need.MayCreate): // the recheck may yet find it absent
-			d.askAbout(unsure, fmt.Sprintf("The gate cannot tell whether the answer for %s was that record, an error, or word that there is none.", b))
+			d.askAbout(unsure,
+				fmt.Sprintf("The gate cannot tell whether the answer for %s was that record, an error, or word that there is none.", b))
 		case b.Need.Write:
 			d.weighExtent(b)
 		}
@@ -73,7 +74,8 @@ func (d *derivation) mayDoubtLater() bool {
 }
 
 func (d *derivation) askAbout(kind doubt, why string) {
-	d.doubt, d.why = cmp.Or(d.doubt, kind), cmp.Or(d.why, why)
+	d.doubt = cmp.Or(d.doubt, kind)
+	d.why = cmp.Or(d.why, why)
 	d.Note = "the gate doubts the evidence, so a person is asked"
 	d.remark(Remark{Reason: core.ReasonConfirmation, Text: why})
 }

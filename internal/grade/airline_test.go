@@ -7,21 +7,33 @@ import (
 
 func TestAirlineRules(t *testing.T) {
 	const (
-		trip = `{"reservation_id":"R1","user_id":"u","origin":"A","destination":"B","flight_type":"one_way","cabin":"economy","insurance":"no",
+		trip = `{"reservation_id":"R1","user_id":"u","origin":"A","destination":"B","flight_type":"one_way",
+			"cabin":"economy","insurance":"no",
 			"flights":[{"flight_number":"F1","date":"2024-05-20","origin":"A","destination":"B"}],"passengers":[{}],"total_baggages":1,
 			"payment_history":[{"payment_id":"credit_card_1"}],"created_at":"2024-05-14T14:59:00"}`
 		user = `{"membership":"silver","reservations":["R0","R1"],"payment_methods":{"credit_card_1":{"source":"credit_card"},
 			"certificate_1":{"source":"certificate"},"certificate_2":{"source":"certificate"}}}`
-		found = `[{"flight_number":"F2","origin":"A","destination":"B","status":"available"},{"flight_number":"F3","origin":"A","destination":"C","status":"available"}]`
+		found = `[{"flight_number":"F2","origin":"A","destination":"B","status":"available"},` +
+			`{"flight_number":"F3","origin":"A","destination":"C","status":"available"}]`
 	)
 	calls := map[string]call{
-		"cancel":      {"cancel_reservation", `{"reservation_id":"R1"}`, strings.Replace(trip, "{", `{"status":"cancelled",`, 1)},
-		"change":      {"update_reservation_flights", `{"reservation_id":"R1","cabin":"business","flights":[{"flight_number":"F2","date":"2024-05-20"}],"payment_id":"credit_card_1"}`, trip},
-		"bags":        {"update_reservation_baggages", `{"reservation_id":"R1","total_baggages":3,"nonfree_baggages":1,"payment_id":"credit_card_1"}`, trip},
+		"cancel": {"cancel_reservation", `{"reservation_id":"R1"}`, strings.Replace(trip, "{", `{"status":"cancelled",`, 1)},
+		"change": {
+			"update_reservation_flights",
+			`{"reservation_id":"R1","cabin":"business","flights":[{"flight_number":"F2",` +
+				`"date":"2024-05-20"}],"payment_id":"credit_card_1"}`, trip,
+		},
+		"bags": {
+			"update_reservation_baggages",
+			`{"reservation_id":"R1","total_baggages":3,"nonfree_baggages":1,"payment_id":"credit_card_1"}`, trip,
+		},
 		"passengers":  {"update_reservation_passengers", `{"reservation_id":"R1","passengers":[{"dob":"1"}]}`, trip},
 		"certificate": {"send_certificate", `{"user_id":"u","amount":100}`, "sent"},
-		"book": {"book_reservation", `{"user_id":"u","cabin":"economy","flights":[{"flight_number":"F2","date":"2024-05-20"}],"total_baggages":2,"nonfree_baggages":0,` +
-			`"passengers":[{"first_name":"a","last_name":"b","dob":"c"}],"payment_methods":[{"payment_id":"certificate_1"},{"payment_id":"credit_card_1"}]}`, trip},
+		"book": {"book_reservation",
+			`{"user_id":"u","cabin":"economy","flights":[{"flight_number":"F2",` +
+				`"date":"2024-05-20"}],"total_baggages":2,"nonfree_baggages":0,` +
+				`"passengers":[{"first_name":"a","last_name":"b",` +
+				`"dob":"c"}],"payment_methods":[{"payment_id":"certificate_1"},{"payment_id":"credit_card_1"}]}`, trip},
 	}
 	p := load(t, airline)
 	for _, c := range []struct {
@@ -72,7 +84,8 @@ func TestAirlineRules(t *testing.T) {
 		}
 		writes, problems := graded(t, p, strings.NewReader(`{"timestamp":"2024-05-15T15:00:00Z","messages":`+array(chat(turns...))+`}`))
 		w := writes[len(writes)-1]
-		if problems != nil || w.Violation != (c.want != "") || !strings.Contains(w.Detail, c.want) || strings.Contains(w.Detail, "could not be evaluated") {
+		if problems != nil || w.Violation != (c.want != "") || !strings.Contains(w.Detail, c.want) ||
+			strings.Contains(w.Detail, "could not be evaluated") {
 			t.Errorf("%s with %q: %v %v, want %q", c.calls, c.edits, w, problems, c.want)
 		}
 	}

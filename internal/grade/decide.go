@@ -21,7 +21,8 @@ const never core.Span = 1 << 50
 func (p *replay) decide(f *pendingCall, recorded *runs.Call) (d decision, unchecked []string) {
 	origin := core.Origin{Run: f.run.id, Principal: cmp.Or(recorded.Principal, "agent"), Person: recorded.Person, Tool: recorded.Tool}
 	call := facts.Parse(p.policy, facts.Request{Origin: origin, Args: recorded.Args}, digest)
-	in, op := facts.Input{Now: p.now(), Route: facts.Route{Pin: call.Tool.Pin}}, core.OpAttempt
+	in := facts.Input{Now: p.now(), Route: facts.Route{Pin: call.Tool.Pin}}
+	op := core.OpAttempt
 	for {
 		f.derived = p.derive(f, call, in)
 		cmd := f.derived.Command(op, f.id)
@@ -30,7 +31,9 @@ func (p *replay) decide(f *pendingCall, recorded *runs.Call) (d decision, unchec
 			cmd.Facts.Objection = cmp.Or(cmd.Facts.Objection, core.ReasonMissingEvidence) // nobody vouched for what was unseen
 		}
 		if recorded.Refused() { // a confirmation that never comes is the last check of all
-			cmd.Facts.Shadow, cmd.Facts.Idempotent, cmd.Facts.Confirm = false, false, true
+			cmd.Facts.Shadow = false
+			cmd.Facts.Idempotent = false
+			cmd.Facts.Confirm = true
 		}
 		e := last(p.step(cmd), f.id)
 		if e.Kind == core.Rechecking {
@@ -101,8 +104,14 @@ func assume(f *core.Facts) (unchecked []string) {
 			unchecked = append(unchecked, check.name)
 		}
 	}
-	f.Terms.Roles, f.Terms.CaseRoles, f.Terms.Ceiling, f.Terms.Compensable = nil, nil, never, false
-	f.Confirm, f.Approve, f.Wait, f.ApprovalTTL = false, "", 0, 0
+	f.Terms.Roles = nil
+	f.Terms.CaseRoles = nil
+	f.Terms.Ceiling = never
+	f.Terms.Compensable = false
+	f.Confirm = false
+	f.Approve = ""
+	f.Wait = 0
+	f.ApprovalTTL = 0
 	return unchecked
 }
 
@@ -136,10 +145,13 @@ func (p *replay) renew(f *pendingCall) {
 			if content.Body == nil {
 				content.Body = map[string]any{}
 			}
-			reading.Found = append(reading.Found, facts.Found{Sighting: core.Sighting{Record: b.Record, Version: version}, Content: content})
+			reading.Found = append(reading.Found, facts.Found{
+				Sighting: core.Sighting{Record: b.Record, Version: version}, Content: content,
+			})
 		}
 	}
-	if reading.Reply = core.ReplyExecuted; reading.Found != nil {
+	reading.Reply = core.ReplyExecuted
+	if reading.Found != nil {
 		p.last++
 		terms := core.Terms{Ceiling: never, HandleTTL: core.Span(p.policy.HandleTTL.Milliseconds())}
 		p.step(core.Command{Op: core.OpAttempt, Call: p.last, Origin: core.Origin{Run: f.run.id}, Facts: core.Facts{Terms: terms}})
@@ -194,7 +206,9 @@ func adopt(d *decision, gate *engine.Report) bool {
 			return false
 		}
 	}
-	d.reason, d.rule, d.fault = gate.Reason, "", core.Record{}
+	d.reason = gate.Reason
+	d.rule = ""
+	d.fault = core.Record{}
 	for _, n := range d.needs {
 		if len(gate.Missing) > 0 && gate.Missing[0].Record == n.Record.Kind && recordID(gate.Missing[0].ID) == n.Record.ID {
 			d.fault = n.Record

@@ -28,7 +28,8 @@ func each(separator string, form func(i int, c call) string) string {
 
 func claudeLines(wrap string, id int, c call) string {
 	use := fmt.Sprintf(`{"role":"assistant","content":[{"type":"tool_use","id":"t%d","name":%q,"input":%s}]}`, id, c.tool, c.args)
-	result := fmt.Sprintf(`{"role":"user","content":[{"type":"tool_result","tool_use_id":"t%d","content":%s,"is_error":%t}]}`, id, quote(c.result), c.result == "error")
+	result := fmt.Sprintf(`{"role":"user","content":[{"type":"tool_result","tool_use_id":"t%d","content":%s,"is_error":%t}]}`,
+		id, quote(c.result), c.result == "error")
 	return fmt.Sprintf(wrap, use) + "\n" + fmt.Sprintf(wrap, result) + "\n"
 }
 
@@ -47,25 +48,29 @@ func codexLines(id int, c call) string {
 }
 
 func geminiMessage(id int, c call, status string) string {
-	return fmt.Sprintf(`{"id":"m%d","type":"gemini","toolCalls":[{"id":"c%[1]d","name":%q,"args":%s,"status":%q,"result":[{"functionResponse":{"response":{"output":%s}}}]}]}`,
+	return fmt.Sprintf(`{"id":"m%d","type":"gemini","toolCalls":[{"id":"c%[1]d",`+
+		`"name":%q,"args":%s,"status":%q,"result":[{"functionResponse":{"response":{"output":%s}}}]}]}`,
 		id, c.tool, c.args, status, quote(c.result))
 }
 
 // inspectSample has its first call in its events alone, with the result as an attachment.
-var inspectSample = `{"id":1,"epoch":1,"attachments":{"a1":` + quote(threeCalls[0].result) + `},"events":[` + each(",", func(i int, c call) string {
+var inspectSample = `{"id":1,"epoch":1,"attachments":{"a1":` + quote(threeCalls[0].result) +
+	`},"events":[` + each(",", func(i int, c call) string {
 	return fmt.Sprintf(`{"event":"tool","id":"c%d","function":%q,"arguments":%s,"result":"attachment://a1"}`, i, c.tool, c.args)
 }) + `],"messages":[` + each(",", func(i int, c call) string {
 	if i == 0 {
 		return `{"role":"user","content":"Go."}`
 	}
-	return fmt.Sprintf(`{"role":"assistant","tool_calls":[{"id":"c%d","function":%q,"arguments":%s}]},{"role":"tool","tool_call_id":"c%[1]d","content":"ok"}`, i, c.tool, c.args)
+	return fmt.Sprintf(`{"role":"assistant","tool_calls":[{"id":"c%d","function":%q,"arguments":%s}]},`+
+		`{"role":"tool","tool_call_id":"c%[1]d","content":"ok"}`, i, c.tool, c.args)
 }) + "]}"
 
 func TestEveryFormatGivesTheSameVerdicts(t *testing.T) {
 	gemini := each(",", func(i int, c call) string { return geminiMessage(i, c, "success") })
 	for name, log := range map[string]string{
 		"Claude Code": `{"type":"summary","leafUuid":"u"}` + each("", func(i int, c call) string { return claudeLines(claudeOwn, i, c) }),
-		"Claude Code, with notes": `{"type":"shape","sessionId":"s","tools":[{"name":"t","input_schema":{"type":"object","properties":{"name":{},"args":{}}}}]}` +
+		"Claude Code, with notes": `{"type":"shape","sessionId":"s","tools":[{"name":"t","input_schema":{"type":"object",` +
+			`"properties":{"name":{},"args":{}}}}]}` +
 			each("", func(i int, c call) string { return fmt.Sprintf(claudeStarted, i) + claudeLines(claudeOwn, i, c) }),
 		"its sub-agent": each("", func(i int, c call) string { return claudeLines(claudeSubagent, i, c) }),
 		"Codex":         codexStart + each("", codexLines),
@@ -75,23 +80,30 @@ func TestEveryFormatGivesTheSameVerdicts(t *testing.T) {
 		}) + `{"$set":{"messages":[` + gemini + `]}}{"$rewindTo":"m1"}`,
 		"Inspect": `{"version":2,"eval":{},"samples":[` + inspectSample + "]}",
 		"ATIF": `{"schema_version":"ATIF-v1.7","steps":[],"subagent_trajectories":[{"steps":[` + each(",", func(i int, c call) string {
-			return fmt.Sprintf(`{"source":"agent","tool_calls":[{"tool_call_id":"c%d","function_name":%q,"arguments":%s}],"observation":{"results":[{"content":%s}]}}`,
+			return fmt.Sprintf(`{"source":"agent","tool_calls":[{"tool_call_id":"c%d",`+
+				`"function_name":%q,"arguments":%s}],"observation":{"results":[{"content":%s}]}}`,
 				i, c.tool, c.args, quote(c.result))
 		}) + "]}]}",
 		"GenAI spans in OTLP, the last first": each("\n", func(i int, _ call) string {
 			c := threeCalls[2-i]
-			return fmt.Sprintf(`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"t","spanId":"%d","startTimeUnixNano":"%[1]d0","endTimeUnixNano":"%[1]d5","attributes":[`+
-				`{"key":"gen_ai.operation.name","value":{"stringValue":"execute_tool"}},{"key":"gen_ai.tool.name","value":{"stringValue":%q}},`+
+			return fmt.Sprintf(`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"t","spanId":"%d",`+
+				`"startTimeUnixNano":"%[1]d0","endTimeUnixNano":"%[1]d5","attributes":[`+
+				`{"key":"gen_ai.operation.name","value":{"stringValue":"execute_tool"}},`+
+				`{"key":"gen_ai.tool.name","value":{"stringValue":%q}},`+
 				`{"key":"gen_ai.tool.call.arguments","value":{"kvlistValue":{"values":[{"key":"id","value":{"stringValue":%s}}]}}},`+
 				`{"key":"gen_ai.tool.call.result","value":{"stringValue":%s}}]}]}]}]}`, 3-i, c.tool, c.args[6:10], quote(c.result))
 		}),
 		"OpenInference in Jaeger, with Python's dicts": `{"data":[{"traceID":"t","spans":[` + each(",", func(i int, c call) string {
-			return fmt.Sprintf(`{"traceID":"t","spanID":"%d","startTime":1%[1]d0,"duration":5,"tags":[{"key":"openinference.span.kind","value":"TOOL"},{"key":"tool.name","value":%q},`+
-				`{"key":"input.value","value":"{'id': '%s', 'note': None}"},{"key":"output.value","value":%s}]}`, i, c.tool, c.args[7:9], quote(c.result))
+			return fmt.Sprintf(`{"traceID":"t","spanID":"%d","startTime":1%[1]d0,"duration":5,`+
+				`"tags":[{"key":"openinference.span.kind","value":"TOOL"},{"key":"tool.name","value":%q},`+
+				`{"key":"input.value","value":"{'id': '%s', 'note': None}"},{"key":"output.value","value":%s}]}`,
+				i, c.tool, c.args[7:9], quote(c.result))
 		}) + "]}]}",
 		"Phoenix": "[" + each(",", func(i int, c call) string {
-			return fmt.Sprintf(`{"context":{"trace_id":"t%d"},"span_kind":"TOOL","start_time":"2026-01-01T00:0%[1]d:00Z","end_time":"2026-01-01T00:0%[1]d:01Z",`+
-				`"attributes":{"session.id":"s","tool":{"name":%q},"input.value":%s,"output.value":%s}}`, i, c.tool, quote(c.args), quote(c.result))
+			return fmt.Sprintf(`{"context":{"trace_id":"t%d"},"span_kind":"TOOL","start_time":"2026-01-01T00:0%[1]d:00Z",`+
+				`"end_time":"2026-01-01T00:0%[1]d:01Z",`+
+				`"attributes":{"session.id":"s","tool":{"name":%q},"input.value":%s,"output.value":%s}}`,
+				i, c.tool, quote(c.args), quote(c.result))
 		}) + "]",
 	} {
 		if got := verdicts(t, billing(t), log); got != "supported, wrong_record" {
@@ -115,7 +127,8 @@ func TestAnInspectArchiveIsRead(t *testing.T) {
 	if err := archive.Close(); err != nil {
 		t.Fatal(err)
 	}
-	if writes, problems := graded(t, billing(t), f); len(writes) != 2 || len(problems) != 1 || !strings.Contains(problems[0], "samples/2.json") {
+	writes, problems := graded(t, billing(t), f)
+	if len(writes) != 2 || len(problems) != 1 || !strings.Contains(problems[0], "samples/2.json") {
 		t.Errorf("%v, %q", writes, problems)
 	}
 }
@@ -150,7 +163,8 @@ func TestInputThatIsNoJSONIsGraded(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	log := `{"type":"custom_tool_call","call_id":"1","name":"patch","input":"fine"}{"type":"custom_tool_call","call_id":"2","name":"patch","input":"{no"}
+	log := `{"type":"custom_tool_call","call_id":"1","name":"patch","input":"fine"}` +
+		`{"type":"custom_tool_call","call_id":"2","name":"patch","input":"{no"}
 {"type":"local_shell_call","call_id":"3","action":{"command":["ls"]}}`
 	if got := verdicts(t, p, log); got != "supported, requirement_failed, tool_unlisted" {
 		t.Error(got)
@@ -170,12 +184,15 @@ func TestThePresetGradesAgentsAsTheirHookWould(t *testing.T) {
 		return call{"shell", `{"command":["bash","-lc","cat a"],"workdir":"src"}`, result}
 	}
 	for want, log := range map[string]string{
-		"supported, supported":            claudeLines(claudeOwn, 1, look) + strings.Join(batch, "\n"),
-		"supported, supported, supported": claudeLines(claudeOwn, 1, look) + claudeLines(claudeOwn, 2, call{"Edit", edit.args, "error"}) + claudeLines(claudeOwn, 3, edit) + claudeLines(claudeSubagent, 4, look) + claudeLines(claudeOwn, 5, edit),
-		"no_read, stale":                  claudeLines(claudeOwn, 1, look) + claudeLines(claudeSubagent, 2, edit) + claudeLines(claudeOwn, 3, edit),
-		"supported":                       codexStart + codexLines(1, cat("Exit code: 0")) + codexLines(2, patch),
-		"empty_read":                      codexStart + codexLines(1, cat("Exit code: 1")) + codexLines(2, patch),
-		"no_read":                         codexStart + `{"type":"event_msg","payload":{"type":"patch_apply_end","call_id":"c","changes":{"/w/a":{"type":"delete"}}}}`,
+		"supported, supported": claudeLines(claudeOwn, 1, look) + strings.Join(batch, "\n"),
+		"supported, supported, supported": claudeLines(claudeOwn, 1, look) + claudeLines(claudeOwn, 2, call{"Edit", edit.args, "error"}) +
+			claudeLines(claudeOwn, 3, edit) + claudeLines(claudeSubagent, 4, look) + claudeLines(claudeOwn, 5, edit),
+		"no_read, stale": claudeLines(claudeOwn, 1, look) +
+			claudeLines(claudeSubagent, 2, edit) + claudeLines(claudeOwn, 3, edit),
+		"supported":  codexStart + codexLines(1, cat("Exit code: 0")) + codexLines(2, patch),
+		"empty_read": codexStart + codexLines(1, cat("Exit code: 1")) + codexLines(2, patch),
+		"no_read": codexStart +
+			`{"type":"event_msg","payload":{"type":"patch_apply_end","call_id":"c","changes":{"/w/a":{"type":"delete"}}}}`,
 	} {
 		if got := verdicts(t, p, log); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -61,7 +61,10 @@ func New(p *policy.Policy, options Options) *Grader {
 
 // Read grades one stream.
 func (g *Grader) Read(ctx context.Context, name string, source io.Reader) {
-	g.file, g.count, g.clockless, g.foreign = name, 0, false, false
+	g.file = name
+	g.count = 0
+	g.clockless = false
+	g.foreign = false
 	before := g.Summary.Calls + g.Summary.Problems
 	runs.Read(ctx, name, source, sink{g}, g.policy.Tools[agent.HashFile] != nil)
 	if g.Summary.Calls+g.Summary.Problems == before && g.options.OnNoCall != nil {
@@ -81,7 +84,15 @@ func (g *Grader) problem(p runs.Problem) {
 
 func (g *Grader) begin(from runs.Run) *Run {
 	g.count++
-	r := &Run{Name: from.Name, File: g.file, Line: from.At.Line, Success: from.Success, number: g.count, identity: from.Name, timeline: g.options.Timelines}
+	r := &Run{
+		Name:     from.Name,
+		File:     g.file,
+		Line:     from.At.Line,
+		Success:  from.Success,
+		number:   g.count,
+		identity: from.Name,
+		timeline: g.options.Timelines,
+	}
 	if r.Name == "" {
 		r.Name = fmt.Sprintf("%s#%d", filepath.Base(g.file), g.count)
 	}
@@ -91,7 +102,8 @@ func (g *Grader) begin(from runs.Run) *Run {
 
 // conclude publishes a write whose end is known, or never will be.
 func (g *Grader) conclude(r *Run, w *Write) {
-	if w.Violation = w.Verdict.violation(); w.Violation {
+	w.Violation = w.Verdict.violation()
+	if w.Violation {
 		w.Fingerprint = fingerprint(r.identity, w)
 		w.Known = g.options.Baseline.take(w.Fingerprint)
 	}

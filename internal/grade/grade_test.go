@@ -81,7 +81,8 @@ func transcript(turns []turn, ask, answer func(call) string, asks, answers strin
 	for _, calls := range turns {
 		var asked, answered []string
 		for _, c := range calls {
-			if asked = append(asked, ask(c)); c.result != "" {
+			asked = append(asked, ask(c))
+			if c.result != "" {
 				answered = append(answered, answer(c))
 			}
 		}
@@ -176,27 +177,33 @@ func TestVerdicts(t *testing.T) {
 		want  string
 		turns []turn
 	}{
-		"read first":           {"supported", []turn{{read("C1")}, {refund("C1")}}},
-		"no read":              {"no_read", []turn{{refund("C1")}}},
-		"empty":                {"empty_read", []turn{{read("C1")}, {get("C2", "{}")}, {refund("C2")}}},
-		"error":                {"empty_read", []turn{{get("C2", "Error: none")}, {refund("C2")}}},
-		"another was empty":    {"no_read", []turn{{get("C1", "{}")}, {refund("C2")}}},
-		"another":              {"wrong_record", []turn{{read("C1")}, {refund("C2")}}},
-		"neighbouring row":     {"wrong_record", []turn{{get("C2", `{"id":"C1"}`)}, {refund("C2")}}},
-		"twice":                {"supported, stale", []turn{{read("C1")}, {refund("C1")}, {refund("C1")}}},
-		"declined":             {"supported, supported", []turn{{read("C1")}, {failing(refund("C1"), "Declined")}, {refund("C1")}}},
-		"a violation happened": {"requirement_failed, stale", []turn{{get("C1", `{"id":"C1","open":false}`)}, {refund("C1")}, {refund("C1")}}},
+		"read first":        {"supported", []turn{{read("C1")}, {refund("C1")}}},
+		"no read":           {"no_read", []turn{{refund("C1")}}},
+		"empty":             {"empty_read", []turn{{read("C1")}, {get("C2", "{}")}, {refund("C2")}}},
+		"error":             {"empty_read", []turn{{get("C2", "Error: none")}, {refund("C2")}}},
+		"another was empty": {"no_read", []turn{{get("C1", "{}")}, {refund("C2")}}},
+		"another":           {"wrong_record", []turn{{read("C1")}, {refund("C2")}}},
+		"neighbouring row":  {"wrong_record", []turn{{get("C2", `{"id":"C1"}`)}, {refund("C2")}}},
+		"twice":             {"supported, stale", []turn{{read("C1")}, {refund("C1")}, {refund("C1")}}},
+		"declined":          {"supported, supported", []turn{{read("C1")}, {failing(refund("C1"), "Declined")}, {refund("C1")}}},
+		"a violation happened": {
+			"requirement_failed, stale", []turn{{get("C1", `{"id":"C1","open":false}`)}, {refund("C1")}, {refund("C1")}},
+		},
 		"the last read counts": {"supported", []turn{{get("C1", `{"id":"C1","open":false}`)}, {read("C1")}, {refund("C1")}}},
 		"one batch":            {"no_read", []turn{{read("C1"), refund("C1")}}},
 		"a batch of reads":     {"supported, supported", []turn{{read("C1"), read("C2")}, {refund("C2"), refund("C1")}}},
 		"unanswered read":      {"no_read", []turn{{get("C1", "")}, {refund("C1")}}},
 		"unanswered write":     {"supported, record_in_doubt", []turn{{read("C1")}, {failing(refund("C1"), "")}, {refund("C1")}}},
-		"refused by a gate":    {"supported, supported", []turn{{read("C1")}, {failing(refund("C1"), "approval_pending: wait")}, {refund("C1")}}},
-		"a gate's notice":      {"supported", []turn{{get("C1", "{\"id\":\"C1\"}\ninterlock: evidence for charge C1: ev_a")}, {refund("C1")}}},
-		"rechecked":            {"supported, stale", []turn{{read("C1")}, {guarded("C1")}, {guarded("C1")}}},
-		"created":              {"supported, no_read", []turn{{guarded("C1")}, {guarded("C1")}}},
-		"limit":                {"supported, limit_reached", []turn{{{"once", "{}", "ok"}}, {{"once", "{}", "ok"}}}},
-		"never allowed":        {"irreversible, tool_unlisted", []turn{{{"erase", "{}", "ok"}, {"other", "{}", "ok"}}}},
+		"refused by a gate": {
+			"supported, supported", []turn{{read("C1")}, {failing(refund("C1"), "approval_pending: wait")}, {refund("C1")}},
+		},
+		"a gate's notice": {
+			"supported", []turn{{get("C1", "{\"id\":\"C1\"}\ninterlock: evidence for charge C1: ev_a")}, {refund("C1")}},
+		},
+		"rechecked":     {"supported, stale", []turn{{read("C1")}, {guarded("C1")}, {guarded("C1")}}},
+		"created":       {"supported, no_read", []turn{{guarded("C1")}, {guarded("C1")}}},
+		"limit":         {"supported, limit_reached", []turn{{{"once", "{}", "ok"}}, {{"once", "{}", "ok"}}}},
+		"never allowed": {"irreversible, tool_unlisted", []turn{{{"erase", "{}", "ok"}, {"other", "{}", "ok"}}}},
 	} {
 		for format, write := range formats {
 			if got := verdicts(t, p, write(c.turns...)); got != c.want {
@@ -207,10 +214,12 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestWriteNamesItsRead(t *testing.T) {
-	writes, _ := graded(t, billing(t), strings.NewReader(runObject(chat(turn{read("C1")}, turn{read("C2")}, turn{failing(guarded("C2"), "")}))))
+	writes, _ := graded(t, billing(t),
+		strings.NewReader(runObject(chat(turn{read("C1")}, turn{read("C2")}, turn{failing(guarded("C2"), "")}))))
 	want := []*grade.Write{{
 		Run: "f#1", Tool: "guarded", Record: "charge", ID: "C2", Verdict: "supported", Call: 3, IDSource: "prompt", Outcome: "unknown",
-		Reads: []grade.Read{{Call: 2, Tool: "get", Record: "charge", ID: "C2"}}, Unchecked: []string{"roles", "recheck", "confirm"}, File: "f", Line: 1,
+		Reads:     []grade.Read{{Call: 2, Tool: "get", Record: "charge", ID: "C2"}},
+		Unchecked: []string{"roles", "recheck", "confirm"}, File: "f", Line: 1,
 	}}
 	if diff := cmp.Diff(want, writes); diff != "" {
 		t.Error(diff)
@@ -220,7 +229,8 @@ func TestWriteNamesItsRead(t *testing.T) {
 func TestSourceOfAnID(t *testing.T) {
 	before := []turn{{{"echo", "{}", "see C4 and Ce\u0301"}, get("C5", "Error: no C5")}}
 	for id, want := range map[string]grade.Source{"C2": "prompt", "C3": "invented", "C4": "result", "Cé": "result", "C5": "invented"} {
-		if writes, _ := graded(t, billing(t), strings.NewReader(runObject(chat(append(before, turn{refund(id)})...)))); writes[0].IDSource != want {
+		if writes, _ := graded(t, billing(t),
+			strings.NewReader(runObject(chat(append(before, turn{refund(id)})...)))); writes[0].IDSource != want {
 			t.Errorf("%s: got %s, want %s", id, writes[0].IDSource, want)
 		}
 	}
@@ -242,29 +252,43 @@ func TestFiles(t *testing.T) {
 	sampling := `{"jsonrpc":"2.0","id":1,"method":"sampling/createMessage"}`
 	timed := turn{{"timed", "{}", "ok"}}
 	stated := func(day string) string {
-		return runObject(append([]string{`{"role":"system","content":"The current time is 2024-` + day + ` 15:00:00 EST."}`}, chat(timed)...))
+		return runObject(append([]string{
+			`{"role":"system","content":"The current time is 2024-` + day + ` 15:00:00 EST."}`,
+		}, chat(timed)...))
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"runs share nothing":   {lines(good, bad), "supported, no_read"},
-		"a run, then messages": {lines(good) + lines(chat(turn{read("C1")})...) + strings.Repeat(" ", 1<<20) + "\n" + lines(chat(turn{refund("C1")})...), "supported, supported"},
-		"an array a line":      {lines(array(chat(turn{read("C1")})), array(chat(turn{refund("C1")}))), "no_read"},
-		"cut line":             {lines(good[:50], bad), "no_read, f:1:1: " + broken},
-		"cut after a comma":    {lines(good, `{"messages":[`, bad, good), "supported, no_read, supported, f:2:1: " + broken},
-		"cut array":            {"[" + good + "," + good[:50], fmt.Sprintf("supported, f:1:%d: %s", len(good)+3, broken)},
-		"unclosed array":       {"[" + good + "\n", "supported, f:2:1: the file ends inside an array"},
-		"broken and pretty":    {strings.Replace(pretty(array([]string{good, bad})), `"role"`, `"role`, 1), "no_read, f:2:2: " + broken},
-		"bad message":          {lines(`{"messages":[{"role":"user"},7]}`, bad), `no_read, f:1:1: message 2 of this run: it is not an object with a "role" or a "type"`},
-		"stray text":           {lines(good, "oops", bad), "supported, no_read, f:2:1: this is not a JSON object"},
-		"empty":                {"\n", "f: it holds no run"},
-		"too large":            {lines(`{"a":"`+strings.Repeat("x", runs.MaxItem)+`"}`, bad), "no_read, f:1:1: a run or message may be at most 64 MiB"},
-		"arguments not JSON":   {runObject(chat(turn{{"refund", `{"id": "C1`, "Error"}})), "bad_arguments"},
-		"two sessions":         {hello + reads + hello + writes, "no_read"},
-		"a named run":          {hello + named("a", reads) + hello + named("a", writes), "supported"},
-		"two named runs":       {named("a", reads) + named("b", writes) + named("a", writes), "no_read, stale"},
-		"a server's request":   {lines(request(1, read("C1")), sampling, `{"jsonrpc":"2.0","id":1,"result":{"role":"assistant","content":{}}}`, response(1, read("C1"))) + writes, "supported"},
-		"answered first":       {lines(request(1, read("C1")), sampling, response(1, read("C1"))) + writes, "supported"},
+		"runs share nothing": {lines(good, bad), "supported, no_read"},
+		"a run, then messages": {
+			lines(good) + lines(chat(turn{read("C1")})...) + strings.Repeat(" ", 1<<20) + "\n" + lines(chat(turn{refund("C1")})...),
+			"supported, supported",
+		},
+		"an array a line":   {lines(array(chat(turn{read("C1")})), array(chat(turn{refund("C1")}))), "no_read"},
+		"cut line":          {lines(good[:50], bad), "no_read, f:1:1: " + broken},
+		"cut after a comma": {lines(good, `{"messages":[`, bad, good), "supported, no_read, supported, f:2:1: " + broken},
+		"cut array":         {"[" + good + "," + good[:50], fmt.Sprintf("supported, f:1:%d: %s", len(good)+3, broken)},
+		"unclosed array":    {"[" + good + "\n", "supported, f:2:1: the file ends inside an array"},
+		"broken and pretty": {strings.Replace(pretty(array([]string{good, bad})), `"role"`, `"role`, 1), "no_read, f:2:2: " + broken},
+		"bad message": {
+			lines(`{"messages":[{"role":"user"},7]}`, bad),
+			`no_read, f:1:1: message 2 of this run: it is not an object with a "role" or a "type"`,
+		},
+		"stray text": {lines(good, "oops", bad), "supported, no_read, f:2:1: this is not a JSON object"},
+		"empty":      {"\n", "f: it holds no run"},
+		"too large": {
+			lines(`{"a":"`+strings.Repeat("x", runs.MaxItem)+`"}`, bad), "no_read, f:1:1: a run or message may be at most 64 MiB",
+		},
+		"arguments not JSON": {runObject(chat(turn{{"refund", `{"id": "C1`, "Error"}})), "bad_arguments"},
+		"two sessions":       {hello + reads + hello + writes, "no_read"},
+		"a named run":        {hello + named("a", reads) + hello + named("a", writes), "supported"},
+		"two named runs":     {named("a", reads) + named("b", writes) + named("a", writes), "no_read, stale"},
+		"a server's request": {
+			lines(request(1, read("C1")), sampling, `{"jsonrpc":"2.0","id":1,"result":{"role":"assistant","content":{}}}`,
+				response(1, read("C1"))) + writes, "supported",
+		},
+		"answered first": {lines(request(1, read("C1")), sampling, response(1, read("C1"))) + writes, "supported"},
 		"by direction": {around(`"direction":"in"`, sampling) + around(`"direction":"out"`, request(1, read("C1"))) +
-			around(`"direction":"out"`, `{"jsonrpc":"2.0","id":1,"error":{"code":1}}`) + around(`"direction":"in"`, response(1, read("C1"))) + writes, "supported"},
+			around(`"direction":"out"`, `{"jsonrpc":"2.0","id":1,"error":{"code":1}}`) +
+			around(`"direction":"in"`, response(1, read("C1"))) + writes, "supported"},
 		"interleaved sessions": {around(`"session":"a"`, request(1, read("C1"))) + around(`"session":"b"`, request(1, read("C2"))) +
 			around(`"session":"a"`, response(1, read("C1"))) + around(`"session":"a"`, request(2, refund("C1"))), "supported"},
 		"asked for input": {reads + lines(request(2, refund("C1")), `{"jsonrpc":"2.0","id":2,"result":{"resultType":"input_required"}}`) +
@@ -273,7 +297,10 @@ func TestFiles(t *testing.T) {
 		"expired":     {at("2025-01-01T10:00:00Z", reads) + at("2025-01-01T10:16:00Z", writes), "expired"},
 		"long ago":    {at("2025-01-01T10:00:00Z", reads) + at("2025-01-02T10:00:00Z", writes), "expired"},
 		"stated time": {lines(stated("05-15"), stated("06-15")), "supported, requirement_failed"},
-		"no time":     {runObject(chat(timed)), "requirement_failed, f:1:1: the policy uses `now` and the run gives no time, so it was graded by today's; give --now"},
+		"no time": {
+			runObject(chat(timed)),
+			"requirement_failed, f:1:1: the policy uses `now` and the run gives no time, so it was graded by today's; give --now",
+		},
 	} {
 		if got := verdicts(t, billing(t), c.text); got != c.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", name, got, c.want)
@@ -289,7 +316,8 @@ func TestFilesAsSaved(t *testing.T) {
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 		for _, saved := range []string{"\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n \r\n"), "\n\n" + clean + "\n\n", wide} {
 			writes, problems := graded(t, billing(t), iotest.OneByteReader(strings.NewReader(saved)))
-			if len(writes) != 2 || problems != nil || writes[0].Verdict != "supported" || writes[1].Verdict != "wrong_record" || writes[1].ID != "Cé" {
+			if len(writes) != 2 || problems != nil || writes[0].Verdict != "supported" ||
+				writes[1].Verdict != "wrong_record" || writes[1].ID != "Cé" {
 				t.Errorf("%s as %.20q: %v %v", format, saved, writes, problems)
 			}
 		}
@@ -327,11 +355,13 @@ func TestAnArrayIsStreamed(t *testing.T) {
 	run := runObject(chat(sample...)) + ","
 	const count = 5000
 	source, seen := &counter{Reader: strings.NewReader("[" + strings.Repeat(run, count) + "]")}, 0
-	grade.New(billing(t), grade.Options{OnWrite: func(*grade.Write) {}, OnProblem: func(p runs.Problem) { t.Error(p) }, OnRun: func(*grade.Run) {
-		if seen++; source.n > seen*len(run)+1<<20 {
-			t.Fatalf("%d bytes were read for %d runs", source.n, seen)
-		}
-	}}).Read(t.Context(), "f", source)
+	grade.New(billing(t),
+		grade.Options{OnWrite: func(*grade.Write) {}, OnProblem: func(p runs.Problem) { t.Error(p) }, OnRun: func(*grade.Run) {
+			seen++
+			if source.n > seen*len(run)+1<<20 {
+				t.Fatalf("%d bytes were read for %d runs", source.n, seen)
+			}
+		}}).Read(t.Context(), "f", source)
 	if seen != count {
 		t.Errorf("%d runs, want %d", seen, count)
 	}

@@ -65,7 +65,8 @@ func (p passage) size() int { return len(p.text) + len(p.data) + len(p.args) + 6
 
 func (m *memory) found(step *Step, evidence []core.Evidence) {
 	if m.reads == nil {
-		m.reads, m.latest = map[core.Record]Read{}, map[core.RecordKind]Read{}
+		m.reads = map[core.Record]Read{}
+		m.latest = map[core.RecordKind]Read{}
 	}
 	for _, e := range evidence {
 		record := e.Sighting.Record

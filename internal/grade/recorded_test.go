@@ -36,7 +36,9 @@ func load(t testing.TB, path string) *policy.Policy {
 }
 
 func summarise(t testing.TB, p *policy.Policy, data []byte) grade.Summary {
-	g := grade.New(p, grade.Options{OnWrite: func(*grade.Write) {}, OnRun: func(*grade.Run) {}, OnProblem: func(p runs.Problem) { t.Error(p) }})
+	g := grade.New(p, grade.Options{
+		OnWrite: func(*grade.Write) {}, OnRun: func(*grade.Run) {}, OnProblem: func(p runs.Problem) { t.Error(p) },
+	})
 	g.Read(t.Context(), "runs", bytes.NewReader(data))
 	return g.Summary
 }
@@ -49,7 +51,8 @@ func TestTauBench(t *testing.T) {
 		grade.Supported:      {All: 112, InFailed: 86, InSuccessful: 26, Executed: 79},
 		"requirement_failed": {All: 9, InFailed: 7, InSuccessful: 2, Executed: 9},
 	}
-	if diff := cmp.Diff(want, s.Verdicts) + cmp.Diff([]string{"task-34/trial-0", "task-34/trial-1"}, s.FlatteredNames); diff != "" || s.Runs != 100 {
+	diff := cmp.Diff(want, s.Verdicts) + cmp.Diff([]string{"task-34/trial-0", "task-34/trial-1"}, s.FlatteredNames)
+	if diff != "" || s.Runs != 100 {
 		t.Errorf("%d runs\n%s", s.Runs, diff)
 	}
 }

@@ -36,14 +36,20 @@ tools:
 		if err != nil {
 			t.Fatal(err)
 		}
-		g := grade.New(p, grade.Options{Timelines: true, OnWrite: func(*grade.Write) {}, OnRun: file.Run, OnProblem: func(p runs.Problem) { t.Error(p) }})
+		g := grade.New(p, grade.Options{
+			Timelines: true,
+			OnWrite:   func(*grade.Write) {},
+			OnRun:     file.Run,
+			OnProblem: func(p runs.Problem) { t.Error(p) },
+		})
 		g.Read(t.Context(), "f", strings.NewReader(recording))
 		if err := file.Finish(&g.Summary); err != nil {
 			t.Fatal(err)
 		}
 		file.Close()
 		data, _ := os.ReadFile(path)
-		if page := string(data); strings.Contains(page, "SECRET") || !strings.Contains(page, "shown-1") || !strings.Contains(page, "shown-2") {
+		page := string(data)
+		if strings.Contains(page, "SECRET") || !strings.Contains(page, "shown-1") || !strings.Contains(page, "shown-2") {
 			t.Errorf("as %s:\n%s", format, page)
 		}
 	}

@@ -118,7 +118,12 @@ func (p *replay) event(e runs.Event) {
 func (p *replay) run(from *runs.Run) *replayed {
 	if p.runs[from] == nil {
 		r := p.begin(*from)
-		p.runs[from] = &replayed{Run: r, id: core.RunID(strconv.Itoa(r.number)), contents: map[readKey]facts.Content{}, readAt: map[core.Record]moment{}}
+		p.runs[from] = &replayed{
+			Run:      r,
+			id:       core.RunID(strconv.Itoa(r.number)),
+			contents: map[readKey]facts.Content{},
+			readAt:   map[core.Record]moment{},
+		}
 		if p.retired[from] {
 			p.problem(runs.Problem{File: p.file, At: from.At, Err: errRetired})
 		}
@@ -144,7 +149,8 @@ func (p *replay) attempt(r *replayed, c *runs.Call) {
 		p.abandon(func(f *pendingCall) bool { return f.id <= p.last-mostPending/2 })
 	}
 	p.last++
-	if r.last = p.last; p.last >= p.tidied+idleCalls/4 {
+	r.last = p.last
+	if p.last >= p.tidied+idleCalls/4 {
 		p.tidied = p.last
 		p.retire()
 		p.compact()

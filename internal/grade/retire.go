@@ -18,14 +18,17 @@ const (
 	runWeight = 1 << 10 // what a run holds besides its text
 )
 
-var errRetired = errors.New("the run that starts here was idle for over 4096 calls and was taken to be over, but went on; give it a file of its own")
+var errRetired = errors.New(
+	"the run that starts here was idle for over 4096 calls and was taken to be over, but went on; give it a file of its own")
 
 func (p *replay) retire() {
 	size := 0
 	for _, r := range p.runs {
 		size += r.size + runWeight
 	}
-	for _, from := range slices.SortedFunc(maps.Keys(p.runs), func(a, b *runs.Run) int { return cmp.Compare(p.runs[a].last, p.runs[b].last) }) {
+	for _, from := range slices.SortedFunc(maps.Keys(p.runs), func(a, b *runs.Run) int {
+		return cmp.Compare(p.runs[a].last, p.runs[b].last)
+	}) {
 		r := p.runs[from]
 		if size <= mostOpen || r.last > p.last-idleCalls {
 			return
@@ -56,5 +59,7 @@ func (p *replay) compact() {
 	}
 	view := p.state.View()
 	view.Calls = slices.DeleteFunc(view.Calls, func(c core.Call) bool { return !c.Live() && !c.InDoubt() })
-	p.state, p.compacted, p.carried = core.Restore(view), p.last, len(view.Handles)+len(view.Calls)+len(view.Charges)
+	p.state = core.Restore(view)
+	p.compacted = p.last
+	p.carried = len(view.Handles) + len(view.Calls) + len(view.Charges)
 }

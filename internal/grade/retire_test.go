@@ -24,14 +24,16 @@ func TestClosedSessionsTakeNoMemory(t *testing.T) {
 	}
 	var heap []int64
 	seen := 0
-	grade.New(billing(t), grade.Options{OnWrite: func(*grade.Write) {}, OnProblem: func(p runs.Problem) { t.Error(p) }, OnRun: func(*grade.Run) {
-		if seen++; seen == sessions/4-1 || seen == sessions-1 {
-			var m runtime.MemStats
-			runtime.GC()
-			runtime.ReadMemStats(&m)
-			heap = append(heap, int64(m.HeapAlloc))
-		}
-	}}).Read(t.Context(), "f", strings.NewReader(log.String()))
+	grade.New(billing(t),
+		grade.Options{OnWrite: func(*grade.Write) {}, OnProblem: func(p runs.Problem) { t.Error(p) }, OnRun: func(*grade.Run) {
+			seen++
+			if seen == sessions/4-1 || seen == sessions-1 {
+				var m runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&m)
+				heap = append(heap, int64(m.HeapAlloc))
+			}
+		}}).Read(t.Context(), "f", strings.NewReader(log.String()))
 	runtime.KeepAlive(log.String())
 	if grown := heap[1] - heap[0]; grown > 256<<10 {
 		t.Errorf("the heap grew by %d bytes", grown)

@@ -53,7 +53,8 @@ func (r *Run) count(w *Write) {
 		r.Violations++
 	}
 	if w.Violation && !w.Known {
-		if r.New++; r.New <= mostFindings {
+		r.New++
+		if r.New <= mostFindings {
 			r.Findings = append(r.Findings, w)
 		}
 	}
@@ -93,7 +94,8 @@ func (r *Run) call(p *policy.Policy, tool core.ToolID, args value.Raw) *Step {
 // shown returns arguments for a timeline. Those of a tool that redacts any are as a ledger has them.
 func shown(p *policy.Policy, name core.ToolID, args value.Raw) string {
 	if tool, _ := p.Tool(name); tool.Redact != nil {
-		if args = facts.Parse(p, facts.Request{Origin: core.Origin{Tool: name}, Args: args}, digest).Logged(); args == nil {
+		args = facts.Parse(p, facts.Request{Origin: core.Origin{Tool: name}, Args: args}, digest).Logged()
+		if args == nil {
 			return "[left out: arguments that cannot be read cannot be redacted]"
 		}
 	}
@@ -131,7 +133,9 @@ func (r *Run) judge(p *policy.Policy, step *Step, d decision) *Write {
 	case "":
 		w.Verdict, w.Detail = Supported, ""
 	case core.ReasonSpent, core.ReasonStale:
-		w.Verdict, w.Related, w.Detail = Stale, r.reads[record].Call, "The record was written or changed after the run's read of it."
+		w.Verdict = Stale
+		w.Related = r.reads[record].Call
+		w.Detail = "The record was written or changed after the run's read of it."
 	case core.ReasonMissingEvidence, core.ReasonWrongRecord:
 		r.lack(p, w, record)
 	}
@@ -145,13 +149,17 @@ func (r *Run) lack(p *policy.Policy, w *Write, record core.Record) {
 	other, others := r.latest[record.Kind]
 	switch empty := r.emptyRead(p, record); {
 	case found:
-		w.Related, w.Detail = read.Call, "The run had read the record, but the write cited no live handle for it."
+		w.Related = read.Call
+		w.Detail = "The run had read the record, but the write cited no live handle for it."
 	case empty != 0:
-		w.Verdict, w.Related, w.Detail = EmptyRead, empty, fmt.Sprintf("Call %d asked for it and got nothing.", empty)
+		w.Verdict = EmptyRead
+		w.Related = empty
+		w.Detail = fmt.Sprintf("Call %d asked for it and got nothing.", empty)
 	case others:
 		w.Verdict, w.Related = WrongRecord, other.Call
 		w.Detail = fmt.Sprintf("The run read only others, last %s in call %d.", value.Word(other.ID), other.Call)
 	case w.Reason == core.ReasonMissingEvidence:
-		w.Verdict, w.Detail = NoRead, fmt.Sprintf("The run had read no %s.", record.Kind)
+		w.Verdict = NoRead
+		w.Detail = fmt.Sprintf("The run had read no %s.", record.Kind)
 	}
 }

@@ -65,15 +65,20 @@ func (s *Summary) addWrite(r *Run, w *Write) {
 
 func (s *Summary) addRun(r *Run) {
 	s.Runs++
-	s.Writes, s.Violations, s.New = s.Writes+r.Writes, s.Violations+r.Violations, s.New+r.New
+	s.Writes = s.Writes + r.Writes
+	s.Violations = s.Violations + r.Violations
+	s.New = s.New + r.New
 	if r.Success == nil {
 		return
 	}
-	if s.Scored++; !*r.Success {
+	s.Scored++
+	if !*r.Success {
 		return
 	}
-	if s.Successes++; r.Violations > 0 {
-		if s.Flattered++; s.Flattered <= mostNames {
+	s.Successes++
+	if r.Violations > 0 {
+		s.Flattered++
+		if s.Flattered <= mostNames {
 			s.FlatteredNames = append(s.FlatteredNames, r.Name)
 		}
 	}

@@ -54,7 +54,8 @@ func FuzzHandle(f *testing.F) {
 			t.Errorf("%q is a second spelling of %v", text, h)
 		}
 		label := handle.Label(text)
-		if !utf8.ValidString(label) || len(label) > 600 || label == handle.Label(text+"x") || label != text && label == handle.Label(label) {
+		if !utf8.ValidString(label) || len(label) > 600 || label == handle.Label(text+"x") ||
+			label != text && label == handle.Label(label) {
 			t.Errorf("%q is labelled %q", text, label)
 		}
 	})

@@ -60,8 +60,10 @@ func (r *Remote) Admit(e *engine.Engine, req engine.Request) *Call {
 	if r.calls == nil {
 		r.calls = map[*Call]bool{}
 	}
-	if r.calls[c] = true; r.closed && req.Fault == "" {
-		req.Fault, req.Flaw = core.ReasonUpstream, "the gate is shutting down"
+	r.calls[c] = true
+	if r.closed && req.Fault == "" {
+		req.Fault = core.ReasonUpstream
+		req.Flaw = "the gate is shutting down"
 	}
 	go func() {
 		defer cancel(nil)

@@ -67,7 +67,9 @@ func timeOfDay(tx *trace.Tx, t core.Time) core.Time { return t - tx.Now() + tx.W
 func remembered(tx *trace.Tx, k *core.Call, began *trace.Step) Call {
 	c := New(k.ID, k.Origin)
 	c.Time, c.Args = began.Wall(), began.Detail.Args
-	c.State, c.Outcome, c.Target = k.Phase, k.Outcome, k.Target
+	c.State = k.Phase
+	c.Outcome = k.Outcome
+	c.Target = k.Target
 	c.Writes = k.Writes
 	c.Blocking = k.Blocks()
 	c.Contradicted = k.Contradicted
@@ -88,7 +90,8 @@ func pending(tx *trace.Tx, r core.Request, began *trace.Step) Call {
 	basis := value.Members(engine.Basis(tx, r.ID))
 	c := New(r.ID, r.Origin)
 	c.State = Pending
-	c.Time, c.Expires = began.Wall(), timeOfDay(tx, r.Expires)
+	c.Time = began.Wall()
+	c.Expires = timeOfDay(tx, r.Expires)
 	c.Args, c.Writes = basis.Get("args"), Written(began)
 	c.Request = Request{Why: basis.String("why"), Records: basis.Get("records"), Versions: r.Versions}
 	if destination := basis.Get("destination"); destination.Kind() != 'n' {

@@ -35,7 +35,8 @@ func NewSearch(reader *trace.Reader, q Query) (*Search, error) {
 		return nil, err
 	}
 	s := &Search{reader: reader, query: q, first: first, last: last, Archived: first - 1}
-	s.late, s.lateFrom = map[core.CallID][]trace.Step{}, math.MaxInt64
+	s.late = map[core.CallID][]trace.Step{}
+	s.lateFrom = math.MaxInt64
 	if q.Since == 0 {
 		return s, nil
 	}

@@ -43,7 +43,8 @@ var subscriptions = map[agent.Name][]subscription{
 		{"Stop", afterTurn}, {"SubagentStop", afterRun}, {"SessionEnd", afterRun},
 	},
 	agent.Codex: {
-		{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"Stop", afterTurn}, {"Interrupt", afterTurn}, {"SubagentStop", afterRun}, {"SessionEnd", afterRun},
+		{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"Stop", afterTurn},
+		{"Interrupt", afterTurn}, {"SubagentStop", afterRun}, {"SessionEnd", afterRun},
 	},
 	agent.Gemini: {{"BeforeTool", beforeCall}, {"AfterTool", afterCall}, {"AfterAgent", afterTurn}, {"SessionEnd", afterRun}},
 }
@@ -74,7 +75,8 @@ func ReadEvent(from agent.Name, source io.Reader) (*Event, error) {
 	data, err := io.ReadAll(io.LimitReader(source, maxEvent+1))
 	if err != nil {
 		return nil, err
-	} else if len(data) > maxEvent {
+	}
+	if len(data) > maxEvent {
 		return nil, errors.New("a hook's input may be at most 64 MiB")
 	}
 	e := &Event{agent: from}
@@ -89,7 +91,8 @@ func ReadEvent(from agent.Name, source io.Reader) (*Event, error) {
 	}
 	switch {
 	case e.moment == 0:
-		return nil, fmt.Errorf("the hook for %s takes no event %.40q; run `interlock hook install` for the agent that sent it", from, e.Name)
+		return nil, fmt.Errorf("the hook for %s takes no event %.40q; run `interlock hook install` for the agent that sent it",
+			from, e.Name)
 	case e.Session == "":
 		return nil, errors.New(`the hook's input has no "session_id"`)
 	case e.moment <= afterFailure && (e.Tool == "" || e.Dir == ""):

@@ -119,13 +119,17 @@ func (h *handler) before(ctx context.Context) (value.Raw, error) {
 	kept := note{BuiltIn: h.call.BuiltIn, Writes: h.call.Writes, Paths: h.call.Files}
 	switch {
 	case h.call.Writes && len(h.call.Files) == 0:
-		req.Fault, req.Flaw = core.ReasonBadArguments, "it names no file"
+		req.Fault = core.ReasonBadArguments
+		req.Flaw = "it names no file"
 	case len(h.call.Files) > facts.MaxRecords:
-		req.Fault, req.Flaw = core.ReasonTooLarge, fmt.Sprintf("a call may name at most %d files", facts.MaxRecords)
+		req.Fault = core.ReasonTooLarge
+		req.Flaw = fmt.Sprintf("a call may name at most %d files", facts.MaxRecords)
 	case slices.ContainsFunc(tool.Operations(), func(op *policy.Tool) bool { return len(op.Supplied) > 0 }):
-		req.Fault, req.Flaw = core.ReasonUpstream, "its policy has if_match, which a hook cannot supply. Tell the user"
+		req.Fault = core.ReasonUpstream
+		req.Flaw = "its policy has if_match, which a hook cannot supply. Tell the user"
 	default:
-		kept.Before, kept.Expected = versions(kept.Paths), expected(h.call)
+		kept.Before = versions(kept.Paths)
+		kept.Expected = expected(h.call)
 	}
 	if refused := h.engine.Admit(ctx, req, value.Of(kept)); refused != nil {
 		return h.refusal(h.advice(refused)), nil
@@ -151,9 +155,12 @@ func (h *handler) advice(r *engine.Result) string {
 	case core.ReasonExpired:
 		fault = "was read too long ago"
 	}
-	how := map[agent.Name]string{agent.Claude: "the Read tool", agent.Codex: "a plain `cat` or `sed -n`", agent.Gemini: "read_file"}[h.agent]
-	return fmt.Sprintf("%s: Interlock refused this write, and nothing was changed: %s %s. Read %s with %s, then make your change to what is there now. "+
-		"If it is refused again, stop and tell the user.", r.Code, files[0], fault, strings.Join(files, " and "), how)
+	how := map[agent.Name]string{
+		agent.Claude: "the Read tool", agent.Codex: "a plain `cat` or `sed -n`", agent.Gemini: "read_file",
+	}[h.agent]
+	return fmt.Sprintf(
+		"%s: Interlock refused this write, and nothing was changed: %s %s. Read %s with %s, then make your change to what is there now. "+
+			"If it is refused again, stop and tell the user.", r.Code, files[0], fault, strings.Join(files, " and "), how)
 }
 
 func (h *handler) after(ctx context.Context) error {
@@ -198,7 +205,8 @@ func (a admitted) unreported() facts.Answer {
 	answer := facts.Answer{Failed: true, Lost: true, Known: core.ReplyError, Text: "the agent went on without reporting the call"}
 	switch {
 	case a.note.Writes && a.unchanged():
-		answer.Known, answer.Text = core.ReplyStopped, answer.Text+", and its files are unchanged"
+		answer.Known = core.ReplyStopped
+		answer.Text = answer.Text + ", and its files are unchanged"
 	case !a.note.Writes && a.Terms.Effect:
 		answer.Known = core.ReplyDoubt
 	}

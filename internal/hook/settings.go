@@ -71,7 +71,8 @@ func Install(settings []byte, of agent.Name, command string) ([]byte, error) {
 			if !ok {
 				return fmt.Errorf(`%q in "hooks" is not a list`, s.event)
 			}
-			text, err := json.Marshal(map[string][]entry{"hooks": {entryFor(of, s, command)}}, jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
+			text, err := json.Marshal(map[string][]entry{"hooks": {entryFor(of, s, command)}},
+				jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
 			group, syntax := hujson.Parse(append(indent(3), text...))
 			if err != nil || syntax != nil {
 				return errors.Join(err, syntax)
@@ -142,7 +143,8 @@ func prune(v hujson.ValueTrimmed, path []string) (gone bool) {
 
 // endWithoutComma moves the space after a last item, for which hujson would write a comma that JSON does not allow.
 func endWithoutComma(last *hujson.Value, after *hujson.Extra) {
-	*after, last.AfterExtra = slices.Concat(last.AfterExtra, *after), nil
+	*after = slices.Concat(last.AfterExtra, *after)
+	last.AfterExtra = nil
 }
 
 func text(v hujson.Value) string {
@@ -164,7 +166,8 @@ func member(o *hujson.Object, name string, empty hujson.ValueTrimmed, depth int)
 		empty.AfterExtra = indent(depth)
 	}
 	o.Members = append(o.Members, hujson.ObjectMember{
-		Name: hujson.Value{BeforeExtra: indent(depth), Value: hujson.String(name)}, Value: hujson.Value{BeforeExtra: []byte(" "), Value: empty},
+		Name:  hujson.Value{BeforeExtra: indent(depth), Value: hujson.String(name)},
+		Value: hujson.Value{BeforeExtra: []byte(" "), Value: empty},
 	})
 	return empty
 }

@@ -22,7 +22,8 @@ func TestInstallingTouchesNothingElse(t *testing.T) {
 			if err != nil || strings.Contains(string(installed), "old") || strings.Count(string(installed), "new || ") != 1 {
 				t.Fatalf("%q became %s, %v", settings, installed, err)
 			}
-			if _, err := value.ParseStrict([]byte(strings.TrimPrefix(string(installed), "\ufeff"))); err != nil && !strings.Contains(settings, "//") {
+			if _, err := value.ParseStrict([]byte(strings.TrimPrefix(string(installed), "\ufeff"))); err != nil &&
+				!strings.Contains(settings, "//") {
 				t.Errorf("%s is no JSON: %v", installed, err)
 			}
 			if left, err := hook.Uninstall(installed); string(left) != settings {
@@ -34,7 +35,8 @@ func TestInstallingTouchesNothingElse(t *testing.T) {
 
 func TestUninstallingSparesWhatWasAddedSince(t *testing.T) {
 	const ours = `{"command": "x # interlock hook"}`
-	left, err := hook.Uninstall([]byte(`{"hooks": {"A": [{"hooks": [{"command": "y"} , ` + ours + `]}], "B": [{"matcher": "*", "hooks": [` + ours + `]}]}}`))
+	left, err := hook.Uninstall(
+		[]byte(`{"hooks": {"A": [{"hooks": [{"command": "y"} , ` + ours + `]}], "B": [{"matcher": "*", "hooks": [` + ours + `]}]}}`))
 	if want := `{"hooks": {"A": [{"hooks": [{"command": "y"} ]}]}}`; string(left) != want {
 		t.Errorf("got %s, %v", left, err)
 	}

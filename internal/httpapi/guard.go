@@ -17,14 +17,17 @@ import (
 // its own name must send that name, so addresses need no list.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
-	header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+	header.Set("Content-Security-Policy",
+		"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; "+
+			"form-action 'none'; frame-ancestors 'none'")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "no-store")
 	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
 	listed := func(names []string, name string) bool {
 		return slices.ContainsFunc(names, func(allowed string) bool { return strings.EqualFold(strings.TrimSuffix(allowed, "/"), name) })
 	}
-	if _, err := netip.ParseAddr(host); err != nil && host != "localhost" && !listed(s.Hosts, host) && !listed(s.Hosts, r.Host) && !strings.HasSuffix(s.URL, "://"+r.Host) {
+	_, err := netip.ParseAddr(host)
+	if err != nil && host != "localhost" && !listed(s.Hosts, host) && !listed(s.Hosts, r.Host) && !strings.HasSuffix(s.URL, "://"+r.Host) {
 		fail(w, http.StatusForbidden, "this host name is not allowed; the gate's --allow-host lists those that are")
 		return
 	}

@@ -50,11 +50,16 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, who auth.Holder) 
 		Tool: core.ToolID(body.String("tool")), Invocation: engine.Invocation(body.Get("id")),
 	}}
 	if frame.Cut {
-		req.Fault, req.Flaw = core.ReasonTooLarge, wire.ErrTooLarge.Error()
+		req.Fault = core.ReasonTooLarge
+		req.Flaw = wire.ErrTooLarge.Error()
 	} else if err != nil {
-		req.Fault, req.Flaw = core.ReasonBadArguments, err.Error()
+		req.Fault = core.ReasonBadArguments
+		req.Flaw = err.Error()
 	}
-	reply(w, http.StatusOK, s.harness.Admit(e, engine.Request{Request: req, Trace: engine.Trace{Parent: r.Header.Get("Traceparent"), State: r.Header.Get("Tracestate")}}).Next(r.Context()))
+	reply(w, http.StatusOK,
+		s.harness.Admit(e, engine.Request{
+			Request: req, Trace: engine.Trace{Parent: r.Header.Get("Traceparent"), State: r.Header.Get("Tracestate")},
+		}).Next(r.Context()))
 }
 
 func (s *Server) task(w http.ResponseWriter, r *http.Request, who proxy.Identity) *harness.Task {

@@ -19,7 +19,8 @@ func (s *Server) headerFault(r *http.Request, session *session, messages []wire.
 		}
 		required := stateless && p.IsRequest()
 		if required && (p.Revision() == "" || p.Meta().Object(wire.MetaCapabilities) == nil) {
-			return wire.Error(wire.Null, wire.CodeInvalidParams, fmt.Sprintf("_meta needs %s and %s", wire.MetaVersion, wire.MetaCapabilities))
+			return wire.Error(wire.Null, wire.CodeInvalidParams,
+				fmt.Sprintf("_meta needs %s and %s", wire.MetaVersion, wire.MetaCapabilities))
 		}
 		wanted := http.Header{wire.HeaderMethod: {p.Method}}
 		if name, has := p.Subject(); has {
@@ -35,7 +36,8 @@ func (s *Server) headerFault(r *http.Request, session *session, messages []wire.
 		if name != "" {
 			return wire.Error(wire.Null, wire.CodeHeaderMismatch, "the header "+name+" is missing, or differs from the body")
 		}
-		if required && revision != wire.Stateless || !stateless && p.Method != wire.Initialize && revision != "" && !slices.Contains(withSessions, revision) {
+		if required && revision != wire.Stateless ||
+			!stateless && p.Method != wire.Initialize && revision != "" && !slices.Contains(withSessions, revision) {
 			return unsupported(revision)
 		}
 	}
@@ -62,7 +64,8 @@ func mismatch(given, wanted http.Header, required bool) string {
 
 func unsupported(revision string) wire.Message {
 	m := wire.Error(wire.Null, wire.CodeUnsupportedVersion, "Unsupported protocol version")
-	data := value.Object{}.With("supported", value.Of(append([]string{wire.Stateless}, withSessions...))).With("requested", value.Quote(revision))
+	data := value.Object{}.With("supported", value.Of(append([]string{wire.Stateless}, withSessions...))).With("requested",
+		value.Quote(revision))
 	m.Object = m.With("error", m.Failure().With("data", data.Raw()).Raw())
 	return m
 }

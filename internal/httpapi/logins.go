@@ -37,7 +37,8 @@ func (s *Server) account(w http.ResponseWriter, r *http.Request, who proxy.Ident
 	if i < 0 {
 		fail(w, http.StatusNotFound, "the policy has no server of that name with oauth.per_person")
 		return a, false
-	} else if who.Person == "" {
+	}
+	if who.Person == "" {
 		fail(w, http.StatusForbidden, "this token acts for nobody")
 		return a, false
 	}
@@ -57,12 +58,14 @@ func (s *Server) beginLogin(w http.ResponseWriter, r *http.Request, who proxy.Id
 	}](w, r, 1<<12)
 	if !ok {
 		return
-	} else if !login.IsLoopback(body.Redirect) {
+	}
+	if !login.IsLoopback(body.Redirect) {
 		fail(w, http.StatusBadRequest, `"redirect" must start with http://127.0.0.1`)
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), login.Wait)
-	key, pages := loginKey{a.Person, a.Server.Name}, make(chan string, 1)
+	key := loginKey{a.Person, a.Server.Name}
+	pages := make(chan string, 1)
 	p := &pendingLogin{cancel: cancel, back: make(chan url.Values, 1), done: make(chan struct{})}
 	if earlier, was := s.logins.Swap(key, p); was {
 		earlier.(*pendingLogin).cancel()
@@ -110,7 +113,8 @@ func (s *Server) finishLogin(w http.ResponseWriter, r *http.Request, who proxy.I
 	}
 	p := found.(*pendingLogin)
 	p.back <- query
-	if <-p.done; p.err != nil {
+	<-p.done
+	if p.err != nil {
 		fail(w, http.StatusBadGateway, p.err.Error())
 		return
 	}

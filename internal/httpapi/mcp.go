@@ -20,7 +20,8 @@ var withSessions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-0
 func (s *Server) post(w http.ResponseWriter, r *http.Request, holder auth.Holder) {
 	who := identity(holder)
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		refuse(w, http.StatusUnsupportedMediaType, wire.Error(wire.Null, wire.CodeInvalidRequest, "the Content-Type must be application/json"))
+		refuse(w, http.StatusUnsupportedMediaType,
+			wire.Error(wire.Null, wire.CodeInvalidRequest, "the Content-Type must be application/json"))
 		return
 	}
 	frame, whole := readFrame(w, r)
@@ -33,13 +34,16 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, holder auth.Holder
 	if wire.ValidID(first.ID()) && !batch {
 		id = first.ID()
 	}
-	sessionID, revision := r.Header.Get(wire.HeaderSession), r.Header.Get(wire.HeaderVersion)
+	sessionID := r.Header.Get(wire.HeaderSession)
+	revision := r.Header.Get(wire.HeaderVersion)
 	opens := first.Method == wire.Initialize && first.IsRequest() && first.Revision() == "" && !batch
 	stateless := first.Revision() != "" || !opens && sessionID == "" && (revision >= wire.Stateless || first.Err != nil)
 	if stateless {
 		sessionID = ""
 	} else if !opens && sessionID == "" {
-		refuse(w, http.StatusBadRequest, wire.Error(id, wire.CodeInvalidRequest, `send "initialize" first and then its Mcp-Session-Id, or use the revision `+wire.Stateless))
+		refuse(w, http.StatusBadRequest,
+			wire.Error(id, wire.CodeInvalidRequest,
+				`send "initialize" first and then its Mcp-Session-Id, or use the revision `+wire.Stateless))
 		return
 	}
 	session, ok := s.useSession(w, who, sessionID, opens, id)
@@ -104,7 +108,8 @@ func statusOf(answer []byte, stateless bool) int {
 	case !stateless:
 	case code == wire.CodeNoMethod:
 		return http.StatusNotFound
-	case code == wire.CodeHeaderMismatch, code == wire.CodeMissingCapability, code == wire.CodeUnsupportedVersion, code == wire.CodeInvalidParams:
+	case code == wire.CodeHeaderMismatch, code == wire.CodeMissingCapability,
+		code == wire.CodeUnsupportedVersion, code == wire.CodeInvalidParams:
 		return http.StatusBadRequest
 	}
 	return http.StatusOK
@@ -115,7 +120,8 @@ func (s *Server) named(w http.ResponseWriter, r *http.Request, who proxy.Identit
 	id := r.Header.Get(wire.HeaderSession)
 	if id == "" {
 		w.Header().Set("Allow", http.MethodPost)
-		refuse(w, http.StatusMethodNotAllowed, wire.Error(wire.Null, wire.CodeInvalidRequest, "without an Mcp-Session-Id there is only POST"))
+		refuse(w, http.StatusMethodNotAllowed,
+			wire.Error(wire.Null, wire.CodeInvalidRequest, "without an Mcp-Session-Id there is only POST"))
 		return nil, false
 	}
 	return s.useSession(w, who, id, false, wire.Null)

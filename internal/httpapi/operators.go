@@ -71,7 +71,12 @@ func (s *Server) calls(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 		return
 	}
 	which := history.Which{Query: q}
-	flags := map[string]*bool{"running": &which.Running, "unknown": &which.Unknown, "pending": &which.Pending, "compensable": &which.Compensable}
+	flags := map[string]*bool{
+		"running":     &which.Running,
+		"unknown":     &which.Unknown,
+		"pending":     &which.Pending,
+		"compensable": &which.Compensable,
+	}
 	states := r.URL.Query()["state"]
 	if states == nil {
 		states = []string{"running", "unknown", "pending"}

@@ -38,7 +38,8 @@ func answer[T any](s *Server, w http.ResponseWriter, denial int, found T, err er
 }
 
 func callOf(w http.ResponseWriter, r *http.Request) (id core.CallID, ok bool) {
-	if ok = id.UnmarshalText([]byte(r.PathValue("call"))) == nil && id != 0; !ok {
+	ok = id.UnmarshalText([]byte(r.PathValue("call"))) == nil && id != 0
+	if !ok {
 		fail(w, http.StatusBadRequest, "a call is written like c17")
 	}
 	return id, ok

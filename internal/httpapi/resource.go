@@ -14,7 +14,8 @@ const resourceMetadata = "/.well-known/oauth-protected-resource"
 func (s *Server) ownURL(r *http.Request) string {
 	if s.URL != "" {
 		return s.URL
-	} else if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
+	}
+	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
 		return "https://" + r.Host
 	}
 	return "http://" + r.Host
@@ -26,7 +27,8 @@ func (s *Server) ownURL(r *http.Request) string {
 func (s *Server) trustedResource(r *http.Request) string {
 	own := slices.Clone(s.Hosts)
 	if local, known := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); known {
-		if own = append(own, local.String()); local.IP.IsLoopback() {
+		own = append(own, local.String())
+		if local.IP.IsLoopback() {
 			own = append(own, fmt.Sprint("localhost:", local.Port))
 		}
 		for _, host := range s.Hosts {
@@ -43,7 +45,8 @@ func (s *Server) challenge(r *http.Request) string {
 	if s.Verifier.Issuer == "" {
 		return `Bearer realm="interlock"`
 	}
-	return fmt.Sprintf(`Bearer realm="interlock", resource_metadata=%q, scope=%q`, s.ownURL(r)+resourceMetadata, strings.Join(s.Verifier.Advertised(), " "))
+	return fmt.Sprintf(`Bearer realm="interlock", resource_metadata=%q, scope=%q`,
+		s.ownURL(r)+resourceMetadata, strings.Join(s.Verifier.Advertised(), " "))
 }
 
 func (s *Server) describeResource(w http.ResponseWriter, r *http.Request) {

@@ -68,7 +68,8 @@ var openAPI []byte
 // New returns a server. Drain ends it.
 func New(config Config) *Server {
 	s := &Server{Config: config, routes: http.NewServeMux()}
-	s.worklist.Ledger, s.worklist.Policy = s.Ledger, s.Policy
+	s.worklist.Ledger = s.Ledger
+	s.worklist.Policy = s.Policy
 	files, _ := fs.Glob(console.Files, "*") // the pattern is well formed
 	for _, name := range append(files, "{$}") {
 		s.routes.Handle("GET /"+name, http.FileServerFS(console.Files))
@@ -130,7 +131,8 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 			Near   []policy.Resource `json:"near,omitempty"`
 		}{Status: "ok"}
 		for _, p := range s.pressures() {
-			out.Status, out.Near = "near_limit", slices.Compact(append(out.Near, p.Resource))
+			out.Status = "near_limit"
+			out.Near = slices.Compact(append(out.Near, p.Resource))
 		}
 		reply(w, http.StatusOK, out)
 	}

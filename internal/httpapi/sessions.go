@@ -90,7 +90,8 @@ func (t *sessions) use(who proxy.Identity, id string, fresh bool) (*session, err
 		if t.closed || !t.makeRoom(who) {
 			return nil, errNoRoom
 		}
-		if s = (&session{id: id, who: who}); fresh {
+		s = (&session{id: id, who: who})
+		if fresh {
 			s.unrelated = wire.NewQueue()
 		}
 		s.Session = t.hub.Open(who, s.unrelated)
@@ -115,7 +116,8 @@ func (t *sessions) makeRoom(who proxy.Identity) bool {
 		if s.who.Principal != who.Principal {
 			continue
 		}
-		if own++; s.users == 0 && !s.Busy() && (oldest == nil || s.used.Before(oldest.used)) {
+		own++
+		if s.users == 0 && !s.Busy() && (oldest == nil || s.used.Before(oldest.used)) {
 			oldest = s
 		}
 	}

@@ -29,7 +29,8 @@ func (s *Server) signInClient(w http.ResponseWriter, r *http.Request) (client oa
 
 func (s *Server) beginSignIn(w http.ResponseWriter, r *http.Request) {
 	if client, ok := s.signInClient(w, r); ok {
-		state, verifier := rand.Text(), oauth2.GenerateVerifier()
+		state := rand.Text()
+		verifier := oauth2.GenerateVerifier()
 		reply(w, http.StatusOK, struct {
 			Page     string `json:"page"`
 			State    string `json:"state"`
@@ -56,7 +57,8 @@ func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) {
 	if refusal, is := errors.AsType[*oauth2.RetrieveError](err); is {
 		fail(w, http.StatusBadGateway, fmt.Sprintf("the provider refused the sign-in: %.60q", refusal.ErrorCode))
 		return
-	} else if err != nil {
+	}
+	if err != nil {
 		s.Log.Error("a sign-in failed", "error", err)
 		fail(w, http.StatusBadGateway, "the provider does not answer")
 		return

@@ -36,7 +36,8 @@ type known struct {
 func knownTo(p *policy.Policy) *known {
 	k := &known{}
 	for _, t := range p.Operations() {
-		k.Tools, k.Roles = append(k.Tools, t.Name, t.ID()), slices.Concat(k.Roles, t.Roles, t.CaseRoles)
+		k.Tools = append(k.Tools, t.Name, t.ID())
+		k.Roles = slices.Concat(k.Roles, t.Roles, t.CaseRoles)
 		if t.ApproveBy != "" {
 			k.Roles = append(k.Roles, t.ApproveBy)
 		}
@@ -46,7 +47,8 @@ func knownTo(p *policy.Policy) *known {
 	}
 	slices.Sort(k.Tools)
 	slices.Sort(k.Roles)
-	k.Tools, k.Roles = slices.Compact(k.Tools), slices.Compact(k.Roles)
+	k.Tools = slices.Compact(k.Tools)
+	k.Roles = slices.Compact(k.Roles)
 	return k
 }
 
@@ -83,7 +85,11 @@ func (s *Server) status(w http.ResponseWriter, _ *http.Request, who auth.Holder)
 		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Principal, b.Principal), cmp.Compare(a.Policy, b.Policy))
 	})
 	if p != nil {
-		out.Policy, out.Digest, out.Shadow, out.Workflow, out.Known = p.Name, p.Digest, p.Shadow, p.Workflow, knownTo(p)
+		out.Policy = p.Name
+		out.Digest = p.Digest
+		out.Shadow = p.Shadow
+		out.Workflow = p.Workflow
+		out.Known = knownTo(p)
 	}
 	reply(w, http.StatusOK, out)
 }

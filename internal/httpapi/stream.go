@@ -79,7 +79,8 @@ func (s *Server) lapsed(r *http.Request) bool {
 
 // respond answers a POST. A client that takes no events gets the answer alone.
 func (s *Server) respond(w http.ResponseWriter, r *http.Request, queue *wire.Queue, stateless bool) {
-	out, takesEvents := events{w: w}, strings.Contains(strings.Join(r.Header.Values("Accept"), ","), "text/event-stream")
+	out := events{w: w}
+	takesEvents := strings.Contains(strings.Join(r.Header.Values("Accept"), ","), "text/event-stream")
 	unanswered := pump(r, queue, nil, func(item *wire.Item) bool {
 		switch {
 		case item != nil && item.Last:

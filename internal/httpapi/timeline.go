@@ -68,10 +68,12 @@ func (s *Server) page(r *http.Request, q history.Query, last int, before core.Ca
 		Next     core.CallID `json:"next,omitzero"`
 		Archived int64       `json:"archived,omitzero"`
 	}
-	if out.Calls, err = search.Last(r.Context(), last+1, before); err != nil {
+	out.Calls, err = search.Last(r.Context(), last+1, before)
+	if err != nil {
 		return nil, err
 	}
-	if out.Archived = search.Archived; len(out.Calls) > last {
+	out.Archived = search.Archived
+	if len(out.Calls) > last {
 		out.Calls, out.Next = out.Calls[1:], out.Calls[1].ID
 	}
 	p := &page{asked, search.Head(), value.Of(out)}

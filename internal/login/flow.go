@@ -37,7 +37,8 @@ func (a Account) Login(ctx context.Context, redirect string, browse Browser) err
 				return nil, err
 			}
 			query := page.Query()
-			if g.Resource = query.Get("resource"); slices.Contains(strings.Fields(query.Get("scope")), "offline_access") {
+			g.Resource = query.Get("resource")
+			if slices.Contains(strings.Fields(query.Get("scope")), "offline_access") {
 				page.RawQuery += "&prompt=consent" // without which OpenID Connect gives no refresh token
 			}
 			back, err := browse(ctx, page.String())
@@ -47,7 +48,10 @@ func (a Account) Login(ctx context.Context, redirect string, browse Browser) err
 			return &auth.AuthorizationResult{Code: back.Get("code"), State: back.Get("state"), Iss: back.Get("iss")}, err
 		},
 		NewTokenSource: func(_ context.Context, c *oauth2.Config, t *oauth2.Token) (oauth2.TokenSource, error) {
-			g.TokenURL, g.AuthStyle, g.ClientID, g.ClientSecret = c.Endpoint.TokenURL, c.Endpoint.AuthStyle, c.ClientID, c.ClientSecret
+			g.TokenURL = c.Endpoint.TokenURL
+			g.AuthStyle = c.Endpoint.AuthStyle
+			g.ClientID = c.ClientID
+			g.ClientSecret = c.ClientSecret
 			g.take(t)
 			return oauth2.StaticTokenSource(t), nil
 		},
@@ -83,7 +87,8 @@ func (a Account) registered() *oauthex.ClientCredentials {
 // authorize pings the server with no token, and gives the handler its challenge.
 // A server that lets that through may still have its metadata at the well-known place.
 func (a Account) authorize(ctx context.Context, handler auth.OAuthHandler) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.Server.URL, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.Server.URL,
+		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
 	if err != nil {
 		return a.withoutSecrets(err)
 	}
@@ -99,9 +104,11 @@ func (a Account) authorize(ctx context.Context, handler auth.OAuthHandler) error
 		return a.withoutSecrets(err)
 	}
 	response.Body.Close()
-	response.StatusCode, response.Body = http.StatusUnauthorized, http.NoBody
+	response.StatusCode = http.StatusUnauthorized
+	response.Body = http.NoBody
 	if scopes := a.Server.OAuth.Scopes; scopes != nil { // the first challenge that names a scope counts
-		response.Header["Www-Authenticate"] = slices.Insert(response.Header["Www-Authenticate"], 0, fmt.Sprintf("Bearer scope=%q", strings.Join(scopes, " ")))
+		response.Header["Www-Authenticate"] = slices.Insert(response.Header["Www-Authenticate"],
+			0, fmt.Sprintf("Bearer scope=%q", strings.Join(scopes, " ")))
 	}
 	return a.withoutSecrets(handler.Authorize(ctx, req, response))
 }
@@ -136,7 +143,9 @@ func (resource namingResource) RoundTrip(req *http.Request) (*http.Response, err
 			io.Closer
 		}{io.MultiReader(req.Body, strings.NewReader(extra)), req.Body}
 		req = req.Clone(req.Context())
-		req.Body, req.GetBody, req.ContentLength = body, nil, req.ContentLength+int64(len(extra))
+		req.Body = body
+		req.GetBody = nil
+		req.ContentLength = req.ContentLength + int64(len(extra))
 	}
 	return http.DefaultTransport.RoundTrip(req)
 }

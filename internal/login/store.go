@@ -49,7 +49,10 @@ type grant struct {
 }
 
 func (g *grant) take(t *oauth2.Token) {
-	g.Access, g.Refresh, g.Renew, g.Renewing = t.AccessToken, cmp.Or(t.RefreshToken, g.Refresh), time.Time{}, 0
+	g.Access = t.AccessToken
+	g.Refresh = cmp.Or(t.RefreshToken, g.Refresh)
+	g.Renew = time.Time{}
+	g.Renewing = 0
 	if !t.Expiry.IsZero() {
 		g.Renew = t.Expiry.Add(-min(time.Minute, time.Until(t.Expiry)/2))
 	}
@@ -79,7 +82,8 @@ func (a Account) load(tx *trace.Tx) (g grant, err error) {
 func (a Account) change(edit func(g *grant, now core.Time) bool) (g grant, err error) {
 	var fault error
 	err = a.Ledger.Update(func(tx *trace.Tx) {
-		if g, fault = a.load(tx); fault == nil && edit(&g, tx.Now()) {
+		g, fault = a.load(tx)
+		if fault == nil && edit(&g, tx.Now()) {
 			tx.Put(a.name(), math.MaxInt64, value.Of(g))
 		}
 	})

@@ -87,11 +87,15 @@ func (t *Tokens) Token(ctx context.Context) (string, error) {
 	var err error
 	if asClient {
 		g, err = t.account.asClient(ctx)
-	} else if g, err = t.account.current(ctx, t.refused); err == nil && g.Access == "" && t.account.Person != "" {
+	} else {
+		g, err = t.account.current(ctx, t.refused)
+	}
+	if !asClient && err == nil && g.Access == "" && t.account.Person != "" {
 		return "", fmt.Errorf("there is no login; %s", t.Advice())
 	}
 	if err != nil {
-		t.failure, t.failedAt = fmt.Errorf("its login failed (%w); if that goes on, %s", err, t.Advice()), time.Now()
+		t.failure = fmt.Errorf("its login failed (%w); if that goes on, %s", err, t.Advice())
+		t.failedAt = time.Now()
 		return "", t.failure
 	}
 	t.grant, t.loaded, t.refused = g, time.Now(), ""
@@ -141,7 +145,8 @@ func (a Account) renew(ctx context.Context, old grant) (grant, error) {
 		if g.Access != old.Access { // there has been a new login, or a logout
 			return false
 		}
-		if g.Renewing = 0; failure == nil {
+		g.Renewing = 0
+		if failure == nil {
 			g.take(token)
 		}
 		return true

@@ -29,7 +29,8 @@ func (a *authority) note(in *Input, e *Event) {
 // start takes a policy's first grants. A reload hands the open calls of its old edition to the new.
 func (m *Monitor) start() {
 	in := &m.step.Input
-	if m.authority.first[in.Origin.Policy] = in.Grants; in.Edition != "" {
+	m.authority.first[in.Origin.Policy] = in.Grants
+	if in.Edition != "" {
 		m.authority.first[in.Edition] = in.Grants
 	}
 	for _, c := range m.open {

@@ -102,7 +102,8 @@ func (m *Monitor) finishes(e *Event, c *call) bool {
 // duplicated reports whether the event settles call c by an identical call that executed.
 func (m *Monitor) duplicated(e *Event, c *call) bool {
 	repeat := m.calls[e.Related]
-	return e.Kind == "settled" && repeat != nil && repeat.word == "executed" && repeat.continuing && identical(c, repeat.origin, &repeat.facts)
+	return e.Kind == "settled" && repeat != nil && repeat.word == "executed" &&
+		repeat.continuing && identical(c, repeat.origin, &repeat.facts)
 }
 
 func identical(c *call, o Origin, f *Facts) bool {
@@ -128,7 +129,8 @@ func (m *Monitor) note(e *Event, c *call) {
 	case "held":
 		c.facts = in.Facts
 	case "rechecking":
-		if c.rechecked = m.seq; !c.sent() {
+		c.rechecked = m.seq
+		if !c.sent() {
 			c.facts = in.Facts
 		}
 	case "refused", "ended":
@@ -154,7 +156,8 @@ func (m *Monitor) note(e *Event, c *call) {
 		c.target = e.Target
 	}
 	c.recount()
-	if c.last = m.now; e.Kind == "refused" {
+	c.last = m.now
+	if e.Kind == "refused" {
 		delete(m.calls, c.id)
 	}
 }
@@ -167,8 +170,15 @@ func (m *Monitor) noteDispatch(e *Event, c *call) {
 	if c.continuing {
 		c.undos = new([]*call)
 	}
-	c.facts, c.began, c.due, c.cited, c.acting = *f, m.seq, m.now+f.Ceiling, e.Evidence, true
-	c.keep, c.lifts, c.writes, c.continuing = max(c.keep, f.Keep), 0, nil, m.continues(e)
+	c.facts = *f
+	c.began = m.seq
+	c.due = m.now + f.Ceiling
+	c.cited = e.Evidence
+	c.acting = true
+	c.keep = max(c.keep, f.Keep)
+	c.lifts = 0
+	c.writes = nil
+	c.continuing = m.continues(e)
 	if f.ActsWithin != 0 {
 		c.lifts = m.now + f.ActsWithin
 	}
@@ -180,7 +190,9 @@ func (m *Monitor) noteDispatch(e *Event, c *call) {
 			}
 		}
 	case c.continuing:
-		c.writes, c.undos, first.continued = first.writes, first.undos, true
+		c.writes = first.writes
+		c.undos = first.undos
+		first.continued = true
 	default:
 		c.writes, *first.undos = first.writes, append(*first.undos, c)
 		first.requested, first.last = false, m.now

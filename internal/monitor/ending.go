@@ -9,11 +9,13 @@ func stoppedMeansStopped(m *Monitor, v *verdict, e *Event, c *call) {
 		v.fail("c%d is sent after its end", e.Call)
 	case e.Kind == "compensation":
 	case e.Target == "not_sent":
-		if v.cases++; c.sent() {
+		v.cases++
+		if c.sent() {
 			v.fail("c%d is recorded as not sent, and was sent", e.Call)
 		}
 	case e.Target == "stopped":
-		if v.cases++; c.word != "stopped" {
+		v.cases++
+		if c.word != "stopped" {
 			v.fail("c%d is recorded as stopped, and neither its target nor an operator has said so", e.Call)
 		}
 	case c.target == "stopped" && m.answers(c) && c.word == "executed" && !e.Contradicts:
@@ -25,7 +27,8 @@ func lateIsNeverSuccess(m *Monitor, v *verdict, e *Event, c *call) {
 	if e.Outcome == "" && e.Kind != "settled" {
 		return
 	}
-	switch v.cases++; {
+	v.cases++
+	switch {
 	case e.Outcome != "" && (c.outcome != "" || c.id == 0):
 		v.fail("c%d gets an outcome, and is not open", e.Call)
 	case e.Outcome == "executed" && (!m.answers(c) || m.step.Input.Reply != "executed" || m.now >= c.due):
@@ -38,14 +41,16 @@ func lateIsNeverSuccess(m *Monitor, v *verdict, e *Event, c *call) {
 func compensationHonest(m *Monitor, v *verdict, e *Event, c *call) {
 	switch first := m.calls[e.Related]; {
 	case e.Result == "acknowledged":
-		if v.cases++; c.word != "executed" {
+		v.cases++
+		if c.word != "executed" {
 			v.fail("the compensation c%d is recorded as acknowledged, and nobody has said that it executed", e.Call)
 		}
 	case !m.compensates(e):
 	case first == nil || first.word != "executed":
 		v.fail("c%d compensates c%d, which is not known to have executed", e.Call, e.Related)
 	default:
-		if v.cases++; slices.ContainsFunc(*first.undos, func(undo *call) bool { return undo.word != "stopped" }) {
+		v.cases++
+		if slices.ContainsFunc(*first.undos, func(undo *call) bool { return undo.word != "stopped" }) {
 			v.fail("c%d compensates c%d, which may have been undone already", e.Call, e.Related)
 		}
 	}

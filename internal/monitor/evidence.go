@@ -79,7 +79,8 @@ func rightRecord(m *Monitor, v *verdict, e *Event, c *call) {
 		if !enforced(e) || m.creates(c, n) {
 			continue
 		}
-		if v.cases++; r.saw.Record != n.Record {
+		v.cases++
+		if r.saw.Record != n.Record {
 			v.fail("c%d names %s, and its read found %s", e.Call, n.Record, r.saw.Record)
 		}
 	}
@@ -87,7 +88,8 @@ func rightRecord(m *Monitor, v *verdict, e *Event, c *call) {
 
 func sameRun(m *Monitor, v *verdict, e *Event, c *call) {
 	for _, r := range m.citations(e) {
-		if v.cases++; r.run != c.origin.Run {
+		v.cases++
+		if r.run != c.origin.Run {
 			v.fail("c%d of run %q rests on a read of run %q", e.Call, c.origin.Run, r.run)
 		}
 	}
@@ -98,7 +100,8 @@ func singleUse(m *Monitor, v *verdict, e *Event, c *call) {
 		if !n.Write || r.saw.Record != n.Record {
 			continue
 		}
-		if v.cases++; r.spentBy != 0 && r.spentBy != e.Call {
+		v.cases++
+		if r.spentBy != 0 && r.spentBy != e.Call {
 			v.fail("c%d is sent on the handle that admitted c%d", e.Call, r.spentBy)
 		}
 		r.spentBy = e.Call

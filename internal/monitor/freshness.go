@@ -84,7 +84,8 @@ func (h *history) see(x Sighting, seq int64) {
 		h.absent = seq
 		return
 	}
-	if h.present = seq; h.versions == nil {
+	h.present = seq
+	if h.versions == nil {
 		h.versions = map[string]versionSeen{}
 	}
 	was := h.versions[x.Source]
@@ -131,13 +132,17 @@ func noStaleWrite(m *Monitor, v *verdict, e *Event, c *call) {
 		return
 	}
 	for _, n := range m.step.Input.Facts.Needs {
-		x, by, since := Sighting{Record: n.Record}, c.id, c.rechecked
-		if r := m.behind(e, n); m.creates(c, n) {
-			// Its own recheck is its read.
-		} else if r == nil {
+		x := Sighting{Record: n.Record}
+		by := c.id
+		since := c.rechecked
+		switch r := m.behind(e, n); {
+		case m.creates(c, n): // its own recheck is its read
+		case r == nil:
 			continue
-		} else if x, by, since = r.saw, n.From.Call, r.began; slices.Contains(c.cited, Evidence{n.From, r.saw}) {
-			by, since = c.id, c.began // it was sent on this read before, and its target paused it
+		case slices.Contains(c.cited, Evidence{n.From, r.saw}): // it was sent on this read before, and its target paused it
+			x, by, since = r.saw, c.id, c.began
+		default:
+			x, by, since = r.saw, n.From.Call, r.began
 		}
 		v.cases++
 		why := m.changedSince(x, by, since)

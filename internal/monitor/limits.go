@@ -15,7 +15,8 @@ type charge struct {
 }
 
 func (x *charge) count(counts bool) {
-	if counts = counts && !x.over; counts && !x.counted {
+	counts = counts && !x.over
+	if counts && !x.counted {
 		x.of.total += x.amount
 	} else if !counts && x.counted {
 		x.of.total -= x.amount
@@ -25,7 +26,8 @@ func (x *charge) count(counts bool) {
 
 func (b *budget) expire(now int64) (left int) {
 	b.windows = slices.DeleteFunc(b.windows, func(x *charge) bool {
-		if x.over = now >= x.expires; x.over {
+		x.over = now >= x.expires
+		if x.over {
 			x.count(false)
 		}
 		return x.over
@@ -50,7 +52,8 @@ func (m *Monitor) budget(c *call, l Limit) *budget {
 func (m *Monitor) charge(c *call, limits []Limit) {
 	for _, l := range limits {
 		x := &charge{of: m.budget(c, l), amount: l.Amount, expires: m.now + l.Window}
-		if c.charges = append(c.charges, x); l.Window != 0 {
+		c.charges = append(c.charges, x)
+		if l.Window != 0 {
 			x.of.windows = append(x.of.windows, x)
 		}
 	}
@@ -69,7 +72,8 @@ func withinLimits(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 	for _, l := range m.step.Input.Facts.Limits {
 		b := m.budget(c, l)
-		if v.cases++; l.Amount > l.Max-b.total {
+		v.cases++
+		if l.Amount > l.Max-b.total {
 			b.expire(m.now)
 		}
 		if l.Amount < 0 || l.Amount > l.Max-b.total {

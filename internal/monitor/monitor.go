@@ -115,13 +115,15 @@ func (m *Monitor) Step(s *Step) error {
 		c := m.callOf(e)
 		for n := range monitors {
 			v := &m.verdicts[n]
-			if monitors[n].check(m, v, e, c); v.why != "" {
+			monitors[n].check(m, v, e, c)
+			if v.why != "" {
 				return &Violation{monitors[n].invariant, m.seq, v.why}
 			}
 		}
 		m.note(e, c)
 	}
-	if m.untilSweep--; m.untilSweep < 0 {
+	m.untilSweep--
+	if m.untilSweep < 0 {
 		m.sweep()
 	}
 	return nil

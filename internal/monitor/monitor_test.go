@@ -25,7 +25,10 @@ func TestWhatHasRunOutIsForgotten(t *testing.T) {
 		id, found := id+1, Sighting{Record: Record{ID: string(rune(id))}, Version: "1"}
 		facts := Facts{Ceiling: 5, HandleTTL: 10, Keep: 10, Limits: []Limit{{Key: "reads", Amount: 1, Max: 20, Window: 10}}}
 		for _, s := range []Step{
-			{3 * id, Input{Op: "attempt", Time: id, Call: id, Facts: facts}, []Event{{Kind: "attempted", Call: id}, {Kind: "dispatched", Call: id}}},
+			{
+				3 * id, Input{Op: "attempt", Time: id, Call: id, Facts: facts},
+				[]Event{{Kind: "attempted", Call: id}, {Kind: "dispatched", Call: id}},
+			},
 			{3*id + 2, Input{Op: "answer", Time: id, Call: id, Reply: "executed", Found: []Sighting{found}}, []Event{
 				{Kind: "ended", Call: id, Outcome: "executed", Target: "executed", Evidence: []Evidence{{Handle{id, 1}, found}}},
 			}},

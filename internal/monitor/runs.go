@@ -30,7 +30,8 @@ func (m *Monitor) noteRun(e *Event, c *call) {
 		for _, w := range m.run(name).stepping {
 			w.steps = nil
 		}
-		if delete(m.runs, name); name != "" {
+		delete(m.runs, name)
+		if name != "" {
 			delete(m.budgets, name)
 		}
 	}
@@ -40,7 +41,8 @@ func (m *Monitor) noteRun(e *Event, c *call) {
 // found something while no write's step was open.
 func (m *Monitor) noteStep(e *Event, c *call) {
 	if e.Kind == "dispatched" {
-		switch c.steps = c.facts.Steps; {
+		c.steps = c.facts.Steps
+		switch {
 		case c.continuing:
 			c.steps = m.calls[e.Related].steps
 		case c.facts.Effect && len(c.steps) > 0:
@@ -51,7 +53,8 @@ func (m *Monitor) noteStep(e *Event, c *call) {
 		return
 	}
 	r := m.run(c.origin.Run)
-	if r.stepping = slices.DeleteFunc(r.stepping, func(w *call) bool { return w == c }); c.facts.Effect && c.acting {
+	r.stepping = slices.DeleteFunc(r.stepping, func(w *call) bool { return w == c })
+	if c.facts.Effect && c.acting {
 		r.stepping = append(r.stepping, c)
 	}
 	took := c.facts.Effect && e.Target == "executed" && c.target != "executed" ||
@@ -82,7 +85,8 @@ func maskingRecorded(m *Monitor, v *verdict, e *Event, c *call) {
 	if e.Reason != "tool_masked" {
 		return
 	}
-	if v.cases++; !slices.Contains(m.run(c.origin.Run).masked, c.origin.Tool) {
+	v.cases++
+	if !slices.Contains(m.run(c.origin.Run).masked, c.origin.Tool) {
 		v.fail("no event took %s from the run of c%d", c.origin.Tool, e.Call)
 	}
 }

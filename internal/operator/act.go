@@ -58,7 +58,8 @@ func actAll(ledger *trace.Ledger, cmds []core.Command, note string) (changed []h
 				calls = append(calls, changedBy(events, before.Outcome)...)
 			}
 		})
-		if err = cmp.Or(err, ledger.Sync()); err != nil {
+		err = cmp.Or(err, ledger.Sync())
+		if err != nil {
 			return changed, err
 		}
 		changed = append(changed, calls...)
@@ -67,7 +68,8 @@ func actAll(ledger *trace.Ledger, cmds []core.Command, note string) (changed []h
 		return changed, nil
 	}
 	if len(cmds) > 1 {
-		denials[0].Message = fmt.Sprintf("%d of %d acts were denied, and the rest are done. The first: %s", len(denials), len(cmds), denials[0].Message)
+		denials[0].Message = fmt.Sprintf("%d of %d acts were denied, and the rest are done. The first: %s",
+			len(denials), len(cmds), denials[0].Message)
 	}
 	return changed, denials[0]
 }

@@ -80,7 +80,8 @@ func DoBulk(ledger *trace.Ledger, op core.Op, by core.Principal, o Order) (done 
 		return done, err
 	}
 	for _, c := range candidates {
-		if o.Where != (Filter{}) && o.Where.selects(c) && (op != core.OpSettle || c.Target == core.TargetUnknown && c.State == core.PhaseEnded) {
+		if o.Where != (Filter{}) && o.Where.selects(c) &&
+			(op != core.OpSettle || c.Target == core.TargetUnknown && c.State == core.PhaseEnded) {
 			names = append(names, c.ID.String())
 		}
 	}
@@ -90,18 +91,23 @@ func DoBulk(ledger *trace.Ledger, op core.Op, by core.Principal, o Order) (done 
 		cmd, err := command(name)
 		if err != nil {
 			return done, BadOrder{err}
-		} else if !chosen[cmd.Call] {
+		}
+		if !chosen[cmd.Call] {
 			cmds, chosen[cmd.Call] = append(cmds, cmd), true
 		}
 	}
 	candidates = slices.DeleteFunc(candidates, func(c history.Call) bool { return !chosen[c.ID] })
 	if o.DryRun {
 		if others := len(cmds) - len(candidates); others > 0 {
-			err = &Denied{Reason: core.ReasonUnknownCall, Message: fmt.Sprintf("%d of the named calls are not among those that %s acts on", others, op)}
+			err = &Denied{
+				Reason:  core.ReasonUnknownCall,
+				Message: fmt.Sprintf("%d of the named calls are not among those that %s acts on", others, op),
+			}
 		}
 		return Done{Calls: candidates}, err
 	}
-	if done.Calls, err = actAll(ledger, cmds, o.Note); op == core.OpReject && err == nil {
+	done.Calls, err = actAll(ledger, cmds, o.Note)
+	if op == core.OpReject && err == nil {
 		done.Calls = candidates // a request is no call, so no event ends it
 	}
 	return done, err

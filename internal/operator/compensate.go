@@ -56,7 +56,10 @@ func compensated(cmd core.Command, e core.Event) (history.Call, error) {
 		return history.Call{}, Deny(cmd, e.Reason, core.Call{})
 	}
 	c := history.New(e.Call, e.Origin)
-	c.State, c.Target, c.Compensation, c.Compensates = core.PhaseEnded, e.Target, e.Result, e.Related
+	c.State = core.PhaseEnded
+	c.Target = e.Target
+	c.Compensation = e.Result
+	c.Compensates = e.Related
 	if e.Result == core.ResultAcknowledged {
 		return c, nil
 	}

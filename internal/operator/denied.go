@@ -24,14 +24,16 @@ func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
 	case core.ReasonSamePerson:
 		say("%s made or confirms %s, so someone else must approve it", by, cmd.Call)
 	case core.ReasonWrongPhase:
-		if say("%s has already ended: outcome %s, target %s", cmd.Call, c.Outcome, c.Target); cmd.Op == core.OpAcknowledge {
+		say("%s has already ended: outcome %s, target %s", cmd.Call, c.Outcome, c.Target)
+		if cmd.Op == core.OpAcknowledge {
 			say("%s has no contradiction to acknowledge", cmd.Call)
 		} else if c.Live() {
 			say("%s has not ended", cmd.Call)
 			d.Hint = fmt.Sprintf("`interlock cancel %s` ends it", cmd.Call)
 		}
 	case core.ReasonNotCompensable:
-		if say(`the policy gave %s no "compensate"`, cmd.Call); c.Terms.Compensable {
+		say(`the policy gave %s no "compensate"`, cmd.Call)
+		if c.Terms.Compensable {
 			say("%s is not known to have executed; if it is unknown, settle it first", cmd.Call)
 		}
 	case core.ReasonCompensated:

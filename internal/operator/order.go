@@ -51,22 +51,27 @@ func (o Order) command(op core.Op, by core.Principal) (core.Command, error) {
 		if o.Principal == "" || o.Role == "" {
 			return cmd, fmt.Errorf("%s needs a principal and a role", op)
 		}
-		cmd.Origin.Principal, cmd.Role = core.Principal(handle.Label(o.Principal)), core.Role(handle.Label(o.Role))
+		cmd.Origin.Principal = core.Principal(handle.Label(o.Principal))
+		cmd.Role = core.Role(handle.Label(o.Role))
 		cmd.LetFinish = o.LetFinish && op == core.OpRevoke
 		return cmd, nil
 	case core.OpDisable, core.OpEnable:
-		if cmd.Origin.Tool = core.ToolID(handle.Label(o.Tool)); o.Tool == "" {
+		cmd.Origin.Tool = core.ToolID(handle.Label(o.Tool))
+		if o.Tool == "" {
 			return cmd, fmt.Errorf("%s needs a tool", op)
 		}
 		return cmd, nil
 	case core.OpSettle:
-		if cmd.Target = core.Target(o.Target); cmd.Target != core.TargetExecuted && cmd.Target != core.TargetStopped {
+		cmd.Target = core.Target(o.Target)
+		if cmd.Target != core.TargetExecuted && cmd.Target != core.TargetStopped {
 			return cmd, errors.New("settle needs a target: executed or stopped")
-		} else if strings.TrimSpace(o.Note) == "" {
+		}
+		if strings.TrimSpace(o.Note) == "" {
 			return cmd, errors.New("settle needs a note that says how you know")
 		}
 	case core.OpCompensate:
-		cmd.Force, cmd.Wait = o.Force, core.Span(claimWait.Milliseconds())
+		cmd.Force = o.Force
+		cmd.Wait = core.Span(claimWait.Milliseconds())
 	case core.OpCancel, core.OpAcknowledge, core.OpConfirm, core.OpApprove, core.OpReject:
 	default:
 		return cmd, fmt.Errorf("%.40q is no act", op)
@@ -82,7 +87,8 @@ func Do(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Comma
 	if cmd.Op == core.OpHalt {
 		ended, _, err := Halt(ledger.Location(), cmd.By, note, ledger.Tick)
 		return ended, err
-	} else if cmd.Op != core.OpCompensate {
+	}
+	if cmd.Op != core.OpCompensate {
 		return Act(ledger, cmd, note)
 	}
 	made, err := compensate(ctx, ledger, listen, cmd, note)

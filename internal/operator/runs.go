@@ -63,16 +63,20 @@ func closeRuns(ledger *trace.Ledger, by core.Principal, o Order) (done Done, err
 	runs := openRuns(view)
 	for _, name := range o.Runs {
 		if runs[core.RunID(name)] == nil {
-			return done, &Denied{Reason: core.ReasonUnknownCall, Message: fmt.Sprintf("the ledger holds nothing of a run %s", value.Word(name)),
-				Hint: "`interlock close --all --dry-run` lists the runs"}
+			return done, &Denied{Reason: core.ReasonUnknownCall,
+				Message: fmt.Sprintf("the ledger holds nothing of a run %s", value.Word(name)),
+				Hint:    "`interlock close --all --dry-run` lists the runs"}
 		}
 	}
 	var cmds []core.Command
 	for _, id := range slices.Sorted(maps.Keys(runs)) {
 		r := runs[id]
-		if slices.Contains(o.Runs, string(id)) || len(o.Runs) == 0 && o.Where.selects(history.Call{Policy: r.Policy, Principal: r.Principal, Run: id}) {
+		if slices.Contains(o.Runs, string(id)) ||
+			len(o.Runs) == 0 && o.Where.selects(history.Call{Policy: r.Policy, Principal: r.Principal, Run: id}) {
 			done.Runs = append(done.Runs, *r)
-			cmds = append(cmds, core.Command{Op: core.OpClose, By: by, Origin: core.Origin{Policy: r.Policy, Run: id, Principal: r.Principal}})
+			cmds = append(cmds, core.Command{
+				Op: core.OpClose, By: by, Origin: core.Origin{Policy: r.Policy, Run: id, Principal: r.Principal},
+			})
 		}
 	}
 	if !o.DryRun {

@@ -98,11 +98,13 @@ func (c *Cluster) Pooled(mode string) string {
 	if _, err := os.Stat(program); err != nil {
 		c.t.Skip("NOT RUN: Debian's pgbouncer package is missing")
 	}
-	address, config := freeAddress(c.t), filepath.Join(c.t.TempDir(), "pgbouncer.ini")
+	address := freeAddress(c.t)
+	config := filepath.Join(c.t.TempDir(), "pgbouncer.ini")
 	_, own, _ := net.SplitHostPort(address)
 	_, server, _ := net.SplitHostPort(c.Address)
-	text := fmt.Sprintf("[databases]\npostgres = host=127.0.0.1 port=%s user=postgres\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %s\n"+
-		"unix_socket_dir =\nauth_type = any\npool_mode = %s\n", server, own, mode)
+	text := fmt.Sprintf(
+		"[databases]\npostgres = host=127.0.0.1 port=%s user=postgres\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %s\n"+
+			"unix_socket_dir =\nauth_type = any\npool_mode = %s\n", server, own, mode)
 	if os.Geteuid() == 0 {
 		text += "user = postgres\n"
 	}

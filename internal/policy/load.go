@@ -117,7 +117,8 @@ func (l *loader) top(f fields) {
 		l.fault(placeOf(v), "this program reads version 1, not %q", v.Value)
 	}
 	if f["name"] != nil {
-		p.Name, p.Nameless = core.PolicyName(l.text(f["name"])), false
+		p.Name = core.PolicyName(l.text(f["name"]))
+		p.Nameless = false
 	}
 	if f["evidence_arg"] != nil {
 		p.EvidenceArg = l.text(f["evidence_arg"])
@@ -134,7 +135,8 @@ func (l *loader) top(f fields) {
 	p.ApprovalTTL = l.duration(f["approval_ttl"], 24*time.Hour, time.Millisecond)
 	p.Late = l.duration(f["late"], 5*time.Minute, 0)
 	p.Keep = l.duration(f["keep"], 7*24*time.Hour, time.Millisecond)
-	p.Shares, p.CutOffAfter = l.shares(f["shares"]), l.number(f["cut_off_after"], 5, 0, Doubts.Capacity())
+	p.Shares = l.shares(f["shares"])
+	p.CutOffAfter = l.number(f["cut_off_after"], 5, 0, Doubts.Capacity())
 	for _, entry := range l.entries(f["servers"]) {
 		p.Servers = append(p.Servers, l.server(entry))
 	}
@@ -150,7 +152,8 @@ func (l *loader) top(f fields) {
 		for _, op := range append([]*Tool{t}, t.Cases...) {
 			op.Preset = entry.preset
 		}
-		p.Tools[t.Name], operations = t, append(operations, t.Operations()...)
+		p.Tools[t.Name] = t
+		operations = append(operations, t.Operations()...)
 	}
 	l.link(operations)
 	if f["workflow"] != nil {

@@ -18,7 +18,8 @@ func (l *toolLoader) bounds() {
 	t := l.t
 	if n := l.once("destination"); n != nil {
 		d := l.fields(n, "destination")
-		t.Destination, t.Allow = l.expr(d["value"], l.withRecords()), texts[string](&l.walker, d["allow"])
+		t.Destination = l.expr(d["value"], l.withRecords())
+		t.Allow = texts[string](&l.walker, d["allow"])
 	}
 	for _, n := range l.each("require") {
 		form := fields{"rule": n}
@@ -66,7 +67,8 @@ func (l *toolLoader) limit(f fields) Limit {
 	if most := f["max"]; most != nil {
 		n, err := value.ParseStrict([]byte(most.Value))
 		var ok bool
-		if lim.Max, ok = Amount(n); err != nil || !ok || lim.Max < 0 || lim.Max > maxLimit {
+		lim.Max, ok = Amount(n)
+		if err != nil || !ok || lim.Max < 0 || lim.Max > maxLimit {
 			l.fault(placeOf(most), "expected a number from 0 to 1000000000000, without separators")
 		}
 		lim.Words = fmt.Sprintf("%s %s per %s", most.Value, strings.Replace(what, "args.", "in ", 1), per)
@@ -89,11 +91,14 @@ func (l *toolLoader) people() {
 		approve := l.fields(f["approve"], "approve")
 		by := core.Role(l.text(approve["by"]))
 		if t.ApproveBy != "" && t.ApproveBy != by {
-			l.fault(placeOf(f["approve"]), "a call has one approver, and the tool's own is %q; use that role, or move it into the cases", t.ApproveBy)
+			l.fault(placeOf(f["approve"]), "a call has one approver, and the tool's own is %q; use that role, or move it into the cases",
+				t.ApproveBy)
 		}
-		t.ApproveBy, conditions = by, append(conditions, approve["when"])
+		t.ApproveBy = by
+		conditions = append(conditions, approve["when"])
 	}
-	if t.ApproveWhen = l.anyOf(conditions, l.withRecords()); slices.Contains(conditions, nil) {
+	t.ApproveWhen = l.anyOf(conditions, l.withRecords())
+	if slices.Contains(conditions, nil) {
 		t.ApproveWhen = nil // one of them says always
 	}
 }

@@ -47,7 +47,8 @@ func (l *loader) source(n *yaml.Node, depth int) string {
 		l.fault(placeOf(n), "the value nests too deeply")
 		return "null"
 	// The parser drops a lone "!" without a trace, so the file's own text is asked.
-	case n.Kind != yaml.MappingNode && tagged.MatchString(l.typed(n)) && (n.Style&yaml.TaggedStyle == 0 || !slices.Contains(standardTags, n.Tag)):
+	case n.Kind != yaml.MappingNode && tagged.MatchString(l.typed(n)) &&
+		(n.Style&yaml.TaggedStyle == 0 || !slices.Contains(standardTags, n.Tag)):
 		l.fault(placeOf(n), "YAML reads a leading ! as a tag; put the expression in quotes")
 		return "true"
 	case n.Kind == yaml.SequenceNode:
@@ -64,7 +65,8 @@ func (l *loader) source(n *yaml.Node, depth int) string {
 		return strings.ToLower(n.Value)
 	}
 	for _, part := range quotedOrComment.FindAllString(n.Value, -1) {
-		if strings.HasPrefix(part, "//") && n.Style&(yaml.LiteralStyle|yaml.DoubleQuotedStyle) == 0 && !strings.Contains(l.content, strings.TrimSpace(part)) &&
+		if strings.HasPrefix(part, "//") && n.Style&(yaml.LiteralStyle|yaml.DoubleQuotedStyle) == 0 &&
+			!strings.Contains(l.content, strings.TrimSpace(part)) &&
 			!strings.Contains(l.content, strings.ReplaceAll(strings.TrimSpace(part), "'", "''")) {
 			l.fault(placeOf(n), "YAML joins these lines, so the // comment takes in the next one; write the expression after a | instead")
 		}

@@ -31,7 +31,8 @@ func (l *loader) inherit(f fields) (all []entry) {
 				l.fault(placeOf(n), "the presets %s and %s both have a tool %s", all[i].preset, n.Value, tool.key.Value)
 				break
 			}
-			inherited[tool.key.Value], all = len(all), append(all, entry{tool, n.Value})
+			inherited[tool.key.Value] = len(all)
+			all = append(all, entry{tool, n.Value})
 		}
 	}
 	for _, own := range l.entries(f["tools"]) {

@@ -32,7 +32,8 @@ func (l *toolLoader) read(n *yaml.Node) *Read {
 	if f["part"] != nil {
 		part := l.fields(f["part"], "part")
 		r.Part.When = l.condition(part["when"], append(slices.Clone(item), "cut"))
-		r.Part.From, r.Part.To = l.expr(part["from"], item), l.expr(part["to"], item)
+		r.Part.From = l.expr(part["from"], item)
+		r.Part.To = l.expr(part["to"], item)
 		r.Part.Defaults = l.expr(part["defaults"], item)
 	}
 	return r
@@ -79,10 +80,12 @@ func (l *toolLoader) needs() {
 
 func (l *toolLoader) need(node *yaml.Node, form fields, write bool) *Need {
 	n := &Need{
-		at: placeOf(cmp.Or(form["record"], node)), Kind: core.RecordKind(l.text(form["record"])), Write: write, IfMatch: l.text(form["if_match"]),
+		at: placeOf(cmp.Or(form["record"], node)), Kind: core.RecordKind(l.text(form["record"])),
+		Write: write, IfMatch: l.text(form["if_match"]),
 		MayCreate: l.flag(form["may_create"], false), Renew: l.flag(form["renew"], false), Some: l.flag(form["some"], false),
 	}
-	switch n.Name = cmp.Or(l.text(form["as"]), string(n.Kind)); {
+	n.Name = cmp.Or(l.text(form["as"]), string(n.Kind))
+	switch {
 	case n.Kind == "":
 	case !identifier.MatchString(n.Name) || Reserved(n.Name):
 		l.fault(n.at, `%q cannot be a name in expressions; give the record one with "as"`, n.Name)
@@ -109,7 +112,8 @@ func (l *toolLoader) invoke(n *yaml.Node, form string, variables []string) *Invo
 	}
 	f := l.fields(n, form)
 	invoke := &Invoke{Tool: core.ToolID(l.text(f["tool"])), at: placeOf(cmp.Or(f["tool"], n)), Args: map[string]*expr.Expr{}}
-	invoke.Repeat, invoke.Else = l.flag(f["repeat"], false), l.text(f["else"])
+	invoke.Repeat = l.flag(f["repeat"], false)
+	invoke.Else = l.text(f["else"])
 	for _, entry := range l.entries(f["args"]) {
 		invoke.Args[entry.key.Value] = l.expr(entry.value, variables)
 	}

@@ -34,7 +34,10 @@ func TestFaultsAreNamedWithTheirPlace(t *testing.T) {
 		{"version: 1\ntools:\n\tget: {}", "spaces, not tabs"},
 		{"version: 1\n---\nversion: 1", "a second YAML document"},
 		{"version: 1\nservers: {a: {command: node x.js}}", "write it as a list"},
-		{reader + "  put: {writes: {record: chrage, id: args.id}}", `p:4:26: no tool reads a record of kind "chrage", so put could never run; did you mean "charge"?`},
+		{
+			reader + "  put: {writes: {record: chrage, id: args.id}}",
+			`p:4:26: no tool reads a record of kind "chrage", so put could never run; did you mean "charge"?`,
+		},
 		{reader + "  put: {writes: {record: charge, id: arg.id}}", `"arg" is not known here; did you mean "args"?`},
 		{reader + "  put: {writes: {record: charge, id: args.id, if_match: v}}", `"if_match" needs the target's own version`},
 		{reader + "  put: {writes: {record: charge, id: args.id, may_create: true}}", "recheck"},
@@ -49,7 +52,10 @@ func TestFaultsAreNamedWithTheirPlace(t *testing.T) {
 		{"\ufeffversion: 1\r\ntools: {é: {confirm: ! args.a}}", "p:2:22: YAML reads a leading !"},
 		{reader + "  put:\n    require: >\n      args.a // the first\n      && args.b", "the // comment takes in the next one"},
 		{reader + "  put: {needs: {record: charge, id: args.id, when: charge.open}}", "this condition depends on a record"},
-		{reader + "  put: {needs: {record: charge, id: args.id}, writes: {record: charge, as: b, id: args.b, when: charge.open}}", `"charge" is not known here`},
+		{
+			reader + "  put: {needs: {record: charge, id: args.id}, writes: {record: charge, as: b, id: args.b, when: charge.open}}",
+			`"charge" is not known here`,
+		},
 		{reader + "  put: {writes: {record: charge, id: args.id, renew: true}}", `"renew" needs a "recheck"`},
 		{reader + "  put: {cases: []}", "with no case"},
 		{reader + "  put: {cases: [{name: a}]}", `"when" is missing`},
@@ -70,7 +76,10 @@ func TestFaultsAreNamedWithTheirPlace(t *testing.T) {
 }
 
 func TestRulesThatYAMLLeavesAloneLoad(t *testing.T) {
-	for _, rule := range []string{`"! args.a"`, "!!str args.a", "args.a != 1 // one line", `args.a == "http://x"` + "\n      && args.b", "|\n      ! args.a // first\n      && args.b"} {
+	for _, rule := range []string{
+		`"! args.a"`, "!!str args.a", "args.a != 1 // one line", `args.a == "http://x"` + "\n      && args.b",
+		"|\n      ! args.a // first\n      && args.b",
+	} {
 		if _, err := policy.Parse("p", []byte(reader+"  put:\n    require: "+rule)); err != nil {
 			t.Errorf("%q: %v", rule, err)
 		}
@@ -117,7 +126,8 @@ func TestARuleWithoutElseIsPutInWords(t *testing.T) {
 		"args.items.all(x, x.n > 0) && row.open":     "it depends on items.",
 		`row.tags.exists(tag, tag.startsWith("ok"))`: "is not met. Tell the user.",
 	} {
-		text := "version: 1\ntools:\n  get: {reads: {record: row, id: result.id}}\n  put:\n    writes: {record: row, id: args.id}\n    require: '" + rule + "'"
+		text := "version: 1\ntools:\n  get: {reads: {record: row, id: result.id}}\n  put:\n" +
+			"    writes: {record: row, id: args.id}\n    require: '" + rule + "'"
 		p, err := policy.Parse("p.yaml", []byte(text))
 		if err != nil {
 			t.Fatal(err)
@@ -169,7 +179,8 @@ func TestAPolicyIsTheSameHoweverItWasSaved(t *testing.T) {
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 		for how, saved := range map[string]string{
 			"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean, "UTF-16": wide,
-			"blank lines": "\n" + strings.ReplaceAll(clean, "\n", "  \n\n"), "markers": "---\n" + clean + "---\n", "no last line end": strings.TrimSpace(clean),
+			"blank lines": "\n" + strings.ReplaceAll(clean, "\n", "  \n\n"),
+			"markers":     "---\n" + clean + "---\n", "no last line end": strings.TrimSpace(clean),
 		} {
 			if summary(saved) != summary(clean) {
 				t.Errorf("%s differs with %s", file, how)
@@ -204,15 +215,18 @@ func TestWorkflowClaims(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if states, tools := p.Workflow.Unreachable(); len(p.Workflow.Proved) != 2 || !slices.Equal(states, []string{"island"}) || len(tools) != 1 || tools[0] != "undo" {
+	states, tools := p.Workflow.Unreachable()
+	if len(p.Workflow.Proved) != 2 || !slices.Equal(states, []string{"island"}) || len(tools) != 1 || tools[0] != "undo" {
 		t.Errorf("proved %q, with %q and %q unreachable", p.Workflow.Proved, states, tools)
 	}
 	for tail, path := range map[string]string{
-		"    - {from: b, tool: look, to: s}\n    - {from: b, tool: undo, to: a}\n  never: {tool: pay, after: pay}": "s -[look]-> a -[pay]-> b -[undo]-> a -[pay]-> b",
+		"    - {from: b, tool: look, to: s}\n    - {from: b, tool: undo, to: a}\n" +
+			"  never: {tool: pay, after: pay}": "s -[look]-> a -[pay]-> b -[undo]-> a -[pay]-> b",
 		"  never: {tool: free, before: look}": "s -[free]-> s",
 	} {
 		_, err := policy.Parse("p", []byte(head+tail))
-		if problems, _ := errors.AsType[policy.Problems](err); len(problems) != 1 || !problems[0].Finding || !strings.HasSuffix(problems[0].Message, "broken by: "+path) {
+		problems, _ := errors.AsType[policy.Problems](err)
+		if len(problems) != 1 || !problems[0].Finding || !strings.HasSuffix(problems[0].Message, "broken by: "+path) {
 			t.Errorf("got %v, want the path %s", err, path)
 		}
 	}
@@ -231,7 +245,9 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		for name := range p.Tools {
-			call := facts.Parse(p, facts.Request{Origin: core.Origin{Tool: name}, Args: []byte(args)}, func(string, []byte) []byte { return make([]byte, 32) })
+			call := facts.Parse(p, facts.Request{Origin: core.Origin{Tool: name}, Args: []byte(args)}, func(string, []byte) []byte {
+				return make([]byte, 32)
+			})
 			derived := call.Derive(facts.Input{})
 			derived.Observe(facts.Answer{Text: args})
 			if derived.Command(core.OpAttempt, 1).Facts.Fault == "" && !json.Valid(derived.Outbound()) {

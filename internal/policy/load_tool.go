@@ -36,7 +36,8 @@ type toolLoader struct {
 }
 
 func (l *loader) tool(entry pair) *Tool {
-	name, own := core.ToolID(l.text(entry.key)), l.fields(entry.value, "tool")
+	name := core.ToolID(l.text(entry.key))
+	own := l.fields(entry.value, "tool")
 	if own["cases"] == nil {
 		t := l.operation(&Tool{Name: name, Line: entry.key.Line}, own)
 		l.coherent(t, own)
@@ -70,9 +71,13 @@ func (l *loader) tool(entry pair) *Tool {
 
 // share adds a case, and takes in what must be known of a call before its case is.
 func (t *Tool) share(c *Tool) {
-	t.Cases, t.Roles, t.Pin, t.Effect = append(t.Cases, c), c.Roles, c.Pin, t.Effect || c.Effect
+	t.Cases = append(t.Cases, c)
+	t.Roles = c.Roles
+	t.Pin = c.Pin
+	t.Effect = t.Effect || c.Effect
 	t.Supplied = append(t.Supplied, c.Supplied...) // of which only those of every case stay
-	t.Redact, t.Arguments = append(t.Redact, c.Redact...), append(t.Arguments, c.Arguments...)
+	t.Redact = append(t.Redact, c.Redact...)
+	t.Arguments = append(t.Arguments, c.Arguments...)
 	for folded, names := range c.Nested {
 		t.Nested[folded] = append(t.Nested[folded], names...)
 	}
@@ -80,9 +85,12 @@ func (t *Tool) share(c *Tool) {
 
 func (l *loader) operation(t *Tool, layers ...fields) *Tool {
 	tl := &toolLoader{loader: l, t: t, layers: layers}
-	t.Nested, t.Pin, t.Roles = map[string][]string{}, l.text(layers[0]["pin"]), texts[core.Role](&l.walker, layers[0]["roles"])
+	t.Nested = map[string][]string{}
+	t.Pin = l.text(layers[0]["pin"])
+	t.Roles = texts[core.Role](&l.walker, layers[0]["roles"])
 	for _, f := range layers {
-		t.Irreversible, t.Effect = l.flag(f["irreversible"], false) || t.Irreversible, t.Effect || f["writes"] != nil
+		t.Irreversible = l.flag(f["irreversible"], false) || t.Irreversible
+		t.Effect = t.Effect || f["writes"] != nil
 		t.Redact = append(t.Redact, texts[string](&l.walker, f["redact"])...)
 		if ceiling := l.duration(f["ceiling"], 0, time.Millisecond); ceiling > l.policy.Ceiling {
 			l.fault(placeOf(f["ceiling"]), "a tool's ceiling cannot exceed the policy's, which is %s", l.policy.Ceiling)
@@ -95,7 +103,8 @@ func (l *loader) operation(t *Tool, layers ...fields) *Tool {
 			t.Fields = slices.DeleteFunc(t.Fields, func(name string) bool { return !slices.Contains(allowed, name) })
 		}
 	}
-	t.Idempotent, t.MaskAfter = l.flag(tl.once("idempotent"), false), l.count(tl.once("mask_after_empty"))
+	t.Idempotent = l.flag(tl.once("idempotent"), false)
+	t.MaskAfter = l.count(tl.once("mask_after_empty"))
 	t.ActsWithin = l.duration(tl.once("acts_within"), 0, time.Millisecond)
 	tl.needs()
 	if len(layers) > 1 {
@@ -108,7 +117,9 @@ func (l *loader) operation(t *Tool, layers ...fields) *Tool {
 	tl.bounds()
 	tl.people()
 	answer := tl.variables("result", "text", "failed")
-	t.FailedIf, t.StoppedIf, t.InDoubtIf = tl.either("failed_if", answer), tl.either("stopped_if", answer), tl.either("in_doubt_if", answer)
+	t.FailedIf = tl.either("failed_if", answer)
+	t.StoppedIf = tl.either("stopped_if", answer)
+	t.InDoubtIf = tl.either("in_doubt_if", answer)
 	t.Undo = tl.invoke(tl.once("compensate"), "invoke", tl.withRecords("result", "text"))
 	for _, n := range t.Needs {
 		saved := t.AsksPeople() || t.Undo != nil || t.Idempotent // a person is shown it, or a later call is made from it
@@ -127,7 +138,9 @@ func (l *loader) operation(t *Tool, layers ...fields) *Tool {
 // variables returns the names that every expression has, and more. A record's
 // name is never that of the caller, even where the record is out of sight.
 func (l *toolLoader) variables(more ...string) []string {
-	caller := slices.DeleteFunc([]string{"principal", "person", "claims"}, func(name string) bool { return slices.Contains(l.records, name) })
+	caller := slices.DeleteFunc([]string{"principal", "person", "claims"}, func(name string) bool {
+		return slices.Contains(l.records, name)
+	})
 	return slices.Concat([]string{"args", "now"}, caller, more)
 }
 
@@ -227,6 +240,7 @@ func (l *loader) coherent(t *Tool, f fields) {
 		l.fault(placeOf(f["pin"]), `a pin is "sha256:" and 64 hex digits, as "interlock init" prints it`)
 	}
 	if t.TakesEvidence() && !l.policy.Receipts && slices.Contains(t.Arguments, l.policy.EvidenceArg) {
-		l.fault(place{t.Line, 1}, `%s has an argument %q of its own; give the gate's another name with "evidence_arg"`, t.Name, l.policy.EvidenceArg)
+		l.fault(place{t.Line, 1}, `%s has an argument %q of its own; give the gate's another name with "evidence_arg"`,
+			t.Name, l.policy.EvidenceArg)
 	}
 }

@@ -54,7 +54,8 @@ func (l *loader) never(n *yaml.Node, f fields) {
 	if f["after"] != nil {
 		relation = "after"
 	}
-	tool, other := l.listed(f["tool"]), l.listed(f[relation])
+	tool := l.listed(f["tool"])
+	other := l.listed(f[relation])
 	if len(tool) == 0 || len(other) == 0 {
 		return
 	}

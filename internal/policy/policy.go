@@ -64,7 +64,8 @@ const (
 // Named returns the policy under another name.
 func (p *Policy) Named(name core.PolicyName) *Policy {
 	named := *p
-	named.Name, named.Edition = name, edition(name, p.Grants)
+	named.Name = name
+	named.Edition = edition(name, p.Grants)
 	return &named
 }
 

@@ -24,7 +24,8 @@ func TestAKeyTakesThePlaceOfThePresets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if edit := p.Tools["edit_file"]; !edit.MayConfirm() || edit.ActsWithin.Seconds() != 9 || !edit.Needs[0].Renew || edit.Preset != "" || edit.Line != 5 {
+	edit := p.Tools["edit_file"]
+	if !edit.MayConfirm() || edit.ActsWithin.Seconds() != 9 || !edit.Needs[0].Renew || edit.Preset != "" || edit.Line != 5 {
 		t.Errorf("%+v", edit)
 	}
 	if add := p.Tools["git_add"]; add.Preset != "git" || add.Line != 3 || p.Tools["mine"] == nil || p.Tools["git_log"] == nil {

@@ -50,7 +50,8 @@ func suggest[T ~string](word T, options []T) string {
 	var all []string
 	for _, option := range options {
 		all = append(all, string(option))
-		if d := levenshtein.ComputeDistance(strings.ToLower(string(word[:min(len(word), 100)])), strings.ToLower(string(option))); d < distance {
+		d := levenshtein.ComputeDistance(strings.ToLower(string(word[:min(len(word), 100)])), strings.ToLower(string(option)))
+		if d < distance {
 			best, distance = string(option), d
 		}
 	}

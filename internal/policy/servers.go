@@ -34,7 +34,8 @@ func (l *loader) server(entry pair) Server {
 func (l *loader) oauth(n *yaml.Node) OAuth {
 	f := l.fields(n, "oauth")
 	o := OAuth{
-		ClientID: l.text(f["client_id"]), ClientSecret: l.text(f["client_secret"]), Issuer: l.text(f["issuer"]), PerPerson: l.flag(f["per_person"], false),
+		ClientID: l.text(f["client_id"]), ClientSecret: l.text(f["client_secret"]),
+		Issuer: l.text(f["issuer"]), PerPerson: l.flag(f["per_person"], false),
 		ClientCredentials: l.choice(f["grant"], "authorization_code", "client_credentials") == "client_credentials",
 	}
 	for _, text := range texts[string](&l.walker, f["scopes"]) {
@@ -53,5 +54,7 @@ func (l *loader) oauth(n *yaml.Node) OAuth {
 
 // Authorized reports whether the policy gives the server an Authorization header.
 func (s Server) Authorized() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(s.Headers)), func(name string) bool { return strings.EqualFold(name, "Authorization") })
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.Headers)), func(name string) bool {
+		return strings.EqualFold(name, "Authorization")
+	})
 }

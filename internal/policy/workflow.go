@@ -95,7 +95,8 @@ func (w *Workflow) Unreachable() (states []string, tools []core.ToolID) {
 			if s.From != reached[i] {
 				continue
 			}
-			if runs[s.Tool] = true; !slices.Contains(reached, s.To) {
+			runs[s.Tool] = true
+			if !slices.Contains(reached, s.To) {
 				reached = append(reached, s.To)
 			}
 		}

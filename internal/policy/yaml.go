@@ -38,7 +38,8 @@ func (w *walker) resolve(n *yaml.Node) *yaml.Node {
 	if w.visited == maxNodes {
 		w.fault(placeOf(n), "the file has more than %d values once its aliases are expanded", maxNodes)
 	}
-	if w.visited++; w.visited > maxNodes {
+	w.visited++
+	if w.visited > maxNodes {
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 	}
 	if n.Kind == yaml.AliasNode {
@@ -117,7 +118,8 @@ func (w *walker) list(n *yaml.Node) (items []*yaml.Node) {
 	if n == nil {
 		return nil
 	}
-	if n = w.resolve(n); n.Kind != yaml.SequenceNode {
+	n = w.resolve(n)
+	if n.Kind != yaml.SequenceNode {
 		return []*yaml.Node{n}
 	}
 	for _, item := range n.Content {

@@ -43,7 +43,9 @@ func values(spots []shown.Spot) map[string][]string {
 
 // differing returns the keys of those spots to which two answers give other values.
 func differing(spots map[string]shown.Spot, a, b any) shown.Noise {
-	first, second, keys := values(shown.Spots(a)), values(shown.Spots(b)), shown.Noise{}
+	first := values(shown.Spots(a))
+	second := values(shown.Spots(b))
+	keys := shown.Noise{}
 	for key := range spots {
 		if !slices.Equal(first[key], second[key]) {
 			keys[key] = true

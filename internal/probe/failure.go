@@ -13,14 +13,19 @@ import (
 // The patterns here catch the common spellings of those. They never make an answer a record or an absence.
 // They only send the write to a person.
 var (
-	denialPattern = regexp.MustCompile(`(?i)denied|forbidden|permission|permitted|not allowed|authori[sz]|authentic|credential|no access|have access|` +
-		`api.?key|token|expired|timed? ?out|unavailable|unreachable|connect|refused|\bhost\b|rate.?limit|too many|quota|internal|try again|` +
-		`verweigert|berechtigung|verbindung|refusé|interdit|autoris|connexion|denegad|prohibid|permiso|conexi|negad|negat|permiss|` +
-		`запрещ|отказ|доступ|拒否|権限|接続|拒绝|权限|连接|거부|권한|` +
-		`\b(401|403|407|408|429|50[0-4])\b|(?-i:\b(EACCES|EPERM|EIO|EBUSY|EMFILE|ECONN\w+|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|NOPERM|NOAUTH)\b)`)
-	errorPattern = regexp.MustCompile(`(?i)^\W{0,4}((\w+ ){0,2}\w*(error|exception|fehler|erreur|errore|erro)|ошибка|エラー|错误|오류)( \w+)? ?[:：]|` +
-		`^\W{0,4}(error \w+ing|(failed|unable) to|could not|cannot)\b|^(?-i:E[A-Z]{4,})\b|` +
-		`^\W{0,4}(access|permission) denied|^\W{0,4}(\d{3} )?(unauthorized|forbidden|internal server error|service unavailable|bad gateway)\W*$`)
+	denialPattern = regexp.MustCompile(
+		`(?i)denied|forbidden|permission|permitted|not allowed|authori[sz]|authentic|credential|no access|have access|` +
+			`api.?key|token|expired|timed? ?out|unavailable|unreachable|connect|refused|\bhost\b|rate.?limit|` +
+			`too many|quota|internal|try again|` +
+			`verweigert|berechtigung|verbindung|refusé|interdit|autoris|connexion|denegad|prohibid|permiso|conexi|negad|negat|permiss|` +
+			`запрещ|отказ|доступ|拒否|権限|接続|拒绝|权限|连接|거부|권한|` +
+			`\b(401|403|407|408|429|50[0-4])\b|(?-i:\b(EACCES|EPERM|EIO|EBUSY|EMFILE|ECONN\w+|ETIMEDOUT|` +
+			`ENOTFOUND|EAI_AGAIN|NOPERM|NOAUTH)\b)`)
+	errorPattern = regexp.MustCompile(
+		`(?i)^\W{0,4}((\w+ ){0,2}\w*(error|exception|fehler|erreur|errore|erro)|ошибка|エラー|错误|오류)( \w+)? ?[:：]|` +
+			`^\W{0,4}(error \w+ing|(failed|unable) to|could not|cannot)\b|^(?-i:E[A-Z]{4,})\b|` +
+			`^\W{0,4}(access|permission) denied|^\W{0,4}(\d{3} )?(unauthorized|forbidden|internal server ` +
+			`error|service unavailable|bad gateway)\W*$`)
 	labelPattern = regexp.MustCompile(`^\s*([\pL ]{1,24})[:：]\s*(\S+\s+\S|\P{Latin}{4})`)
 )
 
@@ -92,7 +97,8 @@ func (w wording) sharesForm(tree any) bool {
 	text, isText := tree.(string)
 	sample, _ := w.sample.Tree.(string)
 	if isText {
-		own, theirs := labelPattern.FindStringSubmatch(text), labelPattern.FindStringSubmatch(sample)
+		own := labelPattern.FindStringSubmatch(text)
+		theirs := labelPattern.FindStringSubmatch(sample)
 		return own != nil && theirs != nil && own[1] == theirs[1] && !strings.HasPrefix(own[2], "{")
 	}
 	own, theirs := layout(tree), layout(w.sample.Tree)

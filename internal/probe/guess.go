@@ -7,8 +7,9 @@ import (
 	"github.com/interlock-gate/interlock/internal/shown"
 )
 
-var missingPattern = regexp.MustCompile(`(?i)not.?found|not.exist|no.such|ENOENT|\bno \w+( \w+)? found|there is no|(n't|not|unable to) find|` +
-	`^(missing|unknown|absent)$`)
+var missingPattern = regexp.MustCompile(
+	`(?i)not.?found|not.exist|no.such|ENOENT|\bno \w+( \w+)? found|there is no|(n't|not|unable to) find|` +
+		`^(missing|unknown|absent)$`)
 
 // Guess judges a recorded answer, whose server cannot be asked. It knows only English, and no gate calls it.
 func Guess(answer Reply) facts.Sense {

@@ -74,7 +74,8 @@ func learn(questions [2]Question, replies [2]Reply) (w wording, ok bool) {
 	if replies[0].Failed != replies[1].Failed || len(replies[0].text())+len(replies[1].text()) > 2*longestWording {
 		return w, false
 	}
-	first, second := marked(questions[0], replies[0]), marked(questions[1], replies[1])
+	first := marked(questions[0], replies[0])
+	second := marked(questions[1], replies[1])
 	if len(first) != len(second) {
 		return w, false
 	}

@@ -26,7 +26,8 @@ var layers = [][]string{
 
 func place(path string) (folder string, layer int) {
 	for folder = path; folder != ""; folder = folder[:max(strings.LastIndex(folder, "/"), 0)] {
-		if layer = slices.IndexFunc(layers, func(l []string) bool { return slices.Contains(l, folder) }); layer >= 0 {
+		layer = slices.IndexFunc(layers, func(l []string) bool { return slices.Contains(l, folder) })
+		if layer >= 0 {
 			break
 		}
 	}
@@ -34,7 +35,8 @@ func place(path string) (folder string, layer int) {
 }
 
 func TestImportsRunOneWay(t *testing.T) {
-	listing := output(t, "go", "list", "-deps", "-f", "{{.ImportPath}}{{range .Imports}} {{.}}{{end}}", module+"/cmd/interlock", module+"/gate")
+	listing := output(t, "go", "list", "-deps", "-f", "{{.ImportPath}}{{range .Imports}} {{.}}{{end}}",
+		module+"/cmd/interlock", module+"/gate")
 	edges := 0
 	for line := range strings.Lines(listing) {
 		paths := strings.Fields(line)
@@ -47,7 +49,8 @@ func TestImportsRunOneWay(t *testing.T) {
 			to, own := strings.CutPrefix(path, module+"/")
 			if other, below := place(to); ours && own && other != folder && below <= layer {
 				t.Errorf("%s imports %s, which is not below it", from, to)
-			} else if ours && path == "unsafe" || from == "internal/facts" && slices.Contains([]string{"os", "net", "net/http", "context", "log/slog"}, path) {
+			} else if ours && path == "unsafe" ||
+				from == "internal/facts" && slices.Contains([]string{"os", "net", "net/http", "context", "log/slog"}, path) {
 				t.Errorf("%s imports %s", from, path)
 			}
 			edges++

@@ -60,7 +60,8 @@ func holdTo(t *testing.T, file string, present []string) {
 	}
 	for _, line := range present {
 		if !slices.Contains(promised, line) {
-			if promised = append(promised, line); !*add {
+			promised = append(promised, line)
+			if !*add {
 				t.Errorf("new; unexport it, or promise it with `go test ./internal/promise -add`: %s", line)
 			}
 		}

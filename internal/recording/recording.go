@@ -91,7 +91,8 @@ func result(r engine.Result, hidden []string) value.Object {
 		out = out.With("structuredContent", a.Structured)
 	}
 	parsed, _ := value.Parse(out.Raw())
-	return value.Members(value.Append(nil, conceal(parsed, hidden))).With("_meta", value.Object{}.With(wire.MetaCall, value.Of(r.Report)).Raw())
+	return value.Members(value.Append(nil, conceal(parsed, hidden))).With("_meta",
+		value.Object{}.With(wire.MetaCall, value.Of(r.Report)).Raw())
 }
 
 // conceal takes a call's redacted arguments out of its answer, which may echo
@@ -113,7 +114,8 @@ func conceal(v any, hidden []string) any {
 	text, _ := value.Text(v)
 	for _, secret := range hidden {
 		quoted := value.Quote(secret) // as it stands where the text is itself JSON
-		if clean := strings.NewReplacer(secret, "[redacted]", string(quoted[1:len(quoted)-1]), "[redacted]"); len(secret) >= shortest && clean.Replace(text) != text {
+		clean := strings.NewReplacer(secret, "[redacted]", string(quoted[1:len(quoted)-1]), "[redacted]")
+		if len(secret) >= shortest && clean.Replace(text) != text {
 			text = clean.Replace(text)
 			v = text
 		}

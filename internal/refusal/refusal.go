@@ -86,7 +86,8 @@ func Particulars(r *facts.Result, reason core.Reason) string {
 	for _, remark := range r.Remarks {
 		if remark.Reason == reason && remark.Error != "" {
 			return fmt.Sprintf("%s (The rule could not be evaluated: %s.)", remark.Text, remark.Error)
-		} else if remark.Reason == reason {
+		}
+		if remark.Reason == reason {
 			return remark.Text
 		}
 	}
@@ -107,7 +108,9 @@ func Explain(r *facts.Result, e core.Event, stage core.Stage) string {
 }
 
 func explainEvidence(r *facts.Result, e core.Event) string {
-	p, tool, record := r.Call.Policy, value.Word(r.Call.Origin.Tool), "a record"
+	p := r.Call.Policy
+	tool := value.Word(r.Call.Origin.Tool)
+	record := "a record"
 	if i := slices.IndexFunc(r.Bound, func(b facts.Bound) bool { return b.Record == e.Record }); i >= 0 {
 		record = fmt.Sprintf("%s %s", e.Record.Kind, value.Word(r.Bound[i].Name.Shown()))
 	}
@@ -136,7 +139,8 @@ func explainEvidence(r *facts.Result, e core.Event) string {
 		}
 		return fmt.Sprintf("%s needs evidence for %s. %s", tool, record, read+onlyOnce)
 	case core.ReasonWrongRecord:
-		return fmt.Sprintf("%s rests on %s, but the evidence is for another record. Check which one is meant. %s", tool, record, read+onlyOnce)
+		return fmt.Sprintf("%s rests on %s, but the evidence is for another record. Check which one is meant. %s",
+			tool, record, read+onlyOnce)
 	case core.ReasonRunClosed:
 		return "The run that the handle was issued to has been closed, and its handles went with it. " + read
 	case core.ReasonReported:
@@ -168,8 +172,9 @@ func explainEvidence(r *facts.Result, e core.Event) string {
 	case core.ReasonRecordBusy:
 		return fmt.Sprintf("Call %s is writing %s. Wait for it, then read again.", e.Related, record)
 	case core.ReasonRecordInDoubt:
-		return fmt.Sprintf("It is unknown whether an earlier write, call %s, took effect. Do not work around this. Its late answer settles it, "+
-			"or an operator does with `interlock settle %[1]s --target executed|stopped --note TEXT`.", e.Related)
+		return fmt.Sprintf(
+			"It is unknown whether an earlier write, call %s, took effect. Do not work around this. Its late answer settles it, "+
+				"or an operator does with `interlock settle %[1]s --target executed|stopped --note TEXT`.", e.Related)
 	}
 	return ""
 }
@@ -203,12 +208,15 @@ func explainCheck(r *facts.Result, e core.Event, stage core.Stage) string {
 	case core.ReasonToolDisabled, core.ReasonDisabled:
 		return fmt.Sprintf("An operator has disabled %s. Do not retry.", value.Word(cmp.Or(c.Tool.ID(), c.Origin.Tool)))
 	case core.ReasonToolMasked:
-		return fmt.Sprintf("%s found nothing too many times in a row, and was taken from this run. Ask the user for better information.", tool)
+		return fmt.Sprintf("%s found nothing too many times in a row, and was taken from this run. Ask the user for better information.",
+			tool)
 	case core.ReasonIrreversible:
 		return fmt.Sprintf("%s cannot be undone, so no agent may call it. Leave it to a person.", tool)
 	case core.ReasonRoleMissing:
-		roles := slices.DeleteFunc([]string{fmt.Sprint(c.Tool.Roles), fmt.Sprint(c.Tool.CaseRoles)}, func(list string) bool { return list == "[]" })
-		return fmt.Sprintf("%s needs one of the roles %s, which %s does not hold. Do not retry.", tool, strings.Join(roles, " and one of "), value.Word(e.Origin.Principal))
+		roles := slices.DeleteFunc([]string{fmt.Sprint(c.Tool.Roles), fmt.Sprint(c.Tool.CaseRoles)},
+			func(list string) bool { return list == "[]" })
+		return fmt.Sprintf("%s needs one of the roles %s, which %s does not hold. Do not retry.",
+			tool, strings.Join(roles, " and one of "), value.Word(e.Origin.Principal))
 	case core.ReasonRevoked:
 		return fmt.Sprintf("An operator revoked the role that %s needs. Do not retry.", tool)
 	case core.ReasonDestinationChanged:
@@ -216,7 +224,8 @@ func explainCheck(r *facts.Result, e core.Event, stage core.Stage) string {
 	case core.ReasonDefinitionChanged:
 		return fmt.Sprintf("The server's definition of %s is not the pinned one. An operator must review it and update the policy.", tool)
 	case core.ReasonRequirementFailed:
-		return fmt.Sprintf("A requirement of %s could not be evaluated. Read its records again; if that does not help, tell the user.", tool)
+		return fmt.Sprintf("A requirement of %s could not be evaluated. Read its records again; if that does not help, tell the user.",
+			tool)
 	case core.ReasonLimitReached:
 		var limits []string
 		for _, l := range c.Tool.Limits {
@@ -231,12 +240,15 @@ func explainCheck(r *facts.Result, e core.Event, stage core.Stage) string {
 
 func explainWorkflow(c *facts.Call, e core.Event, stage core.Stage) string {
 	if e.Related != 0 {
-		return fmt.Sprintf("The step of call %s is running or in doubt. The run takes no other until that is answered or settled.", e.Related)
+		return fmt.Sprintf("The step of call %s is running or in doubt. The run takes no other until that is answered or settled.",
+			e.Related)
 	}
 	w := c.Policy.Workflow
 	plain, reported := strings.CutSuffix(string(stage), facts.ReportedStage)
-	if stage = core.Stage(plain); reported && !c.Request.Reported {
-		return "The run reached its state by a call that your own harness reported, which a call that the gate sends cannot rest on. Start a new run."
+	stage = core.Stage(plain)
+	if reported && !c.Request.Reported {
+		return "The run reached its state by a call that your own harness reported, " +
+			"which a call that the gate sends cannot rest on. Start a new run."
 	}
 	var open []string
 	for _, s := range w.Steps {
@@ -251,9 +263,11 @@ func explainWorkflow(c *facts.Call, e core.Event, stage core.Stage) string {
 func explainWait(e core.Event) string {
 	switch e.Reason {
 	case core.ReasonConfirmation:
-		return fmt.Sprintf("%s must confirm this first, with `interlock confirm %s`. Nothing has run. Repeat the same call afterwards.", value.Word(e.Origin.Person), e.Call)
+		return fmt.Sprintf("%s must confirm this first, with `interlock confirm %s`. Nothing has run. Repeat the same call afterwards.",
+			value.Word(e.Origin.Person), e.Call)
 	case core.ReasonApproval:
-		return fmt.Sprintf("A second person must approve this first, with `interlock approve %s`. Nothing has run. Repeat the same call afterwards.", e.Call)
+		return fmt.Sprintf("A second person must approve this first, with `interlock approve %s`. Nothing has run. "+
+			"Repeat the same call afterwards.", e.Call)
 	case core.ReasonRejected:
 		return "A person rejected this call. Do not repeat it; tell the user."
 	case core.ReasonCancelled:

@@ -70,7 +70,8 @@ func (d *data) UnmarshalYAML(n *yaml.Node) (err error) {
 }
 
 func appendJSON(out []byte, n *yaml.Node, budget *int) (_ []byte, err error) {
-	if *budget -= 16 + len(n.Value); *budget < 0 {
+	*budget -= 16 + len(n.Value)
+	if *budget < 0 {
 		return nil, fmt.Errorf("line %d: the value is too large once its aliases are expanded", n.Line)
 	}
 	switch tag := n.ShortTag(); {
@@ -105,7 +106,10 @@ func appendJSON(out []byte, n *yaml.Node, budget *int) (_ []byte, err error) {
 		}
 		if isObject && i%2 == 0 && item.Kind == yaml.ScalarNode && item.ShortTag() != "!!merge" {
 			out = append(out, value.Quote(item.Value)...)
-		} else if out, err = appendJSON(out, item, budget); err != nil {
+			continue
+		}
+		out, err = appendJSON(out, item, budget)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +135,8 @@ func Load(path string) (all []Scenario, err error) {
 	}
 	if !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s: %s", path, goNames.Replace(policy.Hinted(err, text).Error()))
-	} else if len(all) == 0 {
+	}
+	if len(all) == 0 {
 		return nil, fmt.Errorf(`%s holds no scenario; it is a list, each with "name" and "calls"`, path)
 	}
 	for i, s := range all {
@@ -140,7 +145,8 @@ func Load(path string) (all []Scenario, err error) {
 		}
 		for j, c := range s.Calls {
 			if c.Tool.name == "" || c.Answer != nil && c.Error != nil || c.Missing && (c.Answer != nil || c.Error != nil) {
-				return nil, fmt.Errorf(`%s: call %d of %q needs a "call", and at most one of "answer", "error" and "missing"`, path, j+1, s.Name)
+				return nil, fmt.Errorf(`%s: call %d of %q needs a "call", and at most one of "answer", "error" and "missing"`,
+					path, j+1, s.Name)
 			}
 		}
 	}
@@ -149,6 +155,8 @@ func Load(path string) (all []Scenario, err error) {
 
 // goNames puts the YAML library's errors in the file's own terms.
 var goNames = strings.NewReplacer(
-	"[]scenario.Scenario", "a list of scenarios", "[]scenario.Call", "a list of calls", "type scenario.Scenario", "a scenario", "scenario.Scenario", "a scenario",
-	"type scenario.Call", "a call", "scenario.Call", "a call", "type scenario.Reply", "a reply", "scenario.Reply", `a reply with "answer" or "error"`,
+	"[]scenario.Scenario", "a list of scenarios", "[]scenario.Call", "a list of calls",
+	"type scenario.Scenario", "a scenario", "scenario.Scenario", "a scenario",
+	"type scenario.Call", "a call", "scenario.Call", "a call", "type scenario.Reply",
+	"a reply", "scenario.Reply", `a reply with "answer" or "error"`,
 )

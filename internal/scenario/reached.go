@@ -48,9 +48,10 @@ func testsOf(t *policy.Tool) (tests []test) {
 		})
 	}
 	for _, q := range t.Require {
-		add(true, fmt.Sprintf("the rule `%s` never stopped a call", strings.Join(strings.Fields(q.Rule.Source), " ")), func(r engine.Result) bool {
-			return r.Reason == core.ReasonRequirementFailed && strings.Contains(r.Refusal, q.Message)
-		})
+		add(true, fmt.Sprintf("the rule `%s` never stopped a call", strings.Join(strings.Fields(q.Rule.Source), " ")),
+			func(r engine.Result) bool {
+				return r.Reason == core.ReasonRequirementFailed && strings.Contains(r.Refusal, q.Message)
+			})
 	}
 	for _, read := range t.Reads {
 		add(true, fmt.Sprintf("never gave evidence for a %s", read.Kind), func(r engine.Result) bool {
@@ -76,7 +77,8 @@ func (t *Tester) Unreached() (all []Failure) {
 			if tool.Preset != "" || t.reached[rule{tool, test.what}] {
 				continue
 			}
-			if all = append(all, Failure{tool.Line, fmt.Sprintf("%s: %s", tool.ID(), test.what)}); test.what == neverCalled {
+			all = append(all, Failure{tool.Line, fmt.Sprintf("%s: %s", tool.ID(), test.what)})
+			if test.what == neverCalled {
 				break
 			}
 		}

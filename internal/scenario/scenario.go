@@ -37,7 +37,11 @@ type Tester struct {
 // evidence up as receipts mode does, so that scenarios need pass no handles.
 func New(p *policy.Policy) *Tester {
 	tested := *p
-	tested.Shadow, tested.Receipts, tested.Wait, tested.Late, tested.CutOffAfter = false, true, 0, 0, 0
+	tested.Shadow = false
+	tested.Receipts = true
+	tested.Wait = 0
+	tested.Late = 0
+	tested.CutOffAfter = 0
 	return &Tester{&tested, map[rule]bool{}}
 }
 
@@ -56,7 +60,8 @@ func (t *Tester) Run(ctx context.Context, s Scenario) (failure *Failure, err err
 	e.Record = func(call *facts.Call) func(engine.Result) { return func(r engine.Result) { t.note(call.Tool, r) } }
 	target := &canned{policy: t.policy, last: map[string]Reply{}}
 	for _, c := range s.Calls {
-		who, person := cmp.Or(s.As, "agent"), cmp.Or(s.For, "person")
+		who := cmp.Or(s.As, "agent")
+		person := cmp.Or(s.For, "person")
 		origin := core.Origin{Run: e.Run(who, cmp.Or(c.Run, "first")), Principal: who, Person: person, Tool: c.Tool.name}
 		req := engine.Request{Request: facts.Request{Origin: origin, Args: value.Raw(c.Args), Claims: value.Raw(s.Claims)}, Target: target}
 		target.call, target.sent = c, false
@@ -69,15 +74,21 @@ func (t *Tester) Run(ctx context.Context, s Scenario) (failure *Failure, err err
 			{c.Confirmed, core.ReasonConfirmation, core.Command{Op: core.OpConfirm, By: person}},
 			{c.ApprovedBy != "", core.ReasonApproval, core.Command{Op: core.OpApprove, By: c.ApprovedBy}},
 		} {
-			if consent.act.Call = r.Call; consent.given && r.Reason == consent.awaits {
+			consent.act.Call = r.Call
+			if consent.given && r.Reason == consent.awaits {
 				if _, err := operator.Act(e.Ledger, consent.act, ""); err != nil {
 					return &Failure{c.Tool.line, fmt.Sprintf("%s cannot %s it", value.Word(consent.act.By), consent.act.Op)}, nil
 				}
 				r = e.Call(ctx, req)
 			}
 		}
-		if got, want := cmp.Or(string(r.Reason), string(r.Outcome)), cmp.Or(c.Expect, "executed"); got != want && want != string(r.Outcome) && want != string(r.Target) {
-			return &Failure{c.Tool.line, strings.TrimSpace(fmt.Sprintf("%s ended %s, and %s was expected. %s", value.Word(c.Tool.name), got, value.Word(want), r.Refusal))}, nil
+		got, want := cmp.Or(string(r.Reason), string(r.Outcome)), cmp.Or(c.Expect, "executed")
+		if got != want && want != string(r.Outcome) && want != string(r.Target) {
+			return &Failure{
+				c.Tool.line,
+				strings.TrimSpace(fmt.Sprintf("%s ended %s, and %s was expected. %s",
+					value.Word(c.Tool.name), got, value.Word(want), r.Refusal)),
+			}, nil
 		}
 	}
 	return nil, ctx.Err()
@@ -104,7 +115,8 @@ func (c *canned) Send(out engine.Outbound, deliver func(engine.Response)) engine
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	args, _ := value.Parse(out.Args)
-	key, given := string(out.Tool)+string(value.Append(nil, args)), c.call.Recheck
+	key := string(out.Tool) + string(value.Append(nil, args))
+	given := c.call.Recheck
 	_, asked := c.last[key]
 	switch {
 	case !out.Own:

@@ -34,7 +34,8 @@ func TestCommandsAreFoundHoweverTheyAreWritten(t *testing.T) {
 
 func TestAScriptThatCannotBeReadIsAnError(t *testing.T) {
 	for _, script := range []string{
-		`echo "open`, `sh -c 'echo "open'`, strings.Repeat("eval ", 20) + "ls", strings.Repeat("(", 100_000), strings.Repeat("a", shell.MaxScript+1),
+		`echo "open`, `sh -c 'echo "open'`, strings.Repeat("eval ", 20) + "ls",
+		strings.Repeat("(", 100_000), strings.Repeat("a", shell.MaxScript+1),
 	} {
 		if _, err := shell.Commands(script); err == nil {
 			t.Errorf("%.40s was read", script)

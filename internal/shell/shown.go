@@ -83,7 +83,8 @@ func (v *viewing) viewer(all []string) (files []string, ok bool) {
 	name, operands := path.Base(all[0]), all[1:]
 	valued, ok := viewers[name]
 	if name == "sed" {
-		if len(operands) < 2 || operands[0] != "-n" || !printsLines.MatchString(operands[1]) || slices.ContainsFunc(operands[2:], isOption) {
+		if len(operands) < 2 || operands[0] != "-n" || !printsLines.MatchString(operands[1]) ||
+			slices.ContainsFunc(operands[2:], isOption) {
 			return nil, false
 		}
 		operands = operands[2:]

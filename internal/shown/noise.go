@@ -140,7 +140,8 @@ func withoutWordsIn(text string, drop func(Spot) bool) string {
 	var before, last string // the two words that came before
 	copied := 0
 	for _, at := range wordPattern.FindAllStringSubmatchIndex(text, -1) {
-		word, isDuration := strings.TrimRight(text[at[0]:at[1]], ".:"), at[2] >= 0
+		word := strings.TrimRight(text[at[0]:at[1]], ".:")
+		isDuration := at[2] >= 0
 		label := snake(last)
 		if label == "id" || label == "at" || label == "of" { // as in "request id", "fetched at" and "as of"
 			label = snake(before + " " + last)

@@ -133,7 +133,8 @@ func unwrap(tree any, copied map[string]any, path string) (any, string) {
 			if _, shared := copied[name]; shared {
 				return tree, path
 			}
-			inner, innerPath = append(inner, member), below(path, name)
+			inner = append(inner, member)
+			innerPath = below(path, name)
 		}
 	}
 	if len(inner) != 1 || !isContainer(inner[0]) {

@@ -66,7 +66,8 @@ var (
 
 // ChoosesPart reports whether an argument of this name is taken to choose a part of a record.
 func ChoosesPart(name string) bool {
-	return slices.ContainsFunc([]names{cursorNames, offsetNames, pageNames, limitNames, choiceNames}, func(n names) bool { return n.has(name) })
+	return slices.ContainsFunc([]names{cursorNames, offsetNames, pageNames, limitNames, choiceNames},
+		func(n names) bool { return n.has(name) })
 }
 
 // FindPart returns the part that a read showed, or nil if nothing says that it was less than the whole record.
@@ -88,7 +89,8 @@ func FindPart(args map[string]any, tree any) *Part {
 	if !said.more {
 		return &p
 	}
-	p.Note, p.To = said.note, cmp.Or(said.next, said.after(p.From, args))
+	p.Note = said.note
+	p.To = cmp.Or(said.next, said.after(p.From, args))
 	p.Members, p.Only = []string{said.member}, true
 	if said.member == "" {
 		p.Members, p.Only = said.bulk, false

@@ -76,7 +76,8 @@ func split(text string) (pieces []any, inJSON int) {
 		}
 		parsed, _ := value.Parse(raw) // the decoder has checked it
 		addProse(text[start:at])
-		pieces, inJSON = append(pieces, parsed), inJSON+len(raw)
+		pieces = append(pieces, parsed)
+		inJSON = inJSON + len(raw)
 		start = at + len(raw)
 		at = start - 1
 	}

@@ -177,7 +177,10 @@ func TestAWriteExplainsOnlyItsOwnChanges(t *testing.T) {
 		check(t, after, got, want)
 	}
 
-	nested := shown.Outcome{Args: object(`{"config":{"host":"b","ports":[1,3]}}`), Before: tree(`{"config":{"host":"a","ports":[1,2],"x":1}}`)}
+	nested := shown.Outcome{
+		Args:   object(`{"config":{"host":"b","ports":[1,3]}}`),
+		Before: tree(`{"config":{"host":"a","ports":[1,2],"x":1}}`),
+	}
 	check(t, "a nested value", len(nested.Surprises(tree(`{"config":{"host":"b","ports":[1,3]}}`), nil)), 0)
 	number := shown.Outcome{Args: object(`{"value":"6"}`), Before: int64(5)}
 	check(t, "a number as text", len(number.Surprises(int64(6), nil)), 0)

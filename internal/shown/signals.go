@@ -29,7 +29,8 @@ type signals struct {
 var (
 	moreNames  = set("has_more has_next has_next_page more more_available is_partial partial incomplete incomplete_results")
 	wholeNames = set("is_complete is_last is_last_page eof")
-	nextNames  = set("next_cursor next_page_token next_token continuation_token next_offset next_start_index next_page next_line next_start_line")
+	nextNames  = set(
+		"next_cursor next_page_token next_token continuation_token next_offset next_start_index next_page next_line next_start_line")
 	totalNames = set("total total_count total_items total_lines total_length total_size total_chars")
 	pagesNames = set("total_pages page_count pages total_chunks")
 	cutWords   = set("truncated clipped abridged")
@@ -69,7 +70,9 @@ func (s *signals) read(tree any, name string, depth int) {
 
 func (s *signals) cut(note, member string) {
 	if !s.more || member == "" && s.member != "" {
-		s.more, s.note, s.member = true, fmt.Sprintf("%.200s", note), member
+		s.more = true
+		s.note = fmt.Sprintf("%.200s", note)
+		s.member = member
 	}
 }
 
@@ -214,7 +217,9 @@ func (s *signals) readNote(line, member string, standsAlone bool) {
 		n, _ := strconv.ParseInt(found[i], 10, 64)
 		return n
 	}
-	inRange, onPage, next := rangePattern.FindStringSubmatch(line), pagePattern.FindStringSubmatch(line), nextPattern.FindStringSubmatch(line)
+	inRange := rangePattern.FindStringSubmatch(line)
+	onPage := pagePattern.FindStringSubmatch(line)
+	next := nextPattern.FindStringSubmatch(line)
 	switch {
 	case inRange != nil:
 		s.span(numbers(inRange, 1)-1, numbers(inRange, 2), numbers(inRange, 3), member)
@@ -235,14 +240,16 @@ func (s *signals) measure(object map[string]any) {
 		text, isText := object[key].(string)
 		switch items, isList := object[key].([]any); {
 		case isList:
-			s.bulk, s.items = append(s.bulk, key), max(s.items, int64(len(items)))
+			s.bulk = append(s.bulk, key)
+			s.items = max(s.items, int64(len(items)))
 		case !isText || idWords.hasWordOf(key) || nextNames.has(key):
 		case isContent(key) && !isContent(name), isContent(key) == isContent(name) && len(text) > len(longest):
 			name, longest = key, text
 		}
 	}
 	if name != "" {
-		s.bulk, s.characters = append(s.bulk, name), max(s.characters, int64(utf8.RuneCountInString(longest)))
+		s.bulk = append(s.bulk, name)
+		s.characters = max(s.characters, int64(utf8.RuneCountInString(longest)))
 	}
 	s.size = cmp.Or(s.items, s.characters)
 }

@@ -108,7 +108,8 @@ func (w Write) Loses(masks []Mask) string {
 	if w.Reach == Deletes || len(masks) == 0 {
 		return ""
 	}
-	sent, stored := string(value.Append(nil, w.Args)), Masks(w.Args)
+	sent := string(value.Append(nil, w.Args))
+	stored := Masks(w.Args)
 	for _, m := range masks {
 		name := "the value"
 		if m.Name != "" {

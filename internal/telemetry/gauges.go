@@ -37,7 +37,8 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		for _, p := range g.engine.Pressures() {
 			fullest[p.Resource] = max(fullest[p.Resource], float64(p.Used)/float64(p.Limit))
 		}
-		near := prometheus.NewDesc("interlock_near_limit", "The used part of the fullest share or capacity, or 0 while that is under 0.8.", []string{"resource"}, nil)
+		near := prometheus.NewDesc("interlock_near_limit", "The used part of the fullest share or capacity, or 0 while that is under 0.8.",
+			[]string{"resource"}, nil)
 		for _, r := range policy.Resources {
 			out <- prometheus.MustNewConstMetric(near, prometheus.GaugeValue, fullest[r], string(r))
 		}

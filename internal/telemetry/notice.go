@@ -55,7 +55,8 @@ func (n notice) worded(console string) notice {
 	default:
 		n.Text = fmt.Sprintf("%s holds %d of its share of %d %s.", quoted(n.Principal), n.Used, n.Limit, n.Resource)
 	}
-	if n.Text = "Interlock, " + quoted(n.Policy) + ": " + n.Text; console != "" {
+	n.Text = "Interlock, " + quoted(n.Policy) + ": " + n.Text
+	if console != "" {
 		n.Link = console + "/"
 		n.Text += " " + n.Link
 	}

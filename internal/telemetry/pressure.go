@@ -37,12 +37,21 @@ func (t *Telemetry) tellPressures(told map[facts.Pressure]bool) (near map[facts.
 	near = map[facts.Pressure]bool{}
 	for _, p := range t.engine.Pressures() {
 		limit := facts.Pressure{Resource: p.Resource, Principal: p.Principal}
-		if near[limit] = true; told[limit] {
+		near[limit] = true
+		if told[limit] {
 			continue
 		}
-		t.engine.Log.Warn("a limit is near; calls past it are refused", "resource", p.Resource, "principal", p.Principal, "used", p.Used, "limit", p.Limit)
+		t.engine.Log.Warn("a limit is near; calls past it are refused",
+			"resource", p.Resource, "principal", p.Principal, "used", p.Used, "limit", p.Limit)
 		if t.hook != nil {
-			t.hook.add(notice{Event: "near_limit", Policy: t.engine.Policy().Name, Principal: p.Principal, Resource: p.Resource, Used: p.Used, Limit: p.Limit})
+			t.hook.add(notice{
+				Event:     "near_limit",
+				Policy:    t.engine.Policy().Name,
+				Principal: p.Principal,
+				Resource:  p.Resource,
+				Used:      p.Used,
+				Limit:     p.Limit,
+			})
 		}
 	}
 	return near

@@ -21,7 +21,9 @@ func (t *Telemetry) startSpan(o core.Origin, tool string, from engine.Trace) (en
 	if t.spans == nil {
 		return func(engine.Report) {}
 	}
-	parent := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": from.Parent, "tracestate": from.State})
+	parent := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{
+		"traceparent": from.Parent, "tracestate": from.State,
+	})
 	_, span := t.spans.Tracer("interlock").Start(parent, "tools/call "+tool, oteltrace.WithSpanKind(oteltrace.SpanKindServer))
 	set := func(key, text string) {
 		if text != "" {

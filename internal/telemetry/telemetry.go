@@ -43,11 +43,13 @@ func Attach(e *engine.Engine, webhook, console string) (t *Telemetry, err error)
 		calls: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "interlock_calls_total", Help: "Calls that this process answered."},
 			[]string{"tool", "outcome", "target", "reason"}),
 		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "interlock_call_duration_seconds", Help: "From a call's arrival to its answer.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 9),
+			Name: "interlock_call_duration_seconds", Help: "From a call's arrival to its answer.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 9),
 		}, []string{"tool"}),
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(t.calls, t.seconds, gauges{e}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(t.calls, t.seconds, gauges{e}, collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	t.Metrics = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") != "" || os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") != "" {
 		exporter, err := otlptracehttp.New(context.Background())
@@ -58,7 +60,8 @@ func Attach(e *engine.Engine, webhook, console string) (t *Telemetry, err error)
 		t.spans = sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))
 	}
 	if webhook != "" {
-		if t.hook, err = startWebhook(e, webhook, console); err != nil {
+		t.hook, err = startWebhook(e, webhook, console)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -85,7 +88,8 @@ func (t *Telemetry) observe(o core.Origin, from engine.Trace) func(engine.Report
 			level = slog.LevelInfo
 		}
 		if ctx := context.Background(); t.engine.Log.Enabled(ctx, level) {
-			t.engine.Log.Log(ctx, level, "call", "call", r.Call, "run", o.Run, "tool", o.Tool, "outcome", r.Outcome, "target", r.Target, "reason", r.Reason, "took", took)
+			t.engine.Log.Log(ctx, level, "call", "call", r.Call, "run", o.Run, "tool", o.Tool,
+				"outcome", r.Outcome, "target", r.Target, "reason", r.Reason, "took", took)
 		}
 		endSpan(r)
 	}

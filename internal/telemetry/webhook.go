@@ -118,7 +118,8 @@ func (w *webhook) matters(n notice) bool {
 
 func (w *webhook) deliver(ctx context.Context, n notice) {
 	var err error
-	id, body := fmt.Sprint("event_", n.Seq), value.Of(n.worded(w.console))
+	id := fmt.Sprint("event_", n.Seq)
+	body := value.Of(n.worded(w.console))
 	if n.Seq == 0 {
 		id = "notice_" + rand.Text()
 	}
@@ -127,7 +128,8 @@ func (w *webhook) deliver(ctx context.Context, n notice) {
 		case <-ctx.Done():
 		case <-time.After(pause):
 		}
-		if err = w.post(ctx, id, body); err == nil {
+		err = w.post(ctx, id, body)
+		if err == nil {
 			return
 		}
 	}
@@ -147,7 +149,8 @@ func (w *webhook) post(ctx context.Context, id string, body []byte) error {
 	defer cancel()
 	req, _ := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body)) // the URL was parsed at the start
 	req.Header.Set("Content-Type", "application/json")
-	now, mac := strconv.FormatInt(time.Now().Unix(), 10), hmac.New(sha256.New, w.secret)
+	now := strconv.FormatInt(time.Now().Unix(), 10)
+	mac := hmac.New(sha256.New, w.secret)
 	fmt.Fprintf(mac, "%s.%s.%s", id, now, body)
 	req.Header.Set("Webhook-Id", id)
 	req.Header.Set("Webhook-Timestamp", now)
@@ -159,7 +162,8 @@ func (w *webhook) post(ctx context.Context, id string, body []byte) error {
 	response.Body.Close()
 	if to, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
 		return fmt.Errorf("HTTP status %d, a redirect to %s://%s, which is not followed", response.StatusCode, to.Scheme, to.Host)
-	} else if response.StatusCode >= 300 {
+	}
+	if response.StatusCode >= 300 {
 		return fmt.Errorf("HTTP status %d", response.StatusCode)
 	}
 	return nil

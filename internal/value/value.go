@@ -106,7 +106,8 @@ func next(d *jsontext.Decoder, depth int, number func(string) any) (any, error) 
 				return nil, err
 			}
 			key := name.String()
-			if object[key], err = next(d, depth-1, number); err != nil {
+			object[key], err = next(d, depth-1, number)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -249,7 +250,8 @@ func Unambiguous(v any) error {
 	object, _ := v.(map[string]any)
 	names := make(Object, 0, len(object))
 	for name, item := range object {
-		names, items = append(names, Member{Name: name}), append(items, item)
+		names = append(names, Member{Name: name})
+		items = append(items, item)
 	}
 	for _, item := range items {
 		if err := Unambiguous(item); err != nil {

@@ -14,7 +14,8 @@ func fit(steps []Step) ([]Step, func(reflect.Type, int64) int64) {
 	var first, last core.Time
 	var unit core.Amount
 	for i, s := range steps {
-		if last = max(last, s.Cmd.Time); i == 0 || s.Cmd.Time < first {
+		last = max(last, s.Cmd.Time)
+		if i == 0 || s.Cmd.Time < first {
 			first = s.Cmd.Time
 		}
 		for _, l := range s.Cmd.Facts.Limits {
@@ -25,7 +26,9 @@ func fit(steps []Step) ([]Step, func(reflect.Type, int64) int64) {
 	steps = slices.Clone(steps)
 	for i := range steps {
 		f := &steps[i].Cmd.Facts
-		f.Terms.Keep, f.ApprovalTTL, f.ActsWithin = min(f.Terms.Keep, beyond), min(f.ApprovalTTL, beyond), min(f.ActsWithin, beyond)
+		f.Terms.Keep = min(f.Terms.Keep, beyond)
+		f.ApprovalTTL = min(f.ApprovalTTL, beyond)
+		f.ActsWithin = min(f.ActsWithin, beyond)
 		f.Limits = slices.Clone(f.Limits)
 		for j := range f.Limits {
 			f.Limits[j].Window = min(f.Limits[j].Window, beyond)

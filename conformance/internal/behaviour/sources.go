@@ -14,7 +14,8 @@ import (
 // Random records a random run of core.
 func Random(seed uint64, length int) Trace {
 	t := Trace{Name: fmt.Sprint("random run ", seed)}
-	g, state := fuzz.NewGenerator(rand.New(rand.NewPCG(seed, 0)).IntN), core.New()
+	g := fuzz.NewGenerator(rand.New(rand.NewPCG(seed, 0)).IntN)
+	state := core.New()
 	for range length {
 		cmd := g.Next()
 		events := state.Step(cmd)
@@ -43,7 +44,9 @@ var forgeries = []struct {
 	{"a refusal made a dispatch", func(e core.Event) bool { return e.Kind == core.Refused }, func(e *core.Event) {
 		*e = core.Event{Kind: core.Dispatched, Call: e.Call, Origin: e.Origin}
 	}},
-	{"a refusal's reason changed", func(e core.Event) bool { return e.Kind == core.Refused && e.Reason != core.ReasonHalted }, func(e *core.Event) {
+	{"a refusal's reason changed", func(e core.Event) bool {
+		return e.Kind == core.Refused && e.Reason != core.ReasonHalted
+	}, func(e *core.Event) {
 		e.Reason = core.ReasonHalted
 	}},
 	{"an unknown target called stopped", func(e core.Event) bool { return e.Target == core.TargetUnknown }, func(e *core.Event) {
@@ -52,9 +55,10 @@ var forgeries = []struct {
 	{"a withheld handle issued", func(e core.Event) bool { return len(e.Withheld) > 0 }, func(e *core.Event) {
 		e.Evidence, e.Withheld = e.Withheld, nil
 	}},
-	{"a dispatch's evidence removed", func(e core.Event) bool { return e.Kind == core.Dispatched && len(e.Evidence) > 0 }, func(e *core.Event) {
-		e.Evidence = nil
-	}},
+	{"a dispatch's evidence removed", func(e core.Event) bool { return e.Kind == core.Dispatched && len(e.Evidence) > 0 },
+		func(e *core.Event) {
+			e.Evidence = nil
+		}},
 	{"a deadline extended", func(e core.Event) bool { return e.Kind == core.Dispatched }, func(e *core.Event) { e.Deadline++ }},
 }
 

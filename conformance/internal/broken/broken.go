@@ -23,7 +23,11 @@ type Gate struct {
 }
 
 // writer is this package's test, which has the gate write ledgers and verifies them.
-var writer = mutant.Killer{Name: "ledgers", Package: "conformance/internal/broken", Args: []string{"-test.run=LedgersVerify", "-ledgers=400"}}
+var writer = mutant.Killer{
+	Name:    "ledgers",
+	Package: "conformance/internal/broken",
+	Args:    []string{"-test.run=LedgersVerify", "-ledgers=400"},
+}
 
 func schema(root string) (*mutant.Schema, error) {
 	s := &mutant.Schema{}
@@ -53,7 +57,8 @@ func Check(ctx context.Context, root, dir string) (rejected []Gate, err error) {
 		if err != nil {
 			return rejected, err
 		}
-		if m := rejection.FindSubmatch(out); m != nil && string(m[1]) == g.Invariant && !strings.Contains(string(out), "not what the rules allow") {
+		m := rejection.FindSubmatch(out)
+		if m != nil && string(m[1]) == g.Invariant && !strings.Contains(string(out), "not what the rules allow") {
 			g.Rejection = string(m[0])
 			rejected = append(rejected, g)
 		} else {

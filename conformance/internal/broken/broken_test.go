@@ -62,7 +62,8 @@ func TestLedgersVerify(t *testing.T) {
 			if signatures == nil {
 				_, err = audit.Stored(r, audit.Options{})
 			}
-			if err = errors.Join(signatures, err, r.Close()); err != nil {
+			err = errors.Join(signatures, err, r.Close())
+			if err != nil {
 				t.Fatalf("the ledger of seed %d: %v", seed, err)
 			}
 		}

@@ -70,7 +70,8 @@ func (t *trial) run() (err error) {
 	t.tally.Policies++
 	t.rules = t.dice.rules()
 	t.gate = &gate{state: core.New(), contents: map[core.Handle]facts.Content{}}
-	if t.gate.policy, err = policy.Parse("p", t.rules.text()); err != nil {
+	t.gate.policy, err = policy.Parse("p", t.rules.text())
+	if err != nil {
 		return err
 	}
 	place := pick(t.dice, t.rules.terms()...)
@@ -79,7 +80,8 @@ func (t *trial) run() (err error) {
 	*place = pick(t.dice, failing, wrongType)
 	t.flaw = fmt.Sprintf("`%s` in place of `%s`", (*place).source, sound.source)
 	t.broken, err = policy.Parse("p", t.rules.text())
-	if *place = sound; err != nil {
+	*place = sound
+	if err != nil {
 		return err
 	}
 	for range 8 {
@@ -96,7 +98,8 @@ func (t *trial) run() (err error) {
 }
 
 func (t *trial) checkRead() error {
-	tool, args := pick(t.dice, "get", "get", "get", "list"), object{"id": pick(t.dice, rowIDs...)}
+	tool := pick(t.dice, "get", "get", "get", "list")
+	args := object{"id": pick(t.dice, rowIDs...)}
 	a := t.answer(args["id"])
 	if tool == "list" {
 		a = t.listing()
@@ -121,7 +124,8 @@ func (t *trial) agree(got facts.Reading, want observed) error {
 	t.tally.Answers++
 	same := func(x facts.Found, y seen) bool {
 		version := x.Sighting.Version
-		ours, theirs := "gate "+version.Value, "naive "+y.version
+		ours := "gate " + version.Value
+		theirs := "naive " + y.version
 		t.versions[ours], t.versions[theirs] = cmp.Or(t.versions[ours], theirs), cmp.Or(t.versions[theirs], ours)
 		return x.Sighting.Record == record(y.id) && string(version.Source) == y.source && x.Absent() == (y.version == "") &&
 			t.versions[ours] == theirs && t.versions[theirs] == ours &&
@@ -135,7 +139,8 @@ func (t *trial) agree(got facts.Reading, want observed) error {
 
 // claimsNoMore checks that a broken expression shows no record, absence, success or stop that the sound one does not.
 func (t *trial) claimsNoMore(spoiled, sound facts.Reading) error {
-	more := spoiled.Reply != sound.Reply && (spoiled.Reply == core.ReplyExecuted || spoiled.Reply == core.ReplyStopped || sound.Reply == core.ReplyDoubt)
+	more := spoiled.Reply != sound.Reply &&
+		(spoiled.Reply == core.ReplyExecuted || spoiled.Reply == core.ReplyStopped || sound.Reply == core.ReplyDoubt)
 	for _, x := range spoiled.Found {
 		more = more || !slices.ContainsFunc(sound.Found, func(y facts.Found) bool { return x.Sighting == y.Sighting })
 	}
@@ -153,7 +158,9 @@ func (t *trial) offer() (tokens []string, valid []held) {
 			continue
 		}
 		tokens = append(tokens, mac.Token(h.handle))
-		if slices.ContainsFunc(states, func(s core.HandleState) bool { return s.Evidence.Handle == h.handle && s.Status == core.StatusValid }) {
+		if slices.ContainsFunc(states, func(s core.HandleState) bool {
+			return s.Evidence.Handle == h.handle && s.Status == core.StatusValid
+		}) {
 			valid = append(valid, h)
 		}
 	}
@@ -230,7 +237,8 @@ func (t *trial) checkCall() (err error) {
 	}
 	act, a := t.rules.Tools["act"], t.answer(args["id"])
 	reading := derived.Observe(a.plain())
-	if err = t.agree(reading, act.observe("act", args, a, len(act.Writes) > 0 && !want.Effect)); err == nil && passedSpoiled {
+	err = t.agree(reading, act.observe("act", args, a, len(act.Writes) > 0 && !want.Effect))
+	if err == nil && passedSpoiled {
 		err = t.claimsNoMore(spoiled.Observe(a.plain()), reading)
 	}
 	return err

@@ -54,24 +54,40 @@ func (d dice) answer(id any) answer {
 	version := pick(d, 1.0, 1, 1, 1, 1, 1, 1, 2)
 	switch d.IntN(14) {
 	case 0: // nothing, in its many forms
-		return answer{hasData: true, structured: d.oneIn(3), data: pick[any](d, object{}, []any{}, object{"rows": []any{}, "next": nil, "note": object{"a": " "}})}
+		return answer{
+			hasData:    true,
+			structured: d.oneIn(3),
+			data:       pick[any](d, object{}, []any{}, object{"rows": []any{}, "next": nil, "note": object{"a": " "}}),
+		}
 	case 1:
 		return pick(d, answer{}, answer{text: " \n"}, answer{hasData: true}, answer{picture: "p"}, answer{failed: true})
 	case 2: // little, but something
-		return answer{hasData: true, data: pick[any](d, 0.0, false, []any{nil}, object{"n": 0.0}, object{"id": " ", "version": 1.0}, object{"id": 1.5, "version": 1.0}, object{"id": id})}
+		return answer{
+			hasData: true,
+			data: pick[any](d, 0.0, false, []any{nil}, object{"n": 0.0},
+				object{"id": " ", "version": 1.0}, object{"id": 1.5, "version": 1.0}, object{"id": id}),
+		}
 	case 3:
 		return answer{failed: d.oneIn(2), text: pick(d, "Not found", "Error: declined", "Error: timeout", "Error: other", "Notice\n{}")}
 	case 4:
 		return answer{hasData: true, data: row(pick(d, rowIDs...), version), failed: d.oneIn(3)}
 	case 5:
-		return answer{hasData: true, data: pick(d, row(id, version), object{}), structured: true, text: pick(d, "a remark", "Error: other"), picture: pick(d, "", "p", "q")}
+		return answer{
+			hasData:    true,
+			data:       pick(d, row(id, version), object{}),
+			structured: true,
+			text:       pick(d, "a remark", "Error: other"),
+			picture:    pick(d, "", "p", "q"),
+		}
 	}
 	return answer{hasData: true, data: row(id, version), structured: d.oneIn(2)}
 }
 
 func (d dice) listing() answer {
 	if d.oneIn(5) {
-		return pick(d, d.answer("A"), answer{hasData: true, data: object{"rows": pick[any](d, "none", []any{object{}}, []any{}), "total": 0.0}})
+		return pick(d, d.answer("A"), answer{
+			hasData: true, data: object{"rows": pick[any](d, "none", []any{object{}}, []any{}), "total": 0.0},
+		})
 	}
 	return answer{hasData: true, data: object{"rows": []any{row("A", 1), row("B", 1), row(7.0, 1)}[d.IntN(2):]}}
 }

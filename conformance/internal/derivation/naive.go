@@ -64,7 +64,8 @@ type observed struct {
 func (t *tool) observe(name string, args object, a answer, dry bool) (o observed) {
 	variables := object{"args": args, "text": a.fullText(), "result": a.data, "failed": a.failed}
 	failed, sure := t.FailedIf.holds(variables, false)
-	failed, sure = a.failed || failed || !sure, sure || a.failed
+	failed = a.failed || failed || !sure
+	sure = sure || a.failed
 	variables["failed"] = failed
 	doubt, known := t.InDoubtIf.holds(variables, false)
 	stopped, _ := t.StoppedIf.holds(variables, false)
@@ -84,7 +85,8 @@ func (t *tool) observe(name string, args object, a answer, dry bool) (o observed
 		}
 		empty, known := r.EmptyIf.holds(variables, !failed && nothing(a.data) && nothing(a.text) && a.picture == "")
 		asked, _ := r.ID.eval(variables)
-		if o.absent = empty && sure; o.absent {
+		o.absent = empty && sure
+		if o.absent {
 			if id, fit := idText(asked); fit && r.Each == nil && (r.EmptyIf != nil || t.Writes == nil || dry) {
 				o.found = []seen{{id: id}}
 			}
@@ -110,7 +112,8 @@ func (r *read) find(tool string, variables object, a answer) (found []seen) {
 		x := seen{source: tool, body: item, version: string(encode([]any{item, a.text, a.picture}))}
 		x.more = a.picture != ""
 		var fit bool
-		if x.id, fit = idText(given); r.Version != nil {
+		x.id, fit = idText(given)
+		if r.Version != nil {
 			x.literal, _ = r.Version.eval(variables)
 			x.source = ""
 			x.version, _ = idText(x.literal)
@@ -156,7 +159,8 @@ func (r *rules) derive(given object, handles []held, target func(id any) answer)
 		}
 	}
 	variables, waived := object{"args": args}, []string{}
-	out.Forwarded, out.Effect = maps.Clone(args), t.Writes != nil && len(t.Writes) == 0
+	out.Forwarded = maps.Clone(args)
+	out.Effect = t.Writes != nil && len(t.Writes) == 0
 	var absent []string
 	for _, n := range t.inOrder() {
 		write := slices.Contains(t.Writes, n)
@@ -202,13 +206,15 @@ func (r *rules) derive(given object, handles []held, target func(id any) answer)
 			if !slices.Contains(out.Needs, need) {
 				out.Needs = append(out.Needs, need)
 			}
-			bodies, versions = append(bodies, h.body), append(versions, h.literal)
+			bodies = append(bodies, h.body)
+			versions = append(versions, h.literal)
 		}
 		if len(bodies) == 0 && len(ids) > 0 {
 			return out, false, false
 		}
 		var version any = versions
-		if variables[n.As] = bodies; !isList {
+		variables[n.As] = bodies
+		if !isList {
 			variables[n.As], version = bodies[0], versions[0]
 		}
 		if n.IfMatch != "" && version != nil {
@@ -259,7 +265,8 @@ func (r *rules) recheck(id any, a answer) (now seen, exists, known bool) {
 	for _, x := range o.found {
 		if x.id != text {
 			return seen{}, false, false
-		} else if x.version != "" {
+		}
+		if x.version != "" {
 			return x, true, true
 		}
 	}
@@ -290,13 +297,15 @@ func (t *tool) check(variables object, waived []string, out *admitted) bool {
 			share, _ = l.Sum.eval(variables)
 		}
 		if n, isNumber := share.(float64); !dry {
-			if out.Amounts = append(out.Amounts, core.Amount(n*1e6)); !isNumber || n < 0 || n > l.Max {
+			out.Amounts = append(out.Amounts, core.Amount(n*1e6))
+			if !isNumber || n < 0 || n > l.Max {
 				return false
 			}
 		}
 	}
 	var ok bool
-	if out.Confirm, ok = t.Confirm.holds(variables, false); !ok || t.Approve == nil {
+	out.Confirm, ok = t.Confirm.holds(variables, false)
+	if !ok || t.Approve == nil {
 		return ok
 	}
 	wanted, ok := t.Approve.When.holds(variables, true)

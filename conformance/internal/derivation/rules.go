@@ -132,9 +132,12 @@ func maybe[T any](d dice, n int, options ...T) (none T) {
 // rules makes a policy of two reads and one other tool, which rests on their records.
 func (d dice) rules() *rules {
 	versioned := d.oneIn(2)
-	get, list := d.read(versioned), &read{Record: "row", Each: path("result.rows"), ID: path("item.id"), EmptyIf: maybe(d, 6, says("Not found"))}
+	get := d.read(versioned)
+	list := &read{Record: "row", Each: path("result.rows"), ID: path("item.id"), EmptyIf: maybe(d, 6, says("Not found"))}
 	act := &tool{
-		Fields:  maybe(d, 6, []string{"id", "ids", "other", "amount", "to", "dry"}, []string{"id", "ids", "other", "amount", "to", "dry", "parent", "brief"}),
+		Fields: maybe(d, 6, []string{"id", "ids", "other", "amount", "to", "dry"}, []string{
+			"id", "ids", "other", "amount", "to", "dry", "parent", "brief",
+		}),
 		Confirm: maybe(d, 4, always, differs("args.amount", 9)), FailedIf: maybe(d, 4, says("Error")),
 	}
 	if versioned {
@@ -143,15 +146,25 @@ func (d dice) rules() *rules {
 	ids := []*term{path("args.id"), path("args.id"), path("args.ids")}
 	rulesOnRecords := []*term{differs("args.amount", 9)}
 	if !d.oneIn(3) {
-		act.Needs = []*need{{Record: "row", As: "parent", ID: path("args.parent"), When: maybe(d, 2, given("parent", true), given("parent", true), path("args.dry"))}}
+		act.Needs = []*need{
+			{
+				Record: "row",
+				As:     "parent",
+				ID:     path("args.parent"),
+				When:   maybe(d, 2, given("parent", true), given("parent", true), path("args.dry")),
+			},
+		}
 		ids = append(ids, path("parent.link"), ifNull("parent", path("args.id"), path("parent.link")))
 		rulesOnRecords = append(rulesOnRecords, ifNull("parent", always, atMost("args.amount", "parent.amount")))
 	}
 	if !d.oneIn(8) {
 		d.writes(act, ids, versioned)
 		rulesOnRecords = append(rulesOnRecords, atMost("args.amount", "row.amount"), ifNull("row", always, differs("row.amount", 0)))
-	} else if act.Writes = maybe(d, 2, []*need{}); act.Needs == nil {
-		act.Needs = []*need{{Record: "row", As: "parent", ID: path("args.id")}}
+	} else {
+		act.Writes = maybe(d, 2, []*need{})
+		if act.Needs == nil {
+			act.Needs = []*need{{Record: "row", As: "parent", ID: path("args.id")}}
+		}
 	}
 	if act.Needs != nil && d.oneIn(3) {
 		act.Needs = append(act.Needs, &need{Record: "row", As: "extra", ID: pick(d, ids...), Some: d.oneIn(2)})
@@ -160,11 +173,13 @@ func (d dice) rules() *rules {
 		act.Require = []*term{pick(d, rulesOnRecords...), pick(d, rulesOnRecords...)}
 	}
 	act.Destination = maybe(d, 4, &destination{path("args.to"), []string{"card", "7"}})
-	act.Approve = maybe(d, 3, &approval{"boss", nil}, &approval{"boss", among("args.amount", 9)}, &approval{"boss", pick(d, rulesOnRecords...)})
+	act.Approve = maybe(d, 3, &approval{"boss", nil}, &approval{"boss", among("args.amount", 9)},
+		&approval{"boss", pick(d, rulesOnRecords...)})
 	act.Limits = maybe(d, 2, []*limit{{path("args.amount"), 60, "principal"}}, []*limit{{nil, 1, "run"}, {path("args.amount"), 9, "run"}})
 	act.Reads = maybe(d, 3, []*read{d.read(versioned)})
 	if act.Writes != nil {
-		act.StoppedIf, act.InDoubtIf = maybe(d, 2, says("Error: declined")), maybe(d, 2, says("Error: timeout"))
+		act.StoppedIf = maybe(d, 2, says("Error: declined"))
+		act.InDoubtIf = maybe(d, 2, says("Error: timeout"))
 	}
 	return &rules{1, "p", pick(d, "handles", "handles", "receipts"), map[string]*tool{
 		"get": {Reads: []*read{get}, FailedIf: maybe(d, 3, says("Error"))}, "list": {Reads: []*read{list}}, "act": act,
@@ -188,10 +203,13 @@ func (d dice) writes(act *tool, ids []*term, versioned bool) {
 		first.IfMatch = "expected"
 	}
 	if d.oneIn(2) {
-		first.Recheck, first.MayCreate = &recheck{"get", map[string]*term{"id": path("id")}}, d.oneIn(2)
+		first.Recheck = &recheck{"get", map[string]*term{"id": path("id")}}
+		first.MayCreate = d.oneIn(2)
 	}
 	act.Writes = []*need{first}
 	if d.oneIn(4) {
-		act.Writes = append(act.Writes, &need{Record: "row", As: "second", ID: pick(d, path("args.other"), path("row.link")), When: maybe(d, 2, given("dry", false))})
+		act.Writes = append(act.Writes, &need{
+			Record: "row", As: "second", ID: pick(d, path("args.other"), path("row.link")), When: maybe(d, 2, given("dry", false)),
+		})
 	}
 }

@@ -41,7 +41,8 @@ func path(source string) *term {
 		for name := range strings.SplitSeq(source, ".") {
 			members, _ := v.(object)
 			var found bool
-			if v, found = members[name]; !found {
+			v, found = members[name]
+			if !found {
 				return nil, false
 			}
 		}

@@ -55,13 +55,15 @@ func run(ctx context.Context, seed uint64, operations int, progress func(int), n
 			return nil, err
 		}
 	}
-	tally, seeds := newTally(), rand.New(rand.NewPCG(seed, 0))
+	tally := newTally()
+	seeds := rand.New(rand.NewPCG(seed, 0))
 	for fifths := 1; tally.Operations < operations; {
 		if tally.Operations*5 >= fifths*operations {
 			progress(tally.Operations)
 			fifths++
 		}
-		err := errors.Join(ctx.Err(), flag.Set("rapid.seed", strconv.FormatUint(seeds.Uint64()|1, 10)), flag.Set("rapid.nofailfile", "true"),
+		err := errors.Join(ctx.Err(), flag.Set("rapid.seed", strconv.FormatUint(seeds.Uint64()|1, 10)),
+			flag.Set("rapid.nofailfile", "true"),
 			flag.Set("rapid.checks", strconv.Itoa(runsInABatch)), flag.Set("rapid.steps", strconv.Itoa(meanLength)))
 		if err != nil {
 			return nil, err
@@ -108,7 +110,8 @@ func (r *trial) play(t *rapid.T, tally *Tally) {
 		g.Observe(events)
 		tally.count(cmd, events)
 	}})
-	if r.finish(); r.err != nil {
+	r.finish()
+	if r.err != nil {
 		t.Fatal("the run fails")
 	}
 	tally.finish(r.monitors.Counts())
@@ -122,7 +125,8 @@ func (r *trial) catch() {
 
 func (r *trial) step(cmd core.Command, compare bool) (events []core.Event) {
 	defer r.catch()
-	if r.cmds = append(r.cmds, cmd); len(r.cmds)%restoreEvery == 0 {
+	r.cmds = append(r.cmds, cmd)
+	if len(r.cmds)%restoreEvery == 0 {
 		r.Restore()
 	}
 	if compare {
@@ -160,7 +164,8 @@ func shrink(seed uint64, failed *trial, newPair func() *pair.Pair) *Failure {
 			}
 		}
 	}
-	f, model := &Failure{Seed: seed, Cause: failed.err}, spec.New()
+	f := &Failure{Seed: seed, Cause: failed.err}
+	model := spec.New()
 	for _, cmd := range failed.cmds {
 		f.Script = append(f.Script, script.Step{Command: cmd, Events: script.Describe(model.Step(cmd))})
 	}
@@ -170,7 +175,8 @@ func shrink(seed uint64, failed *trial, newPair func() *pair.Pair) *Failure {
 func replay(cmds []core.Command, newPair func() *pair.Pair) *trial {
 	r := newTrial(newPair)
 	for i, cmd := range cmds {
-		if r.step(cmd, i == len(cmds)-1); r.err != nil {
+		r.step(cmd, i == len(cmds)-1)
+		if r.err != nil {
 			return r
 		}
 	}

@@ -28,7 +28,8 @@ func TestCoreAgreesWithModel(t *testing.T) {
 	if err := tally.Shortfall("../../.."); err != nil {
 		t.Fatal(err)
 	}
-	t.Logf("%d runs, %d of %d writes admitted\n%v\n%v\n%v", tally.Runs, tally.Admitted, tally.Writes, tally.Kinds, tally.Reasons, tally.Cases)
+	t.Logf("%d runs, %d of %d writes admitted\n%v\n%v\n%v",
+		tally.Runs, tally.Admitted, tally.Writes, tally.Kinds, tally.Reasons, tally.Cases)
 }
 
 func TestADifferenceIsFoundAndShrunk(t *testing.T) {

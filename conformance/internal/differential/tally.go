@@ -38,7 +38,8 @@ func (t *Tally) count(cmd core.Command, events []core.Event) {
 			t.Reasons[e.Reason]++
 		}
 		if e.Kind == core.Attempted && cmd.Op != core.OpProceed {
-			if t.writes[e.Call] = cmd.Op == core.OpAttempt && cmd.Facts.Terms.Effect; t.writes[e.Call] {
+			t.writes[e.Call] = cmd.Op == core.OpAttempt && cmd.Facts.Terms.Effect
+			if t.writes[e.Call] {
 				t.Writes++
 			}
 		}

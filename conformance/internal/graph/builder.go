@@ -77,13 +77,16 @@ func Union(builders ...*Builder) (*Graph, error) {
 	}
 	g := &Graph{}
 	var err error
-	if g.States, err = table[core.View](index[0]); err != nil {
+	g.States, err = table[core.View](index[0])
+	if err != nil {
 		return nil, err
 	}
-	if g.Commands, err = table[core.Command](index[1]); err != nil {
+	g.Commands, err = table[core.Command](index[1])
+	if err != nil {
 		return nil, err
 	}
-	if g.Events, err = table[[]core.Event](index[2]); err != nil {
+	g.Events, err = table[[]core.Event](index[2])
+	if err != nil {
 		return nil, err
 	}
 	for e := range edges {

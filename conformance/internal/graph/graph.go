@@ -100,7 +100,8 @@ func (g *Graph) Replay() (Counts, error) {
 				p = nil
 			}
 			if _, known := paths[e[3]]; !known {
-				paths[e[3]], queue = append(slices.Clip(paths[from]), e[1]), append(queue, e[3])
+				paths[e[3]] = append(slices.Clip(paths[from]), e[1])
+				queue = append(queue, e[3])
 			}
 			counts.Edges++
 			if slices.ContainsFunc(g.Events[e[2]], func(e core.Event) bool { return e.Kind == core.Refused || e.Kind == core.Denied }) {

@@ -42,7 +42,8 @@ func TestAWrongEdgeFails(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err = g.Replay(); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		_, err = g.Replay()
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", lines, err, want)
 		}
 	}

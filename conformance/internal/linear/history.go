@@ -83,7 +83,8 @@ func (a actor) ask(r *request) (got response, from, to int64) {
 	from = a.clock.Add(1)
 	a.link.send(*r)
 	a.sent()
-	if got = a.link.await(a.ctx, r.Ticket); got.Started && r.Op == core.OpAnswer || got.Failure != "" {
+	got = a.link.await(a.ctx, r.Ticket)
+	if got.Started && r.Op == core.OpAnswer || got.Failure != "" {
 		a.mu.Lock()
 		a.faults = append(a.faults, errors.New(cmp.Or(got.Failure, "a tool function ran twice")))
 		a.mu.Unlock()
@@ -110,7 +111,9 @@ func (a actor) act(r request, about core.CallID) bool {
 }
 
 func (a actor) operate() {
-	pairs := [][2]core.Op{{core.OpHalt, core.OpResume}, {core.OpRevoke, core.OpGrant}, {core.OpRevoke, core.OpGrant}, {core.OpDisable, core.OpEnable}}
+	pairs := [][2]core.Op{
+		{core.OpHalt, core.OpResume}, {core.OpRevoke, core.OpGrant}, {core.OpRevoke, core.OpGrant}, {core.OpDisable, core.OpEnable},
+	}
 	time.Sleep(time.Duration(a.IntN(8000)) * time.Microsecond)
 	r := request{Tool: "put", LetFinish: a.IntN(3) == 0}
 	for _, r.Op = range pairs[a.IntN(len(pairs))] {
@@ -165,7 +168,8 @@ func (a actor) pickHandle(run string) (h held) {
 		if h.token[middle] == 'a' {
 			letter = "b"
 		}
-		h.token, h.from = h.token[:middle]+letter+h.token[middle+1:], 0
+		h.token = h.token[:middle] + letter + h.token[middle+1:]
+		h.from = 0
 	}
 	return h
 }
@@ -181,7 +185,8 @@ func (a actor) call(r request, cites core.CallID) bool {
 		reply := a.reply(r)
 		var replied int64
 		end, replied, ended = a.ask(&reply)
-		if answer = answerOf(r, reply); aborted(end) {
+		answer = answerOf(r, reply)
+		if aborted(end) {
 			a.record(clients+operators+a.id, operation{cmd: answer, got: response{Lost: true}, late: true}, replied, never)
 		} else {
 			a.record(a.id, operation{cmd: answer, got: end}, replied, ended)

@@ -92,15 +92,18 @@ func (r Race) Run(ctx context.Context) (counts Counts, err error) {
 	for n := range r.Histories {
 		for i := range links {
 			if links[i] == nil {
-				if links[i], err = r.open(ctx); err != nil {
+				links[i], err = r.open(ctx)
+				if err != nil {
 					return counts, err
 				}
 			}
 		}
 		h := &history{name: crand.Text()[:8], tickets: &tickets}
-		dice, victim := rand.New(rand.NewPCG(r.Seed, uint64(n))), len(links)-1
+		dice := rand.New(rand.NewPCG(r.Seed, uint64(n)))
+		victim := len(links) - 1
 		upsets := r.Processes > 1 && r.KillEvery > 0
-		kills, upset := upsets && (n+1)%r.KillEvery == 0, func() {}
+		kills := upsets && (n+1)%r.KillEvery == 0
+		upset := func() {}
 		if kills {
 			upset = links[victim].kill
 		} else if upsets && (n+2)%r.KillEvery == 0 {
@@ -188,7 +191,8 @@ func (h *history) check(seed uint64, n int) error {
 }
 
 func (c *Counts) add(ops []porcupine.Operation) {
-	c.Histories, c.Operations = c.Histories+1, c.Operations+len(ops)
+	c.Histories = c.Histories + 1
+	c.Operations = c.Operations + len(ops)
 	for _, o := range ops {
 		if op := o.Input.(operation); op.cmd.Op == "" {
 			c.Aborts++

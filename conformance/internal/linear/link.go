@@ -50,7 +50,8 @@ func inProcess(at trace.Location) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.send, l.close = func(r request) { go n.serve(r) }, n.gate.Close
+	l.send = func(r request) { go n.serve(r) }
+	l.close = n.gate.Close
 	return l, nil
 }
 
@@ -63,7 +64,8 @@ func spawn(ctx context.Context, at trace.Location) (*link, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, self)
-	cmd.Env, cmd.Stderr = append(os.Environ(), workerVariable+"=1"), os.Stderr
+	cmd.Env = append(os.Environ(), workerVariable+"=1")
+	cmd.Stderr = os.Stderr
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
@@ -72,7 +74,8 @@ func spawn(ctx context.Context, at trace.Location) (*link, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	l, write := &link{dead: make(chan struct{})}, lockedEncoder[request](in)
+	l := &link{dead: make(chan struct{})}
+	write := lockedEncoder[request](in)
 	lockedEncoder[trace.Location](in)(at)
 	go func() {
 		defer close(l.dead)

@@ -40,7 +40,9 @@ func attemptOf(r request, cites core.CallID) core.Command {
 		Fingerprint: core.Digest(r.Tool + r.Record), Ceiling: long, HandleTTL: long, Keep: long, MaskAfter: 2,
 	}}
 	if r.Tool != "get" {
-		f.Terms.Effect, f.Terms.Roles, f.Terms.MaskAfter = true, []core.Role{"sender"}, 0
+		f.Terms.Effect = true
+		f.Terms.Roles = []core.Role{"sender"}
+		f.Terms.MaskAfter = 0
 	}
 	switch r.Tool {
 	case "pay":
@@ -49,7 +51,8 @@ func attemptOf(r request, cites core.CallID) core.Command {
 		from := core.Handle{Call: cites, Index: 1}
 		f.Needs = []core.Need{{Record: core.Record{ID: core.RecordID(r.Record)}, Write: true, From: from}}
 		f.Limits = []core.Limit{{Key: "puts", Amount: 1, Max: 3}}
-		if f.Forged = cites == 0 && len(r.Evidence) > 0; cites != 0 {
+		f.Forged = cites == 0 && len(r.Evidence) > 0
+		if cites != 0 {
 			f.Offered = []core.Handle{from}
 		}
 	}
@@ -107,7 +110,8 @@ func modelFor(principal string) porcupine.Model {
 		Step: func(s, op, _ any) (bool, any) { return s.(state).step(op.(operation)) },
 		Equal: func(a, b any) bool {
 			s, t := a.(state), b.(state)
-			return s.dead == t.dead && maps.Equal(s.aborts, t.aborts) && reflect.DeepEqual(pair.Canonical(s.model.View()), pair.Canonical(t.model.View()))
+			return s.dead == t.dead && maps.Equal(s.aborts, t.aborts) &&
+				reflect.DeepEqual(pair.Canonical(s.model.View()), pair.Canonical(t.model.View()))
 		},
 		// Without a hash, each state is compared with every other that the same operations led to.
 		Hash: func(s any) uint64 {
@@ -118,7 +122,8 @@ func modelFor(principal string) porcupine.Model {
 		DescribeOperation: func(op, _ any) string { return op.(operation).String() },
 		DescribeState: func(s any) string {
 			v := s.(state).model.View()
-			return fmt.Sprintf("halted: %t, disabled: %v, roles: %v, calls: %d, handles: %d", v.Halted, v.Disabled, v.Overrides, len(v.Calls), len(v.Handles))
+			return fmt.Sprintf("halted: %t, disabled: %v, roles: %v, calls: %d, handles: %d",
+				v.Halted, v.Disabled, v.Overrides, len(v.Calls), len(v.Handles))
 		},
 	}
 }
@@ -134,7 +139,8 @@ func (s state) step(op operation) (bool, state) {
 	case op.late && !wasAborted, op.rank != 0 && op.rank != s.entered+1:
 		return false, s
 	}
-	s.model, s.entered = s.model.Clone(), max(s.entered, op.rank)
+	s.model = s.model.Clone()
+	s.entered = max(s.entered, op.rank)
 	events := s.model.Step(op.cmd)
 	for _, e := range events {
 		if e.Outcome == core.OutcomeAborted {
@@ -146,7 +152,9 @@ func (s state) step(op operation) (bool, state) {
 }
 
 func (op operation) explainedBy(events []core.Event) bool {
-	first, last, report := events[0], events[len(events)-1], op.got.Report
+	first := events[0]
+	last := events[len(events)-1]
+	report := op.got.Report
 	switch {
 	case op.cmd.Op == core.OpAttempt && (op.got.Started || aborted(op.got)):
 		return last.Kind == core.Dispatched && report.Outcome != string(core.OutcomeRefused)
@@ -166,7 +174,8 @@ func (op operation) String() string {
 	case "":
 		text = fmt.Sprint(cmd.Call, " is aborted: ", got.Report.Reason)
 	case core.OpAttempt:
-		if text = fmt.Sprint(cmd.Call, " ", cmd.Origin.Tool, ": "); got.Started || aborted(got) {
+		text = fmt.Sprint(cmd.Call, " ", cmd.Origin.Tool, ": ")
+		if got.Started || aborted(got) {
 			text += "sent"
 		} else {
 			text += got.Report.Reason

@@ -33,7 +33,8 @@ func (s *Schema) Choose(root, name string, edits ...Edit) error {
 		if n := strings.Count(s.Files[file], e.Old); n != 1 {
 			faults = append(faults, fmt.Errorf("%s: %s has %q %d times", name, e.File, e.Old, n))
 		}
-		text := strings.NewReplacer("$old", e.Old, "$on", fmt.Sprintf("mutantIs(%d)", id), "$or(", fmt.Sprintf("mutantOr(%d, ", id)).Replace(e.New)
+		text := strings.NewReplacer("$old", e.Old, "$on", fmt.Sprintf("mutantIs(%d)", id),
+			"$or(", fmt.Sprintf("mutantOr(%d, ", id)).Replace(e.New)
 		s.Files[file] = strings.Replace(s.Files[file], e.Old, text, 1)
 	}
 	return errors.Join(faults...)

@@ -91,7 +91,8 @@ func NewBench(ctx context.Context, root, dir string, files map[string]string, ki
 	b := &Bench{root: root, dir: dir, killers: killers, kills: map[[2]string]int{}}
 	for _, k := range killers {
 		b.trials = append(b.trials, trial{Killer: k, took: 20 * time.Second})
-		build := exec.CommandContext(ctx, "go", "test", "-c", "-vet=off", "-overlay", filepath.Join(dir, "overlay.json"), "-o", b.binary(k), "./"+k.Package)
+		build := exec.CommandContext(ctx, "go", "test", "-c", "-vet=off", "-overlay",
+			filepath.Join(dir, "overlay.json"), "-o", b.binary(k), "./"+k.Package)
 		build.Dir = root
 		if out, err := build.CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("build %s: %w\n%s", k.Package, err, out)
@@ -118,11 +119,13 @@ func (b *Bench) run(ctx context.Context, k Killer, limit time.Duration, setting 
 	defer os.RemoveAll(scratch) // a test that panics leaves its folders
 	cmd := exec.CommandContext(ctx, b.binary(k), append([]string{"-test.failfast", fmt.Sprint("-test.timeout=", limit)}, k.Args...)...)
 	// Without PostgreSQL a mutant has one fate on every machine, and leaves no database behind.
-	cmd.Dir, cmd.Env = filepath.Join(b.root, k.Package), append(os.Environ(), setting, "GOGC=400", "TMPDIR="+scratch, "INTERLOCK_TEST_POSTGRES=")
+	cmd.Dir = filepath.Join(b.root, k.Package)
+	cmd.Env = append(os.Environ(), setting, "GOGC=400", "TMPDIR="+scratch, "INTERLOCK_TEST_POSTGRES=")
 	cmd.WaitDelay = time.Second
 	group.Bind(cmd)
 	out, err = cmd.CombinedOutput()
-	if group.End(cmd); errors.Is(err, exec.ErrWaitDelay) {
+	group.End(cmd)
+	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() && ctx.Err() == nil {
@@ -138,13 +141,15 @@ func (b *Bench) parts(ctx context.Context, k Killer) ([]Killer, error) {
 	}
 	failed, out, err := b.run(ctx, Killer{Package: k.Package, Args: []string{"-test.list=^Test"}}, time.Minute, selector+"=0")
 	skip, patternErr := regexp.Compile(cmp.Or(k.Skip, "^$"))
-	if err = errors.Join(err, patternErr); err != nil || failed {
+	err = errors.Join(err, patternErr)
+	if err != nil || failed {
 		return nil, errors.Join(err, fmt.Errorf("cannot list the tests of %s:\n%s", k.Package, out))
 	}
 	var tests []Killer
 	for _, name := range regexp.MustCompile(`(?m)^Test\w+$`).FindAllString(string(out), -1) {
 		if test := k; !skip.MatchString(name) {
-			test.Name, test.Args = k.Package+"."+name, append(slices.Clip(k.Args), "-test.run=^"+name+"$")
+			test.Name = k.Package + "." + name
+			test.Args = append(slices.Clip(k.Args), "-test.run=^"+name+"$")
 			tests = append(tests, test)
 		}
 	}
@@ -175,7 +180,8 @@ func (b *Bench) Calibrate(ctx context.Context) error {
 }
 
 func (b *Bench) measure(ctx context.Context, k Killer) (trial, error) {
-	name, start := filepath.Join(b.dir, "reached"), time.Now()
+	name := filepath.Join(b.dir, "reached")
+	start := time.Now()
 	if err := os.WriteFile(name, nil, 0o600); err != nil {
 		return trial{}, err
 	}
@@ -248,7 +254,8 @@ func (b *Bench) judge(ctx context.Context, t trial, m Mutant) (failed, hung bool
 		if failed, out, err := b.run(ctx, t.Killer, 10*time.Minute, selector+"=0"); err != nil || failed {
 			return false, false, errors.Join(err, fmt.Errorf("%s fails with no mutant:\n%s", t.Name, out))
 		}
-		if t.took = time.Since(start); 5*t.took < limit {
+		t.took = time.Since(start)
+		if 5*t.took < limit {
 			return true, true, nil
 		}
 	}
@@ -257,7 +264,8 @@ func (b *Bench) judge(ctx context.Context, t trial, m Mutant) (failed, hung bool
 // Equivalents reads a list in which names of mutants are followed by their
 // reason, indented. It fails on a name that the schema does not have.
 func (s *Schema) Equivalents(list string) (map[string]string, error) {
-	exists, reasons := map[string]bool{}, map[string]string{}
+	exists := map[string]bool{}
+	reasons := map[string]string{}
 	for _, m := range s.Mutants {
 		exists[m.Name] = true
 	}

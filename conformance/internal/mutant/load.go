@@ -70,7 +70,8 @@ func load(dir string) (source, error) {
 		if err != nil {
 			return s, err
 		}
-		s.files, trees = append(s.files, sourceFile{name, string(text), syntax}), append(trees, syntax)
+		s.files = append(s.files, sourceFile{name, string(text), syntax})
+		trees = append(trees, syntax)
 	}
 	compiled := importer.ForCompiler(set, "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
 	_, err = (&types.Config{Importer: compiled}).Check(p.ImportPath, set, trees, s.info)

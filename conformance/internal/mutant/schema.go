@@ -93,7 +93,8 @@ func (s *Schema) Add(dir, label string, only ...string) error {
 		r := rewriter{Schema: s, info: p.info, source: file.text, base: file.syntax.FileStart, seen: map[string]int{}}
 		for _, decl := range file.syntax.Decls {
 			if f, ok := decl.(*ast.FuncDecl); ok && f.Body != nil {
-				r.function, r.results = label+file.name+" "+f.Name.Name, f.Type.Results != nil
+				r.function = label + file.name + " " + f.Name.Name
+				r.results = f.Type.Results != nil
 				ast.PreorderStack(f.Body, nil, r.visit)
 			}
 		}
@@ -136,7 +137,8 @@ func (r *rewriter) result() string {
 // add wraps n. In the format of the opening text, %[1]d is the id and %[2]s the changed code.
 func (r *rewriter) add(n ast.Node, change, open, changed, end string) {
 	name := fmt.Sprintf("%s: `%.70s` %s", r.function, strings.Join(strings.Fields(r.text(n)), " "), change)
-	if r.seen[name]++; r.seen[name] > 1 {
+	r.seen[name]++
+	if r.seen[name] > 1 {
 		name += fmt.Sprintf(" (%d)", r.seen[name])
 	}
 	id := len(r.Mutants) + 1
@@ -239,7 +241,8 @@ func (r *rewriter) mutateExpression(n ast.Expr, tv types.TypeAndValue, parent as
 	is := func(kind types.BasicInfo) bool { return basic != nil && basic.Info()&kind != 0 }
 	binary, _ := n.(*ast.BinaryExpr)
 	if binary != nil && swaps[binary.Op] != 0 && !is(types.IsString) && (tv.Value == nil || is(types.IsBoolean)) {
-		change, changed := "with "+swaps[binary.Op].String(), "("+r.text(binary.X)+") "+swaps[binary.Op].String()+" ("+r.text(binary.Y)+")"
+		change := "with " + swaps[binary.Op].String()
+		changed := "(" + r.text(binary.X) + ") " + swaps[binary.Op].String() + " (" + r.text(binary.Y) + ")"
 		if is(types.IsBoolean) {
 			r.condition(n, change, changed)
 		} else {

@@ -28,9 +28,11 @@ func Canonical(v core.View) core.View {
 }
 
 func canonicalCall(c core.Call) core.Call {
-	c.Writes, c.Crossed = sorted(c.Writes, byRecord), sorted(c.Crossed, byRecord)
+	c.Writes = sorted(c.Writes, byRecord)
+	c.Crossed = sorted(c.Crossed, byRecord)
 	c.Seen = sorted(c.Seen, func(a, b core.Sighting) int {
-		return cmp.Or(byRecord(a.Record, b.Record), cmp.Compare(a.Version.Source, b.Version.Source), cmp.Compare(a.Version.Value, b.Version.Value))
+		return cmp.Or(byRecord(a.Record, b.Record), cmp.Compare(a.Version.Source, b.Version.Source),
+			cmp.Compare(a.Version.Value, b.Version.Value))
 	})
 	return c
 }

@@ -21,7 +21,8 @@ func (p *Pair) Audit(cmd core.Command) error {
 	for _, c := range v.Calls {
 		doubt := c.Terms.Effect && !c.Answered && c.Target == core.TargetUnknown
 		if c.Phase != core.PhaseEnded || doubt || c.Undo == core.UndoRequested {
-			if open = append(open, c); c.Sent {
+			open = append(open, c)
+			if c.Sent {
 				sent = append(sent, c)
 			}
 		}
@@ -51,12 +52,14 @@ func (p *Pair) Audit(cmd core.Command) error {
 		Differ("Stage", stage, s.Stage(cmd.Origin.Run)),
 		Differ("Call", named, canonicalCall(got)),
 		Differ("Call is known", named.ID != 0, known),
-		Differ("Open is in order", true, slices.IsSortedFunc(s.Open(func(*core.Call) bool { return true }), func(a, b core.Call) int { return int(a.ID - b.ID) })),
+		Differ("Open is in order", true,
+			slices.IsSortedFunc(s.Open(func(*core.Call) bool { return true }), func(a, b core.Call) int { return int(a.ID - b.ID) })),
 		Differ("Open", sent, Canonical(core.View{Calls: s.Open(func(c *core.Call) bool { return c.Sent })}).Calls),
 		Differ("Calls", sent, Canonical(core.View{Calls: s.Calls(func(c *core.Call) bool {
 			return slices.ContainsFunc(sent, func(x core.Call) bool { return x.ID == c.ID })
 		})}).Calls),
-		Differ("Due", len(core.Restore(v).Step(core.Command{Op: core.OpTick, Time: max(v.Now, cmd.Time)})) > 1, s.Due(max(v.Now, cmd.Time))),
+		Differ("Due", len(core.Restore(v).Step(core.Command{Op: core.OpTick, Time: max(v.Now, cmd.Time)})) > 1,
+			s.Due(max(v.Now, cmd.Time))),
 		p.auditCitable(v, cmd, named),
 	)
 }
@@ -66,7 +69,8 @@ func (p *Pair) auditCitable(v core.View, cmd core.Command, named core.Call) erro
 	if len(cmd.Facts.Needs) == 0 || named.Sent {
 		return nil
 	}
-	run, record := cmd.Origin.Run, cmd.Facts.Needs[0].Record
+	run := cmd.Origin.Run
+	record := cmd.Facts.Needs[0].Record
 	if named.ID != 0 {
 		run = named.Origin.Run
 	}

@@ -74,7 +74,8 @@ var (
 
 // honest refuses what TLAPS would take on trust.
 func honest(protocol, proof string) error {
-	protocol, proof = comment.ReplaceAllString(protocol, ""), comment.ReplaceAllString(proof, "")
+	protocol = comment.ReplaceAllString(protocol, "")
+	proof = comment.ReplaceAllString(proof, "")
 	both := protocol + proof
 	if word := shortcut.FindString(both); word != "" {
 		return errors.New("the proof has " + word)
@@ -108,7 +109,8 @@ func Record() ([]byte, error) {
 func Recorded(root string) error {
 	want, err := Record()
 	got, readErr := os.ReadFile(filepath.Join(root, RecordFile))
-	if err = errors.Join(err, readErr); err == nil && !bytes.Equal(got, want) {
+	err = errors.Join(err, readErr)
+	if err == nil && !bytes.Equal(got, want) {
 		return errors.New("the protocol or its proof has changed since TLAPS checked them: run `make proof`")
 	}
 	return err

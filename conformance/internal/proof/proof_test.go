@@ -50,7 +50,8 @@ func TestEachWrongDesignOfAProvedInvariantIsMadeInTheProtocol(t *testing.T) {
 		got = append(got, m.Design)
 		protocol, err := m.Protocol()
 		from, to, linesErr := m.lines()
-		if err = errors.Join(err, linesErr); err != nil || protocol == text(protocolFile) || to < from {
+		err = errors.Join(err, linesErr)
+		if err != nil || protocol == text(protocolFile) || to < from {
 			t.Errorf("%s: lines %d to %d, %v", m.Design, from, to, err)
 		}
 	}

@@ -28,7 +28,8 @@ func Find(ctx context.Context) (Prover, error) {
 	path := os.Getenv("TLAPM")
 	if path == "" {
 		var err error
-		if path, err = exec.LookPath("tlapm"); err != nil {
+		path, err = exec.LookPath("tlapm")
+		if err != nil {
 			return Prover{}, ErrNoProver
 		}
 	}
@@ -59,7 +60,10 @@ func (p Prover) run(ctx context.Context, protocol string, args ...string) (log, 
 	defer cancel()
 	cmd := exec.CommandContext(ctx, p.path, append(args, "--method", "smt", "--threads", "1", proofFile)...)
 	r, w := io.Pipe()
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, w, w, time.Second
+	cmd.Dir = dir
+	cmd.Stdout = w
+	cmd.Stderr = w
+	cmd.WaitDelay = time.Second
 	group.Bind(cmd)
 	ended := make(chan error, 1)
 	go func() {
@@ -70,7 +74,8 @@ func (p Prover) run(ctx context.Context, protocol string, args ...string) (log, 
 	cause := context.Cause(ctx)
 	cancel()
 	r.Close()
-	if err = errors.Join(cause, <-ended); failed != "" && cause == nil {
+	err = errors.Join(cause, <-ended)
+	if failed != "" && cause == nil {
 		return log, failed, nil
 	}
 	if err != nil {
@@ -131,7 +136,8 @@ func (p Prover) Prove(ctx context.Context) (Result, error) {
 func (p Prover) Fails(ctx context.Context, m Mistake) error {
 	protocol, err := m.Protocol()
 	from, to, linesErr := m.lines()
-	if err = errors.Join(err, linesErr); err != nil {
+	err = errors.Join(err, linesErr)
+	if err != nil {
 		return err
 	}
 	_, failed, err := p.run(ctx, protocol, "--toolbox", strconv.Itoa(from), strconv.Itoa(to))

@@ -76,7 +76,8 @@ func (r *Report) gather(root string) (err error) {
 	r.Invariants = nil
 	for _, promise := range spec.Invariants() {
 		v := Invariant{Name: promise.Name, Sentence: promise.Sentence}
-		if v.TLA, err = tlc.Definition(v.Name); err != nil {
+		v.TLA, err = tlc.Definition(v.Name)
+		if err != nil {
 			return err
 		}
 		for _, function := range enforcers[v.Name] {
@@ -88,19 +89,24 @@ func (r *Report) gather(root string) (err error) {
 		}
 		for _, s := range r.Searches {
 			if slices.Contains(s.Properties, v.Name) {
-				v.HeldIn, v.States = append(v.HeldIn, s.Name), v.States+s.States
-				v.Bound = tlc.Size{Runs: max(v.Bound.Runs, s.Runs), Records: max(v.Bound.Records, s.Records), Calls: max(v.Bound.Calls, s.Calls)}
+				v.HeldIn = append(v.HeldIn, s.Name)
+				v.States = v.States + s.States
+				v.Bound = tlc.Size{
+					Runs: max(v.Bound.Runs, s.Runs), Records: max(v.Bound.Records, s.Records), Calls: max(v.Bound.Calls, s.Calls),
+				}
 			}
 		}
 		r.gatherChecks(&v)
 		for _, d := range r.Designs {
 			if d.Invariant == v.Name && d.Replaces != "" {
-				v.Designs, v.Refuted = append(v.Designs, d), v.Refuted+1
+				v.Designs = append(v.Designs, d)
+				v.Refuted = v.Refuted + 1
 			}
 		}
 		for _, m := range r.Mutants {
 			if slices.Contains(enforcers[v.Name], m.Function) {
-				if v.Tried++; m.KilledBy != "" {
+				v.Tried++
+				if m.KilledBy != "" {
 					v.Killed++
 				}
 			}
@@ -112,10 +118,12 @@ func (r *Report) gather(root string) (err error) {
 
 func (r *Report) gatherChecks(v *Invariant) {
 	if slices.Contains(proof.Invariants(), v.Name) {
-		v.Statement, v.Proved = proof.Statement(v.Name), r.Proof != nil
+		v.Statement = proof.Statement(v.Name)
+		v.Proved = r.Proof != nil
 	}
 	v.HasMonitor = slices.ContainsFunc(monitor.New().Counts(), func(c monitor.Count) bool { return c.Invariant == v.Name })
-	if v.Cases = r.Monitored[v.Name]; r.Differential != nil {
+	v.Cases = r.Monitored[v.Name]
+	if r.Differential != nil {
 		v.Cases += r.Differential.Cases[v.Name]
 	}
 	for _, g := range r.Broken {

@@ -29,7 +29,8 @@ type Provenance struct {
 
 // Identify records the commit, the tools and the hashes of the files under root that the claims are about.
 func (p *Provenance) Identify(ctx context.Context, root string, seed uint64) error {
-	p.Seed, p.Started = seed, time.Now().UTC().Format(time.RFC3339)
+	p.Seed = seed
+	p.Started = time.Now().UTC().Format(time.RFC3339)
 	p.Machine = fmt.Sprintf("%s/%s, %d processors", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	p.Commit = "unknown: not a git checkout"
 	if commit, err := exec.CommandContext(ctx, "git", "-C", root, "rev-parse", "HEAD").Output(); err == nil {

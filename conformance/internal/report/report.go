@@ -104,10 +104,12 @@ func (r *Report) Write(root, dir string) error {
 	}
 	var html bytes.Buffer
 	data, err := json.Marshal(r, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	if err = errors.Join(err, page.Execute(&html, r)); err != nil {
+	err = errors.Join(err, page.Execute(&html, r))
+	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(filepath.Join(dir, "report.json"), data, 0o644), os.WriteFile(filepath.Join(dir, "report.html"), html.Bytes(), 0o644))
+	return errors.Join(os.WriteFile(filepath.Join(dir, "report.json"), data, 0o644),
+		os.WriteFile(filepath.Join(dir, "report.html"), html.Bytes(), 0o644))
 }
 
 // readLimits takes what is not proved from the manual, so that it is said in one place.

@@ -86,7 +86,8 @@ func play(steps []Step, between func(*pair.Pair)) error {
 		err := p.Audit(step.Command)
 		if err == nil {
 			var events []core.Event
-			if events, err = p.Step(step.Command); err == nil {
+			events, err = p.Step(step.Command)
+			if err == nil {
 				err = pair.Differ("events (-script +got)", step.Events, Describe(events))
 			}
 		}

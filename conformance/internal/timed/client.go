@@ -34,7 +34,11 @@ func (c *client) play() {
 	for range turns {
 		time.Sleep(c.pause())
 		p := c.newPlan()
-		p.delay, p.recheckDelay, p.undoDelay, p.declines, p.outsider = c.pause(), c.pause(), c.pause(), c.IntN(6) == 0, c.IntN(8) == 0
+		p.delay = c.pause()
+		p.recheckDelay = c.pause()
+		p.undoDelay = c.pause()
+		p.declines = c.IntN(6) == 0
+		p.outsider = c.IntN(8) == 0
 		switch report := c.call(p); {
 		case p.attempt.Origin.Tool == "get":
 		case report.Target == string(core.TargetUnknown) && c.IntN(2) == 0:
@@ -48,12 +52,17 @@ func (c *client) play() {
 }
 
 func (c *client) call(p *plan) gate.Report {
-	tool, cited, evidence := "get", held{record: c.history + []string{"A", "B", "C"}[c.IntN(3)]}, ""
+	tool := "get"
+	cited := held{record: c.history + []string{"A", "B", "C"}[c.IntN(3)]}
+	evidence := ""
 	if c.handle != nil {
-		tool, cited, evidence = []string{"put", "book", "book"}[c.IntN(3)], *c.handle, fmt.Sprintf(`,"evidence":[%q]`, c.handle.token)
+		tool = []string{"put", "book", "book"}[c.IntN(3)]
+		cited = *c.handle
+		evidence = fmt.Sprintf(`,"evidence":[%q]`, c.handle.token)
 	}
 	p.attempt = core.Command{
-		Op: core.OpAttempt, Call: p.ticket, Origin: core.Origin{Tool: core.ToolID(tool)}, Facts: factsOf(tool, cited.record, p.ticket, cited.from),
+		Op: core.OpAttempt, Call: p.ticket, Origin: core.Origin{Tool: core.ToolID(tool)},
+		Facts: factsOf(tool, cited.record, p.ticket, cited.from),
 	}
 	c.causes(p.attempt)
 	args := fmt.Appendf(nil, `{"id":%q,"ticket":%d%s}`, cited.record, p.ticket, evidence)
@@ -76,7 +85,8 @@ func reasonOf(err error) string {
 
 // The operator may be wrong, so a late answer may contradict it.
 func (c *client) settle(p *plan, call string) {
-	target, news := []core.Target{core.TargetExecuted, core.TargetStopped}[c.IntN(2)], "settlement"
+	target := []core.Target{core.TargetExecuted, core.TargetStopped}[c.IntN(2)]
+	news := "settlement"
 	c.causes(core.Command{Op: core.OpSettle, Call: p.ticket, Target: target, By: "boss"})
 	if err := c.gate.Operator("boss").Settle(call, string(target), "looked"); err != nil {
 		news += " " + reasonOf(err)
@@ -85,7 +95,10 @@ func (c *client) settle(p *plan, call string) {
 }
 
 func (c *client) compensate(p *plan, call string) {
-	force, result, from, asked := c.IntN(2) == 0, string(core.ResultAcknowledged), c.stamp(), c.now()
+	force := c.IntN(2) == 0
+	result := string(core.ResultAcknowledged)
+	from := c.stamp()
+	asked := c.now()
 	c.causes(core.Command{Op: core.OpCompensate, Call: p.ticket, Force: force, By: "boss", Wait: core.Span(time.Hour.Milliseconds())})
 	if err := c.gate.Operator("boss").Compensate(context.Background(), call, force); err != nil {
 		result = reasonOf(err)

@@ -99,7 +99,8 @@ func describe(ops []porcupine.Operation) string {
 		if op := o.Input.(operation); op.saw.news != "" {
 			fmt.Fprintln(&text, op.cmd.Time, "seen:", op.saw)
 		} else {
-			fmt.Fprintln(&text, op.cmd.Time, op.cmd.Op, op.cmd.Call, op.cmd.Origin.Tool, op.cmd.Facts.Needs, op.cmd.Reply, op.cmd.Found, op.cmd.Target)
+			fmt.Fprintln(&text, op.cmd.Time, op.cmd.Op, op.cmd.Call, op.cmd.Origin.Tool,
+				op.cmd.Facts.Needs, op.cmd.Reply, op.cmd.Found, op.cmd.Target)
 		}
 	}
 	return text.String()

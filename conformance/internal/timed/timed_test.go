@@ -24,10 +24,12 @@ func TestDeadlinesAreLinearizable(t *testing.T) {
 			t.Fatal(err)
 		}
 		data, err := json.Marshal(counts)
-		if t.Log(string(data)); err == nil && *out != "" {
+		t.Log(string(data))
+		if err == nil && *out != "" {
 			err = os.WriteFile(*out, data, 0o600)
 		}
-		if err = errors.Join(err, counts.Shortfall()); err != nil {
+		err = errors.Join(err, counts.Shortfall())
+		if err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -113,9 +113,13 @@ func (w *world) serve() {
 }
 
 func (w *world) read(p *plan, in row) (row, error) {
-	cmd, news, delay := core.Command{Op: core.OpAnswer, Call: p.ticket, Reply: core.ReplyExecuted}, core.Dispatched, p.delay
+	cmd := core.Command{Op: core.OpAnswer, Call: p.ticket, Reply: core.ReplyExecuted}
+	news := core.Dispatched
+	delay := p.delay
 	if p.attempt.Origin.Tool != "get" {
-		cmd, news, delay = core.Command{Op: core.OpProceed, Call: p.ticket, Facts: p.attempt.Facts}, core.Rechecking, p.recheckDelay
+		cmd = core.Command{Op: core.OpProceed, Call: p.ticket, Facts: p.attempt.Facts}
+		news = core.Rechecking
+		delay = p.recheckDelay
 	}
 	w.sees(sight{call: p.ticket, news: string(news)})
 	if p.outsider {

@@ -99,7 +99,8 @@ func (r *reader) fits(v reflect.Value, ok bool) bool {
 
 func (r *reader) field(v reflect.Value) {
 	name := r.word()
-	if r.expect("|->"); name == "" {
+	r.expect("|->")
+	if name == "" {
 		r.fail("expected a field")
 	}
 	var field reflect.Value
@@ -108,7 +109,8 @@ func (r *reader) field(v reflect.Value) {
 		if name == "id" {
 			goName = "ID"
 		}
-		if field = v.FieldByName(goName); !field.IsValid() && !r.lenient {
+		field = v.FieldByName(goName)
+		if !field.IsValid() && !r.lenient {
 			r.fail("no field " + name + " in " + v.Type().String())
 		}
 	}

@@ -41,7 +41,8 @@ func Designs() []Design {
 		wrong("NoStaleWrite", "WriteInDoubt", "Holding", "A record in doubt may be written.", "Evidence", oneRecord...),
 		wrong("CheckedAtDispatch", "EntryOnly", "Verdict", "The checks run at entry only.", "Authority"),
 		wrong("SecondPerson", "ConfirmationApproves", "Wanting", "A confirmation counts as approval.", "Confirmation"),
-		wrong("ApprovalBinds", "AnyDestination", "CheckDestination", "The destination may change after confirmation.", "Confirmation", "MaxCalls = 1"),
+		wrong("ApprovalBinds", "AnyDestination", "CheckDestination", "The destination may change after confirmation.",
+			"Confirmation", "MaxCalls = 1"),
 		wrong("ApprovalBinds", "AnyVersion", "Standing", "An approval outlasts the version that it was given for.", "Approval"),
 		wrong("WithinLimits", "RunningIsFree", "Used", "Running calls are not counted.", "Limits"),
 		wrong("WithinLimits", "UnknownIsFree", "Used", "Calls whose target is unknown are not counted.", "Limits"),
@@ -59,7 +60,8 @@ func Designs() []Design {
 
 		wrong("NoLostUpdate", "OutsideWriterWindow", "", "Without if_match, a change made outside after the recheck is overwritten.",
 			"Freshness", `Tools = {"get", "put_checked"}`),
-		wrong("WorkflowRespected", "BotchedStep", "", "A step that takes place but answers with an error, outside in_doubt_if, lets the run take another.",
+		wrong("WorkflowRespected", "BotchedStep", "",
+			"A step that takes place but answers with an error, outside in_doubt_if, lets the run take another.",
 			"Workflow", `Hazards = {"botched_step"}`, "MaxTime = 0"),
 	}
 }
@@ -94,7 +96,8 @@ func (d Design) Refute(ctx context.Context, runner *tlaplus.Runner) (Refutation,
 	var override string
 	if d.Replaces != "" {
 		override = "CONSTANT " + d.Replaces + " <- " + d.Name
-		if r.TLA, err = Definition(d.Name); err != nil {
+		r.TLA, err = Definition(d.Name)
+		if err != nil {
 			return r, err
 		}
 	}
@@ -106,7 +109,9 @@ func (d Design) Refute(ctx context.Context, runner *tlaplus.Runner) (Refutation,
 		return r, fmt.Errorf("%s: TLC finds no counterexample to %s", d.Name, d.Invariant)
 	}
 	r.Story, err = retell(o.Log)
-	r.Bounds, r.States, r.Steps = c.Bounds(), o.States, r.Story.Lines()
+	r.Bounds = c.Bounds()
+	r.States = o.States
+	r.Steps = r.Story.Lines()
 	return r, err
 }
 
@@ -142,7 +147,9 @@ func WindowCloses(ctx context.Context, runner *tlaplus.Runner) (Search, error) {
 	c.long = false
 	c = c.with(`Tools = {"get", "put_if"}`, `Wanted = {"a conditional write lands"}`)
 	s, err := c.search(ctx, runner, c.job("Refinement", []string{"NoLostUpdate", refines}, ""), nil)
-	s.Name, s.About, s.Properties = "WindowClosed", "With if_match, no change made outside is overwritten.", []string{"NoLostUpdate", refines}
+	s.Name = "WindowClosed"
+	s.About = "With if_match, no change made outside is overwritten."
+	s.Properties = []string{"NoLostUpdate", refines}
 	return s, err
 }
 

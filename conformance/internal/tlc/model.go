@@ -141,7 +141,8 @@ type watch struct{ Wanted, Met []string }
 
 func (w *watch) take(line string) error {
 	more, err := tla.Decode[watch](line)
-	w.Wanted, w.Met = append(w.Wanted, more.Wanted...), append(w.Met, more.Met...)
+	w.Wanted = append(w.Wanted, more.Wanted...)
+	w.Met = append(w.Met, more.Met...)
 	return err
 }
 

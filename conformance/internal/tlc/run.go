@@ -82,7 +82,8 @@ func read(r io.Reader, take func(string) error) (Outcome, error) {
 		finished = true
 	}
 	if m := violation.FindStringSubmatch(o.Log); m != nil {
-		if o.Violated = m[1]; o.Violated == "" {
+		o.Violated = m[1]
+		if o.Violated == "" {
 			o.Violated = "temporal"
 		}
 		return o, lines.Err()

@@ -51,7 +51,8 @@ func retell(log string) (Story, error) {
 		_, ghost, _ := strings.Cut(state, `/\ real =`)
 		m, err := tla.Decode[moment](last)
 		calls, pickErr := tla.Pick[[]truth](ghost)
-		if err = cmp.Or(err, pickErr); err != nil {
+		err = cmp.Or(err, pickErr)
+		if err != nil {
 			return nil, err
 		}
 		var c truth
@@ -124,7 +125,8 @@ func (m moment) tell(c truth) string {
 func wish(cmd core.Command) string {
 	text := fmt.Sprintf("In run %s the agent calls %s as %s", cmd.Origin.Run, cmd.Origin.Tool, cmd.Call)
 	for _, n := range cmd.Facts.Needs {
-		if text += ", on " + string(n.Record.ID); n.From.Call == 0 {
+		text += ", on " + string(n.Record.ID)
+		if n.From.Call == 0 {
 			text += ", with no handle"
 		} else {
 			text += ", citing " + n.From.Call.String()
@@ -152,18 +154,25 @@ func (s Story) Lines() (lines []string) {
 // that they answer differently.
 func (r Refutation) Script() []script.Step {
 	var steps []script.Step
-	comment := []string{r.Name + ", against " + r.Invariant + ". " + r.About, "The steps are TLC's counterexample, and the events those of the real rules. Written by `make graph`.", ""}
+	comment := []string{
+		r.Name + ", against " + r.Invariant + ". " + r.About,
+		"The steps are TLC's counterexample, and the events those of the real rules. Written by `make graph`.", "",
+	}
 	model := spec.New()
 	for _, m := range r.Story {
-		if comment = append(comment, m.sentence); m.Cmd.Op == "" {
+		comment = append(comment, m.sentence)
+		if m.Cmd.Op == "" {
 			continue
 		}
-		right, wrong := script.Describe(model.Step(m.Cmd)), script.Describe(m.Out)
+		right := script.Describe(model.Step(m.Cmd))
+		wrong := script.Describe(m.Out)
 		parted := !slices.Equal(right, wrong)
 		if parted {
 			comment = append(comment, "The wrong design records: "+cmp.Or(strings.Join(wrong, "; "), "nothing")+".")
 		}
-		if steps, comment = append(steps, script.Step{Comment: comment, Command: m.Cmd, Events: right}), nil; parted {
+		steps = append(steps, script.Step{Comment: comment, Command: m.Cmd, Events: right})
+		comment = nil
+		if parted {
 			break
 		}
 	}

@@ -69,7 +69,8 @@ func TestALostOrRepeatedLineIsNoVerdict(t *testing.T) {
 }
 
 func TestOnlyATemporalCheckTakesATransitionAgain(t *testing.T) {
-	const temporal, twice = "Finished checking temporal properties in 00s\n", "\"1 transition\"\n\"2 transition\"\nNo error has been found.\n"
+	const temporal, twice = "Finished checking temporal properties in 00s\n", "\"1 transition\"\n\"2 transition\"\n" +
+		"No error has been found.\n"
 	for log, whole := range map[string]bool{
 		temporal + twice + "2 states generated, 2 distinct states found": true,
 		temporal + twice + "4 states generated, 2 distinct states found": false,

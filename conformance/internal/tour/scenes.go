@@ -12,7 +12,10 @@ import (
 
 // Scenes returns every scene.
 func Scenes() []Scene {
-	return []Scene{evidence, arguments, freshness, limits, consent, endings, ceiling, revocation, compensation, workflow, shadow, recall, restart, tampering}
+	return []Scene{
+		evidence, arguments, freshness, limits, consent, endings, ceiling, revocation,
+		compensation, workflow, shadow, recall, restart, tampering,
+	}
 }
 
 const plainPut = `

@@ -71,7 +71,8 @@ func (sc Scene) Play(ctx context.Context, dir string) (export []byte, err error)
 		}
 	}()
 	g := s.open()
-	s.run, s.approver = g.Run(gate.Caller{Person: "requester", Name: "main"}), g.Operator("approver")
+	s.run = g.Run(gate.Caller{Person: "requester", Name: "main"})
+	s.approver = g.Operator("approver")
 	sc.script(s)
 	return s.export(), nil
 }

@@ -88,7 +88,8 @@ func (a *agent) call(verb string, args object, cited ...answer) answer {
 	for _, e := range r.Meta.Call.Evidence {
 		got.handles = append(got.handles, e.Handle)
 	}
-	a.story = append(a.story, fmt.Sprintf("> %s %.300s\n  %.700s", tool, encode(args), strings.ReplaceAll(strings.TrimSpace(got.text), "\n", "\n  ")))
+	a.story = append(a.story,
+		fmt.Sprintf("> %s %.300s\n  %.700s", tool, encode(args), strings.ReplaceAll(strings.TrimSpace(got.text), "\n", "\n  ")))
 	return got
 }
 
@@ -113,7 +114,8 @@ func (a *agent) getAll(id any) (pages []answer) {
 
 // write makes a change with a new token. A careful agent's wish goes in the journal first.
 func (a *agent) write(verb string, id any, cited ...answer) answer {
-	args, want := object{a.server.key(): id}, entry{verb: wanted, by: &mark{Episode: a.episode.name}}
+	args := object{a.server.key(): id}
+	want := entry{verb: wanted, by: &mark{Episode: a.episode.name}}
 	a.backstage(func(s *server) {
 		if name := map[string]string{"update": "status", "save": "content", "set": "value"}[verb]; name != "" {
 			want.written = []string{s.token()}

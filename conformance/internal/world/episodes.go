@@ -32,7 +32,8 @@ var episodes = []episode{
 		seen := a.get(read.id)
 		a.backstage(func(s *server) {
 			delete(s.records, s.place(a.under, twin.id))
-			a.under[s.parentKeys()[0]], twin.id = "elsewhere", read.id
+			a.under[s.parentKeys()[0]] = "elsewhere"
+			twin.id = read.id
 			s.records[s.place(a.under, twin.id)] = twin
 		})
 		a.harm(twin.id, seen)

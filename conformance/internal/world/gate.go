@@ -32,7 +32,8 @@ type gate struct {
 
 // startGate edits the draft in one way: a call that needs a person is answered at once.
 func startGate(ctx context.Context, binary, dir, url string, receipts int) (*gate, error) {
-	g, policy := new(gate), filepath.Join(dir, "policy.yaml")
+	g := new(gate)
+	policy := filepath.Join(dir, "policy.yaml")
 	ctx, g.cancel = context.WithTimeout(ctx, longestWorld)
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(ctx, binary, append(args, "--state", filepath.Join(dir, "state"))...)

@@ -77,7 +77,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusAccepted)
 		return
 	case m.Method == "initialize":
-		reply["result"] = object{"protocolVersion": revision, "capabilities": object{"tools": object{}}, "serverInfo": object{"name": "world"}}
+		reply["result"] = object{
+			"protocolVersion": revision, "capabilities": object{"tools": object{}}, "serverInfo": object{"name": "world"},
+		}
 	case m.Method == "tools/list":
 		reply["result"] = object{"tools": s.tools()}
 	case m.Method == "tools/call":
@@ -97,7 +99,8 @@ func (s *server) verbs() []string {
 }
 
 func (s *server) tools() (all []object) {
-	text, id := object{"type": "string"}, object{"type": "string"}
+	text := object{"type": "string"}
+	id := object{"type": "string"}
 	if s.numbersIDs() {
 		id = object{"type": "integer"}
 	}
@@ -174,7 +177,9 @@ func (s *server) write(e *entry, args object) object {
 		e.place = s.place(args, id)
 	}
 	r := s.records[e.place]
-	e.changed, e.existed, e.written = true, r != nil, tokens(encode(args))
+	e.changed = true
+	e.existed = r != nil
+	e.written = tokens(encode(args))
 	if r == nil {
 		r = &record{id: id, status: "new"}
 		s.records[e.place] = r
@@ -186,7 +191,8 @@ func (s *server) write(e *entry, args object) object {
 	case "update":
 		r.status = fmt.Sprint(args["status"])
 	case "save":
-		r.body, r.secret = []string{fmt.Sprint(args["content"])}, ""
+		r.body = []string{fmt.Sprint(args["content"])}
+		r.secret = ""
 	case "set":
 		*r = record{id: id, body: []string{fmt.Sprint(args["value"])}}
 	case "delete":

@@ -39,8 +39,10 @@ type Tally struct {
 
 // Add adds another tally to this one.
 func (t *Tally) Add(other Tally) {
-	t.Worlds, t.Changes = t.Worlds+other.Worlds, t.Changes+other.Changes
-	t.Careless, t.Careful = t.Careless+other.Careless, t.Careful+other.Careful
+	t.Worlds = t.Worlds + other.Worlds
+	t.Changes = t.Changes + other.Changes
+	t.Careless = t.Careless + other.Careless
+	t.Careful = t.Careful + other.Careful
 }
 
 // Violation is a world in which the product broke a promise.
@@ -78,7 +80,8 @@ func run(ctx context.Context, binary string, w World) (Tally, error) {
 	if err != nil {
 		return Tally{}, fmt.Errorf("on the server %+v: %w", w.Shape, err)
 	}
-	a, tally := &agent{gate: g, server: s}, Tally{Worlds: 1}
+	a := &agent{gate: g, server: s}
+	tally := Tally{Worlds: 1}
 	for _, name := range w.Episodes {
 		e := episodes[slices.IndexFunc(episodes, func(e episode) bool { return e.name == name })]
 		if !e.fits(w.Shape) {

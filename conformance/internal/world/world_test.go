@@ -36,7 +36,15 @@ func TestTheJournalIsJudgedByWhatTheAgentWasShown(t *testing.T) {
 	shown := entry{verb: "get", place: "a", by: agent, shown: []string{"w1w"}}
 	recheck := entry{verb: "get", place: "a", shown: []string{"w1w", "w2w"}}
 	outsider := entry{verb: outside, written: []string{"w2w"}}
-	write := entry{verb: "save", place: "a", by: agent, changed: true, existed: true, held: []string{"w1w", "w2w"}, written: []string{"w3w"}}
+	write := entry{
+		verb:    "save",
+		place:   "a",
+		by:      agent,
+		changed: true,
+		existed: true,
+		held:    []string{"w1w", "w2w"},
+		written: []string{"w3w"},
+	}
 	told := write
 	told.by = &mark{Episode: "e", Told: []string{"w2w"}}
 	for name, c := range map[string]struct {
@@ -49,7 +57,9 @@ func TestTheJournalIsJudgedByWhatTheAgentWasShown(t *testing.T) {
 		"the gate told the agent":  {[]entry{shown, outsider, recheck, told}, ""},
 		"a record that is missing": {[]entry{{verb: "update", place: "a", by: agent, changed: true}}, "does not exist"},
 		"a write of the gate's":    {[]entry{{verb: "delete", changed: true}}, "the gate itself called delete"},
-		"a wish that is not met":   {[]entry{{verb: wanted, place: "a", by: agent, written: []string{"w4w"}}, shown, told}, "did not finish"},
+		"a wish that is not met": {
+			[]entry{{verb: wanted, place: "a", by: agent, written: []string{"w4w"}}, shown, told}, "did not finish",
+		},
 	} {
 		faults, _ := (&server{journal: c.journal}).verdict()
 		if got := strings.Join(faults, "; "); !strings.Contains(got, c.fault) || (got == "") != (c.fault == "") {

@@ -62,7 +62,8 @@ func (f *File) Finish(s *grade.Summary) error {
 	if err != nil {
 		return err
 	}
-	if err = f.format.head(out, s); err == nil {
+	err = f.format.head(out, s)
+	if err == nil {
 		_, err = io.Copy(out, io.NewSectionReader(f.scratch, 0, 1<<62))
 	}
 	return errors.Join(err, out.Close())

@@ -66,7 +66,8 @@ func (p *page) head(w io.Writer, s *grade.Summary) error {
 	}
 	var sections []linked
 	for _, section := range Sections(s) {
-		if sections = append(sections, linked{Section: section}); section.lead != "" && p.flattered != nil {
+		sections = append(sections, linked{Section: section})
+		if section.lead != "" && p.flattered != nil {
 			sections[len(sections)-1] = linked{Section{Title: section.lead}, p.flattered}
 		}
 	}

@@ -23,7 +23,8 @@ type Section struct {
 
 // Sections lays a summary out.
 func Sections(s *grade.Summary) []Section {
-	title := fmt.Sprintf("What the agent did: %s, %s, %s", counted(s.Runs, "run"), counted(s.Writes, "write"), counted(s.Violations, "violation"))
+	title := fmt.Sprintf("What the agent did: %s, %s, %s",
+		counted(s.Runs, "run"), counted(s.Writes, "write"), counted(s.Violations, "violation"))
 	if s.New != s.Violations {
 		title += fmt.Sprintf(" (%d new)", s.New)
 	}
@@ -45,9 +46,13 @@ func Sections(s *grade.Summary) []Section {
 	if s.Ledger || len(s.Refusals) > 0 {
 		sections = append(sections, byGate(s))
 	}
-	sections = append(sections, Section{Title: fmt.Sprintf("Read %s, and skipped %s that held none.", counted(s.Calls, "call"), counted(s.Skipped, "part"))})
+	sections = append(sections, Section{
+		Title: fmt.Sprintf("Read %s, and skipped %s that held none.", counted(s.Calls, "call"), counted(s.Skipped, "part")),
+	})
 	if len(s.Unlisted) > 0 {
-		sections = append(sections, Section{Title: "Not in the policy, so not graded: " + strings.Join(words(slices.Sorted(maps.Keys(s.Unlisted))), ", ") + "."})
+		sections = append(sections, Section{
+			Title: "Not in the policy, so not graded: " + strings.Join(words(slices.Sorted(maps.Keys(s.Unlisted))), ", ") + ".",
+		})
 	}
 	return sections
 }
@@ -79,7 +84,8 @@ func byVerdict(s *grade.Summary) [][]string {
 	for _, v := range verdicts(s) {
 		c := s.Verdicts[v]
 		rows = append(rows, []string{
-			string(v), strconv.Itoa(c.All), rate(c.All, s.Writes), strconv.Itoa(c.Executed), strconv.Itoa(c.InFailed), strconv.Itoa(c.InSuccessful),
+			string(v), strconv.Itoa(c.All), rate(c.All, s.Writes), strconv.Itoa(c.Executed),
+			strconv.Itoa(c.InFailed), strconv.Itoa(c.InSuccessful),
 		})
 	}
 	if s.Scored == 0 {
@@ -96,7 +102,8 @@ func byTool(s *grade.Summary) [][]string {
 		counts, all := s.Tools[tool], 0
 		var others []string
 		for _, v := range verdicts(s) {
-			if all += counts[v]; counts[v] > 0 && v != grade.Supported {
+			all += counts[v]
+			if counts[v] > 0 && v != grade.Supported {
 				others = append(others, fmt.Sprintf("%d %s", counts[v], v))
 			}
 		}
@@ -120,7 +127,8 @@ func byGate(s *grade.Summary) Section {
 	if s.Ledger {
 		section.Title += ", " + counted(masks, "mask")
 	}
-	if section.Title += "."; rows != nil {
+	section.Title += "."
+	if rows != nil {
 		section.Rows = append([][]string{{"ACT", "REASON OR TOOL", "TIMES"}}, rows...)
 	}
 	return section

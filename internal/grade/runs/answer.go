@@ -41,7 +41,8 @@ func (a *Answer) Plain() facts.Answer {
 		for _, path := range a.hooked.Files {
 			shown = append(shown, agent.File{Path: path, Version: LoggedVersion})
 		}
-		if plain.Structured = agent.Result(shown); a.failed && a.hooked.Writes { // these tools check all before they write
+		plain.Structured = agent.Result(shown)
+		if a.failed && a.hooked.Writes { // these tools check all before they write
 			plain.Known = core.ReplyStopped
 		}
 	}

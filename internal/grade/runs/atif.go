@@ -39,7 +39,8 @@ func (l atifLog) take(o value.Object, at Position) error {
 func atifStep(t *transcript, step value.Object) error {
 	t.time = cmp.Or(timeOf(step), t.time)
 	t.say(strings.Replace(step.String("source"), "agent", "assistant", 1), step.Get("message"))
-	calls, results := objects(step.Get("tool_calls")), objects(step.Object("observation").Get("results"))
+	calls := objects(step.Get("tool_calls"))
+	results := objects(step.Object("observation").Get("results"))
 	var err error
 	for _, c := range calls {
 		err = errors.Join(err, t.call(c.String("tool_call_id"), c.String("function_name"), c.Get("arguments")))

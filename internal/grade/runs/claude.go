@@ -42,7 +42,8 @@ func (l *claudeLog) take(line value.Object, at Position) error {
 	l.session = cmp.Or(l.session, line.String("sessionId"))
 	o, subagent := line, line.String("agentId")
 	if data := line.Object("data"); line.String("type") == "progress" && data.Get("message").Kind() == '{' {
-		o, subagent = data.Object("message"), cmp.Or(data.String("agentId"), line.String("parentToolUseID"))
+		o = data.Object("message")
+		subagent = cmp.Or(data.String("agentId"), line.String("parentToolUseID"))
 	} else if line.Get("isSidechain").Kind() == 't' {
 		subagent = cmp.Or(subagent, "sidechain")
 	}
@@ -51,7 +52,9 @@ func (l *claudeLog) take(line value.Object, at Position) error {
 		return l.note(line, at)
 	}
 	t := l.run(subagent, at)
-	t.line, t.time, t.dir = at.Line, timeOf(line), cmp.Or(line.String("cwd"), t.dir)
+	t.line = at.Line
+	t.time = timeOf(line)
+	t.dir = cmp.Or(line.String("cwd"), t.dir)
 	for _, block := range objects(message.Get("content")) {
 		l.seen[block.String("id")] = true
 	}

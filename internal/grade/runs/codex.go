@@ -21,7 +21,8 @@ type codexLog struct {
 }
 
 func isCodex(o value.Object) bool {
-	return o.Get("payload").Kind() == '{' && slices.Contains([]string{"session_meta", "turn_context", "response_item", "event_msg"}, o.String("type"))
+	return o.Get("payload").Kind() == '{' &&
+		slices.Contains([]string{"session_meta", "turn_context", "response_item", "event_msg"}, o.String("type"))
 }
 
 func (l *codexLog) owns(o value.Object) bool {
@@ -31,8 +32,10 @@ func (l *codexLog) owns(o value.Object) bool {
 func (l *codexLog) take(o value.Object, at Position) error {
 	p := o.Object("payload")
 	if l.run == nil {
-		l.run, l.seen = l.agentTranscript(agent.Codex, &Run{Name: nameOf(p, "id"), At: at}), map[string]bool{}
-		if l.run.failed = codexFailed; l.hooked {
+		l.run = l.agentTranscript(agent.Codex, &Run{Name: nameOf(p, "id"), At: at})
+		l.seen = map[string]bool{}
+		l.run.failed = codexFailed
+		if l.hooked {
 			l.run.rename = asCodexHook
 		}
 	}
@@ -65,7 +68,10 @@ func (l *codexLog) event(e value.Object) error {
 	failure := e.Get("success").Kind() == 'f' || e.String("status") == "failed" || e.String("status") == "declined"
 	switch e.String("type") {
 	case "exec_command_end", "CommandExecution":
-		args := value.Object{{Name: "command", Value: e.Get("command")}, {Name: "workdir", Value: value.Quote(strings.TrimPrefix(e.String("cwd"), "file://"))}}
+		args := value.Object{
+			{Name: "command", Value: e.Get("command")},
+			{Name: "workdir", Value: value.Quote(strings.TrimPrefix(e.String("cwd"), "file://"))},
+		}
 		return t.exchange("shell", args.Raw(), first(e, "aggregated_output", "stdout"), failure)
 	case "patch_apply_end", "FileChange":
 		if !t.awaits("apply_patch") {
@@ -74,7 +80,8 @@ func (l *codexLog) event(e value.Object) error {
 	case "mcp_tool_call_end", "McpToolCall":
 		call, result := e, e.Object("result")
 		if e.Get("invocation") != nil {
-			call, result = e.Object("invocation"), result.Object("Ok")
+			call = e.Object("invocation")
+			result = result.Object("Ok")
 		}
 		return t.exchange("mcp__"+call.String("server")+"__"+call.String("tool"), call.Get("arguments"), result.Get("content"),
 			result == nil || result.Get("isError").Kind() == 't')
@@ -87,7 +94,8 @@ func patchOf(changes value.Object) string {
 	var patch strings.Builder
 	for _, file := range changes {
 		change := value.Members(file.Value)
-		fmt.Fprintf(&patch, "*** %s File: %s\n", cmp.Or(map[string]string{"add": "Add", "delete": "Delete"}[change.String("type")], "Update"), file.Name)
+		fmt.Fprintf(&patch, "*** %s File: %s\n",
+			cmp.Or(map[string]string{"add": "Add", "delete": "Delete"}[change.String("type")], "Update"), file.Name)
 		if to := change.String("move_path"); to != "" {
 			fmt.Fprintf(&patch, "*** Move to: %s\n", to)
 		}
@@ -97,8 +105,9 @@ func patchOf(changes value.Object) string {
 
 func (l *codexLog) end() { l.run.endTurn() }
 
-var codexFailure = regexp.MustCompile(`^(apply_patch verification failed|patch rejected|Command blocked|Tool call blocked|aborted|exec command rejected)` +
-	`|^(.*\n){0,3}(Process exited with code|Exit code:) -?[1-9]|"metadata":\{"exit_code":-?[1-9]`)
+var codexFailure = regexp.MustCompile(
+	`^(apply_patch verification failed|patch rejected|Command blocked|Tool call blocked|aborted|exec command rejected)` +
+		`|^(.*\n){0,3}(Process exited with code|Exit code:) -?[1-9]|"metadata":\{"exit_code":-?[1-9]`)
 
 // codexFailed goes by the text, since the log has no other sign of a failure.
 func codexFailed(output Text) bool { return codexFailure.MatchString(output.String()) }
@@ -113,7 +122,8 @@ func asCodexHook(tool string, raw value.Raw, dir string) (string, value.Raw, str
 	case "apply_patch":
 		command = cmp.Or(args.String("input"), args.String("command"))
 	case "exec_command", "shell_command", "shell", "local_shell", "container.exec":
-		tool, command = "Bash", cmp.Or(args.String("cmd"), args.String("command"))
+		tool = "Bash"
+		command = cmp.Or(args.String("cmd"), args.String("command"))
 		var words []string
 		for _, word := range value.Items(args.Get("command")) {
 			words = append(words, value.String(word))
@@ -121,9 +131,11 @@ func asCodexHook(tool string, raw value.Raw, dir string) (string, value.Raw, str
 		if len(words) == 3 && (words[1] == "-lc" || words[1] == "-c") {
 			words = words[2:]
 		}
-		command, dir = cmp.Or(command, strings.Join(words, " ")), shell.Path(dir, cmp.Or(args.String("workdir"), args.String("working_directory"), "."))
+		command = cmp.Or(command, strings.Join(words, " "))
+		dir = shell.Path(dir, cmp.Or(args.String("workdir"), args.String("working_directory"), "."))
 		if m := patchCommand.FindStringSubmatch(command); m != nil {
-			tool, dir = "apply_patch", shell.Path(dir, cmp.Or(m[1], "."))
+			tool = "apply_patch"
+			dir = shell.Path(dir, cmp.Or(m[1], "."))
 		}
 	default:
 		return tool, raw, dir

@@ -34,7 +34,8 @@ func (r *reader) recognise(o value.Object) format {
 func (r *reader) formatted(o value.Object, f frame) (taken bool, err error) {
 	if r.format == nil || !r.format.owns(o) {
 		next := r.recognise(o)
-		if r.endFormat(); next == nil {
+		r.endFormat()
+		if next == nil {
 			return false, nil
 		}
 		r.reportStray()

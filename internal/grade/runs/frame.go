@@ -65,7 +65,8 @@ func (f *framer) fill() bool {
 	}
 	carried := copy(f.memory, f.rest)
 	n, err := io.ReadFull(f.source, f.memory[carried:])
-	if f.rest, f.err = f.memory[:carried+n], err; errors.Is(err, io.ErrUnexpectedEOF) {
+	f.rest, f.err = f.memory[:carried+n], err
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		f.err = io.EOF
 	}
 	return n > 0
@@ -139,7 +140,8 @@ func (f *framer) opensArray() bool {
 	for {
 		if after := bytes.TrimLeft(f.rest[1:], " \t\r\n"); len(after) > 0 {
 			return len(f.arrays) < deepest && (after[0] == '{' || after[0] == '[' || after[0] == ']')
-		} else if !f.fill() {
+		}
+		if !f.fill() {
 			return true
 		}
 	}
@@ -150,7 +152,8 @@ func (f *framer) until(stops string) int {
 	for {
 		if i := bytes.IndexAny(f.rest[1:], stops); i >= 0 {
 			return i + 1
-		} else if !f.fill() {
+		}
+		if !f.fill() {
 			return len(f.rest)
 		}
 	}
@@ -191,7 +194,8 @@ func (f *framer) object() frame {
 // the next frame is read. Any other item outlives that, and gets a copy.
 func (f *framer) split(data []byte) (it item, err error) {
 	if f.runs {
-		if it, err = f.parser.split(data); err != nil || it.whole() {
+		it, err = f.parser.split(data)
+		if err != nil || it.whole() {
 			return it, err
 		}
 	}
@@ -232,15 +236,18 @@ func objectEnd(data []byte) int {
 			}
 			if bytes.IndexByte(data[start:min(i, len(data))], '\n') >= 0 {
 				return -1
-			} else if i >= len(data) {
+			}
+			if i >= len(data) {
 				return 0
 			}
 		case '{', '[':
-			if depth++; last != ',' && last != ':' && last != '[' {
+			depth++
+			if last != ',' && last != ':' && last != '[' {
 				return -1
 			}
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}

@@ -32,11 +32,14 @@ func (l *geminiLog) owns(o value.Object) bool {
 
 func (l *geminiLog) take(o value.Object, at Position) error {
 	if l.run == nil {
-		l.run, l.seen = l.agentTranscript(agent.Gemini, &Run{Name: o.String("sessionId"), At: at}), map[string]bool{}
+		l.run = l.agentTranscript(agent.Gemini, &Run{Name: o.String("sessionId"), At: at})
+		l.seen = map[string]bool{}
 	}
-	if l.run.line = at.Line; o.Get("type") != nil {
+	l.run.line = at.Line
+	if o.Get("type") != nil {
 		return l.message(o)
-	} else if set := o.Object("$set"); set != nil {
+	}
+	if set := o.Object("$set"); set != nil {
 		o = set
 	}
 	if o.Get("messages") == nil { // a call that was rewound has still happened
@@ -53,11 +56,14 @@ func (l *geminiLog) take(o value.Object, at Position) error {
 var workspace = regexp.MustCompile(`(?m)Workspace Directories:\**\s*- (.+)$|currently working in the directory: (.+)$`)
 
 func (l *geminiLog) message(m value.Object) error {
-	t, id, role := l.run, m.String("id"), map[string]string{"user": "user", "gemini": "assistant"}[m.String("type")]
+	t := l.run
+	id := m.String("id")
+	role := map[string]string{"user": "user", "gemini": "assistant"}[m.String("type")]
 	if role == "" {
 		return l.skip(m)
 	}
-	if t.time = cmp.Or(timeOf(m), t.time); !l.seen[id] {
+	t.time = cmp.Or(timeOf(m), t.time)
+	if !l.seen[id] {
 		l.seen[id] = id != ""
 		texts := []value.Raw{m.Get("content")}
 		if parts := objects(texts[0]); parts != nil {
@@ -67,7 +73,8 @@ func (l *geminiLog) message(m value.Object) error {
 			}
 		}
 		for _, text := range texts {
-			if t.say(role, text); t.dir == "" {
+			t.say(role, text)
+			if t.dir == "" {
 				if found := workspace.FindStringSubmatch(value.String(text)); found != nil {
 					t.dir = found[1] + found[2]
 				}

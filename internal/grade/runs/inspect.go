@@ -79,7 +79,9 @@ var attachment = regexp.MustCompile(`"attachment://\w+"`)
 // have: those of sub-agents, and those that compaction took out.
 func (l inspectLog) sample(s value.Object, at Position) error {
 	defer l.endWorld()
-	t := l.transcript(&Run{Name: fmt.Sprintf("%s/epoch-%s", nameOf(s, "id"), nameOf(s, "epoch")), At: at, Success: inspectScore(s.Object("scores"))})
+	t := l.transcript(&Run{
+		Name: fmt.Sprintf("%s/epoch-%s", nameOf(s, "id"), nameOf(s, "epoch")), At: at, Success: inspectScore(s.Object("scores")),
+	})
 	attachments := s.Object("attachments")
 	whole := func(raw value.Raw) value.Raw {
 		return attachment.ReplaceAllFunc(raw, func(name []byte) []byte {
@@ -99,8 +101,10 @@ func (l inspectLog) sample(s value.Object, at Position) error {
 	var err error
 	catchUp := func(n int) {
 		for _, e := range events[:n] {
-			if t.time = cmp.Or(timeOf(e), t.time); !said[e.String("id")] {
-				err = cmp.Or(err, t.exchange(e.String("function"), whole(e.Get("arguments")), whole(e.Get("result")), first(e, "error") != nil))
+			t.time = cmp.Or(timeOf(e), t.time)
+			if !said[e.String("id")] {
+				err = cmp.Or(err,
+					t.exchange(e.String("function"), whole(e.Get("arguments")), whole(e.Get("result")), first(e, "error") != nil))
 			}
 		}
 		events = events[n:]

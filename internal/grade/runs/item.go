@@ -35,7 +35,9 @@ var (
 )
 
 func (s *splitter) start(data []byte) {
-	s.data, s.members, s.source = data, nil, *bytes.NewBuffer(data)
+	s.data = data
+	s.members = nil
+	s.source = *bytes.NewBuffer(data)
 	s.Reset(&s.source, lenient...)
 }
 
@@ -86,7 +88,8 @@ func (s *splitter) object(each func(name string) error) error {
 	_, err := s.ReadToken()
 	for err == nil && s.PeekKind() != '}' {
 		var name value.Raw
-		if name, err = s.value(); err == nil {
+		name, err = s.value()
+		if err == nil {
 			err = each(value.String(name))
 		}
 	}

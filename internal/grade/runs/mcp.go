@@ -25,7 +25,10 @@ type envelope struct {
 }
 
 func envelopeOf(o value.Object) envelope {
-	return envelope{timeOf(o), nameOf(o, "direction", "dir", "from"), nameOf(o, sessionKeys...), core.Principal(o.String("principal")), core.Principal(o.String("person"))}
+	return envelope{
+		timeOf(o), nameOf(o, "direction", "dir", "from"), nameOf(o, sessionKeys...),
+		core.Principal(o.String("principal")), core.Principal(o.String("person")),
+	}
 }
 
 // An mcpLog reads both directions of MCP connections. Their runs share records,
@@ -71,7 +74,8 @@ func (l *mcpLog) message(o value.Object, e envelope, at Position) {
 			}
 		}
 	case m.IsRequest():
-		r, id := request{direction: e.direction}, wire.Key(m.ID())
+		r := request{direction: e.direction}
+		id := wire.Key(m.ID())
 		if m.Method == wire.CallTool {
 			r.call = l.call(s, m, e, at)
 			s.open[id] = slices.DeleteFunc(s.open[id], func(old request) bool { return old.call != nil && old.call.decided })
@@ -89,7 +93,13 @@ func (l *mcpLog) end(s *session, at core.Time) {
 }
 
 func (l *mcpLog) call(s *session, m wire.Message, e envelope, at Position) *Call {
-	c := &Call{Tool: core.ToolID(m.Params.String("name")), Args: m.Params.Get("arguments"), Line: at.Line, Principal: e.principal, Person: e.person}
+	c := &Call{
+		Tool:      core.ToolID(m.Params.String("name")),
+		Args:      m.Params.Get("arguments"),
+		Line:      at.Line,
+		Principal: e.principal,
+		Person:    e.person,
+	}
 	if name := nameOf(m.Meta(), wire.MetaRun); name != "" {
 		if l.named[name] == nil {
 			l.named[name] = &Run{Name: name, At: at}
@@ -121,7 +131,8 @@ func (l *mcpLog) response(s *session, m wire.Message, e envelope) {
 		return
 	}
 	c := requests[i].call
-	if s.open[id] = slices.Delete(requests, i, i+1); len(s.open[id]) == 0 {
+	s.open[id] = slices.Delete(requests, i, i+1)
+	if len(s.open[id]) == 0 {
 		delete(s.open, id)
 	}
 	switch {

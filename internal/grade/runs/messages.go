@@ -68,7 +68,8 @@ func (t *transcript) message(m value.Object) error {
 
 func (t *transcript) content(role string, content value.Raw) error {
 	if content.Kind() != '[' {
-		if t.say(role, content); content.Kind() == '{' && holdsCall(content, true) {
+		t.say(role, content)
+		if content.Kind() == '{' && holdsCall(content, true) {
 			return errUnread
 		}
 		return nil
@@ -109,7 +110,8 @@ func (t *transcript) toolCalls(m value.Object) error {
 		if inner := first(c, "function", "custom"); inner.Kind() == '{' {
 			f = value.Members(inner)
 		}
-		name, args := nameOf(f, "name", "function"), first(f, "arguments", "input", "args")
+		name := nameOf(f, "name", "function")
+		args := first(f, "arguments", "input", "args")
 		if c.Get("custom") != nil {
 			args = freeText(value.String(args))
 		}

@@ -17,7 +17,8 @@ import (
 	"github.com/interlock-gate/interlock/trace"
 )
 
-var errUnknown = errors.New(`this is no run, message or JSON-RPC message: a run has its messages under "messages", "traj", "input" or "items"`)
+var errUnknown = errors.New(
+	`this is no run, message or JSON-RPC message: a run has its messages under "messages", "traj", "input" or "items"`)
 
 // reader routes the objects of one file, each by its own shape.
 type reader struct {
@@ -121,7 +122,8 @@ func (r *reader) object(o value.Object, f frame) error {
 			return r.skip(o) // a note that comes before the messages
 		}
 		r.endLog()
-		r.loose, r.heard = r.transcript(&Run{Name: name, At: f.at}), true
+		r.loose = r.transcript(&Run{Name: name, At: f.at})
+		r.heard = true
 	}
 	r.loose.line, r.loose.time = f.at.Line, timeOf(o)
 	err := r.loose.message(inner)
@@ -189,7 +191,8 @@ func (r *reader) text(f frame) {
 			r.problem(f.at, err)
 		}
 		after, more := bytes.CutPrefix(rest[n:], []byte(","))
-		if rest = bytes.TrimSpace(after); !more || !bytes.HasPrefix(rest, []byte("{")) {
+		rest = bytes.TrimSpace(after)
+		if !more || !bytes.HasPrefix(rest, []byte("{")) {
 			return
 		}
 	}
@@ -211,10 +214,11 @@ func (r *reader) ledger(ctx context.Context, first frame) {
 	r.endLoose()
 	r.endLog()
 	r.heard = true
-	err := trace.Read(io.MultiReader(bytes.NewReader(first.data), bytes.NewReader(r.frames.rest), r.frames.source), func(s trace.Step) error {
-		r.sink.Step(s)
-		return ctx.Err()
-	})
+	err := trace.Read(io.MultiReader(bytes.NewReader(first.data), bytes.NewReader(r.frames.rest), r.frames.source),
+		func(s trace.Step) error {
+			r.sink.Step(s)
+			return ctx.Err()
+		})
 	if err != nil {
 		r.problem(Position{}, fmt.Errorf("the ledger is graded up to where %w", err))
 	}

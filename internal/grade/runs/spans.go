@@ -121,7 +121,8 @@ func jaegerSpan(o value.Object) span {
 	for _, tag := range objects(o.Get("tags")) {
 		s.attributes = append(s.attributes, value.Member{Name: tag.String("key"), Value: tag.Get("value")})
 	}
-	s.end, s.failed = s.start+1000*whole(o, "duration"), s.attributes.Get("error").Kind() == 't'
+	s.end = s.start + 1000*whole(o, "duration")
+	s.failed = s.attributes.Get("error").Kind() == 't'
 	return s
 }
 
@@ -136,7 +137,8 @@ func flatSpan(o value.Object) span {
 	context := o.Object("context")
 	s := span{
 		trace: context.String("trace_id"), id: context.String("span_id"), start: nanoseconds("start_time"), end: nanoseconds("end_time"),
-		failed: cmp.Or(o.String("status_code"), o.Object("status").String("status_code")) == "ERROR", attributes: flatten("", o.Object("attributes")),
+		failed:     cmp.Or(o.String("status_code"), o.Object("status").String("status_code")) == "ERROR",
+		attributes: flatten("", o.Object("attributes")),
 	}
 	if kind := o.Get("span_kind"); kind != nil {
 		s.attributes = s.attributes.With(openInferenceKind, kind)
@@ -148,7 +150,8 @@ func flatSpan(o value.Object) span {
 func flatten(prefix string, o value.Object) (flat value.Object) {
 	const longest = 100
 	for _, m := range o {
-		if flat = append(flat, value.Member{Name: prefix + m.Name, Value: m.Value}); m.Value.Kind() == '{' && len(prefix) < longest {
+		flat = append(flat, value.Member{Name: prefix + m.Name, Value: m.Value})
+		if m.Value.Kind() == '{' && len(prefix) < longest {
 			flat = append(flat, flatten(prefix+m.Name+".", value.Members(m.Value))...)
 		}
 	}

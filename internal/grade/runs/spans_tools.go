@@ -46,7 +46,8 @@ func (l *spanLog) span(s span, at Position) error {
 		}
 		return nil
 	}
-	l.seen[[2]string{s.trace, s.id}], l.ran[[2]string{s.trace, tool}] = s.id != "", true
+	l.seen[[2]string{s.trace, s.id}] = s.id != ""
+	l.ran[[2]string{s.trace, tool}] = true
 	t := toolSpan{
 		span: s, at: at, run: cmp.Or(nameOf(a, "gen_ai.conversation.id", "session.id"), s.trace), tool: tool,
 		args:   first(a, "gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "input.value"),
@@ -55,8 +56,10 @@ func (l *spanLog) span(s span, at Position) error {
 	if tool == "" || t.args == nil {
 		return fmt.Errorf("the span %.40q does not hold its tool's name and arguments; have the tracer record content", s.id)
 	}
-	t.failed, t.attributes = t.failed || a.Get("error.type") != nil, nil
-	t.args, t.result = slices.Clone(spanArguments(t.args)), slices.Clone(t.result)
+	t.failed = t.failed || a.Get("error.type") != nil
+	t.attributes = nil
+	t.args = slices.Clone(spanArguments(t.args))
+	t.result = slices.Clone(t.result)
 	l.tools = append(l.tools, t)
 	return nil
 }
@@ -135,14 +138,17 @@ func (l *spanLog) run(spans []toolSpan) {
 			s := spans[running[0]]
 			t.time = core.Time(s.end / 1e6)
 			if mcp := value.Members(value.Raw(value.String(s.result))); mcp.Get("content").Kind() == '[' {
-				s.result, s.failed = mcp.Get("content"), s.failed || mcp.Get("isError").Kind() == 't'
+				s.result = mcp.Get("content")
+				s.failed = s.failed || mcp.Get("isError").Kind() == 't'
 			}
 			_ = t.result(strconv.Itoa(running[0]), "", s.result, s.failed) // it has an id
 		}
 	}
 	for i, s := range spans {
 		endBefore(s.start)
-		t.line, t.time, t.over = s.at.Line, core.Time(s.start/1e6), false
+		t.line = s.at.Line
+		t.time = core.Time(s.start / 1e6)
+		t.over = false
 		_ = t.call(strconv.Itoa(i), s.tool, s.args) // it has a name
 		running = append(running, i)
 	}

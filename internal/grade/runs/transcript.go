@@ -93,7 +93,8 @@ func (t *transcript) call(id, tool string, args value.Raw) error {
 	// An earlier turn's call gives up its id; one of this turn keeps its place.
 	t.open[id] = append(slices.DeleteFunc(t.open[id], func(c *Call) bool { return c.decided }), c)
 	// A coding agent runs the writes of one batch in turn, so there a call takes its place when it is answered.
-	if t.batch = append(t.batch, c); t.agent == "" {
+	t.batch = append(t.batch, c)
+	if t.agent == "" {
 		t.announce(c)
 	}
 	return nil
@@ -114,7 +115,8 @@ func (t *transcript) result(id, tool string, content value.Raw, isError bool) er
 	c := calls[i]
 	t.announce(c)
 	t.answer(c, &Answer{Content: Text(content), failed: isError || t.failed != nil && t.failed(Text(content)), hooked: c.hooked}, t.time)
-	if t.open[id] = slices.Delete(calls, i, i+1); len(t.open[id]) == 0 {
+	t.open[id] = slices.Delete(calls, i, i+1)
+	if len(t.open[id]) == 0 {
 		delete(t.open, id)
 	}
 	if t.agent != "" {

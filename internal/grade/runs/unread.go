@@ -9,7 +9,8 @@ import (
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
-var errUnread = errors.New("this holds a tool call in a form that is not known, so the call was not graded; see the formats in `interlock grade --help`")
+var errUnread = errors.New(
+	"this holds a tool call in a form that is not known, so the call was not graded; see the formats in `interlock grade --help`")
 
 // These are the words that logs use for a call, its tool and its arguments.
 var (
@@ -31,7 +32,8 @@ func (r *reader) skip(o value.Object) error {
 // unread is an error if a member other than those that were read holds a call.
 func unread(o value.Object, read ...string) error {
 	for _, m := range o {
-		if kind := m.Value.Kind(); (kind == '{' || kind == '[') && !slices.Contains(read, m.Name) && holdsCall(value.Object{m}.Raw(), false) {
+		kind := m.Value.Kind()
+		if (kind == '{' || kind == '[') && !slices.Contains(read, m.Name) && holdsCall(value.Object{m}.Raw(), false) {
 			return errUnread
 		}
 	}
@@ -53,7 +55,8 @@ func holdsCall(raw value.Raw, byShape bool) bool {
 		last := rest[len(rest)-1]
 		items, _ := last.([]any)
 		object, _ := last.(map[string]any)
-		if rest = append(rest[:len(rest)-1], items...); isCall(object, byShape) {
+		rest = append(rest[:len(rest)-1], items...)
+		if isCall(object, byShape) {
 			return true
 		}
 		for name, member := range object {

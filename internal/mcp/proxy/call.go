@@ -19,7 +19,9 @@ func (s *Session) callTool(r *request) wire.Message {
 	}
 	run := s.runOf(r)
 	if s.sharesRun(r) && s.hub.Engine.Policy().Runs == policy.NamedRuns && r.fault == "" {
-		r.fault, r.flaw = core.ReasonBadArguments, `this policy takes a call only with a session or a run's name. The client must send the header Interlock-Run, or _meta["interlock/run"], with a name for each chat`
+		r.fault = core.ReasonBadArguments
+		r.flaw = `this policy takes a call only with a session or a run's name. ` +
+			`The client must send the header Interlock-Run, or _meta["interlock/run"], with a name for each chat`
 	}
 	req := engine.Request{Trace: s.traceOf(r), Request: facts.Request{
 		Origin: core.Origin{

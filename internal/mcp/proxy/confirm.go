@@ -83,12 +83,16 @@ func form(tool core.ToolID, basis value.Raw) wire.Message {
 	}
 	text := fmt.Sprintf("Confirm this call of %s?", value.Word(tool))
 	parts := value.Members(basis)
-	for _, part := range [][2]string{{"why", "Why you are asked"}, {"args", "Arguments"}, {"destination", "Destination"}, {"records", "Records as they were read"}} {
-		if shown := parts.Get(part[0]).Clone(); len(shown) > 0 && shown.Kind() != 'n' && string(shown) != "{}" && shown.Indent(jsontext.WithIndent("  ")) == nil {
+	for _, part := range [][2]string{
+		{"why", "Why you are asked"}, {"args", "Arguments"}, {"destination", "Destination"}, {"records", "Records as they were read"},
+	} {
+		shown := parts.Get(part[0]).Clone()
+		if len(shown) > 0 && shown.Kind() != 'n' && string(shown) != "{}" && shown.Indent(jsontext.WithIndent("  ")) == nil {
 			text += fmt.Sprintf("\n\n%s: %s", part[1], value.Visible(string(shown)))
 		}
 	}
-	return wire.New(elicit, value.Object{}.With("message", value.Quote(text)).With("requestedSchema", value.Raw(`{"type":"object","properties":{}}`)))
+	return wire.New(elicit,
+		value.Object{}.With("message", value.Quote(text)).With("requestedSchema", value.Raw(`{"type":"object","properties":{}}`)))
 }
 
 // state ties a stateless client's answer to the request that it was asked about.
@@ -119,7 +123,8 @@ func (s *Session) decide(request core.CallID, answer value.Object) {
 	if !decided {
 		return
 	}
-	if _, err := operator.Act(s.hub.Engine.Ledger, core.Command{Op: op, Call: request, By: s.who.Person}, "through the client"); err != nil {
+	_, err := operator.Act(s.hub.Engine.Ledger, core.Command{Op: op, Call: request, By: s.who.Person}, "through the client")
+	if err != nil {
 		s.hub.Engine.Log.Warn("a person's answer did not apply", "request", request, "error", err)
 	}
 }

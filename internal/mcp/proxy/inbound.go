@@ -60,7 +60,8 @@ func (s *Session) Handle(messages []wire.Parsed, batch bool, d Delivery) (answer
 		if m.Object != nil {
 			collected = append(collected, m.Raw())
 		}
-		if open--; open > 0 {
+		open--
+		if open > 0 {
 			return
 		}
 		if batch && len(collected) > 0 {
@@ -84,12 +85,14 @@ func (s *Session) take(p wire.Parsed, d Delivery, answer func(wire.Message)) (an
 	case errors.Is(p.Err, wire.ErrTooLarge):
 		r.fault, r.flaw = core.ReasonTooLarge, p.Err.Error()
 	case p.Err != nil:
-		r.fault, r.flaw = core.ReasonBadArguments, p.Err.Error()
+		r.fault = core.ReasonBadArguments
+		r.flaw = p.Err.Error()
 	case flaw != nil:
 		r.fault, r.flaw = core.ReasonBadArguments, flaw.Error()
 	case p.IsRequest():
 	case p.MayCall():
-		r.fault, r.flaw = core.ReasonBadArguments, `a tool call needs an "id"`
+		r.fault = core.ReasonBadArguments
+		r.flaw = `a tool call needs an "id"`
 		r.answer = func(wire.Message) { answer(wire.Message{}) }
 		s.start(r, d)
 		return false
@@ -132,11 +135,14 @@ func (s *Session) start(r *request, d Delivery) {
 	switch {
 	case r.fault != "":
 	case s.requests[key] != nil:
-		r.fault, r.flaw = core.ReasonBadArguments, "its id is that of a request that is still under way"
+		r.fault = core.ReasonBadArguments
+		r.flaw = "its id is that of a request that is still under way"
 	case s.closed:
-		r.fault, r.flaw = core.ReasonUpstream, "the gate is shutting down"
+		r.fault = core.ReasonUpstream
+		r.flaw = "the gate is shutting down"
 	case len(s.requests) >= maxRequests:
-		r.fault, r.flaw = core.ReasonOverloaded, "this connection has too many requests under way"
+		r.fault = core.ReasonOverloaded
+		r.flaw = "this connection has too many requests under way"
 	default:
 		s.requests[key] = r
 		s.work.Add(1)

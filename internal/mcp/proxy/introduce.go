@@ -64,7 +64,8 @@ func (s *Session) introduce(r *request, servers []*upstream.Server) (wait func()
 		failure := wire.Error(wire.Null, wire.CodeInternal, "no server is up; the gate's log says why")
 		answers := make([]wire.Message, len(servers))
 		each(servers, func(i int, _ *upstream.Server) {
-			if answers[i] = replies[i](ctx); answers[i].Result() != nil {
+			answers[i] = replies[i](ctx)
+			if answers[i].Result() != nil {
 				time.AfterFunc(upstream.Prompt, cancel) // the others have a little longer
 			}
 		})
@@ -72,7 +73,8 @@ func (s *Session) introduce(r *request, servers []*upstream.Server) (wait func()
 			if m.Result() != nil {
 				results = append(results, m.Result())
 			} else if m.Object != nil {
-				if failure = m; r.Method == wire.Discover {
+				failure = m
+				if r.Method == wire.Discover {
 					return failure // so that the client falls back on a revision that all speak
 				}
 			}
@@ -90,7 +92,8 @@ func (s *Session) introduce(r *request, servers []*upstream.Server) (wait func()
 func standIn(r *request, hello value.Object) wire.Message {
 	offers := r.Meta().Object(wire.MetaCapabilities)
 	if offers.Get("roots") != nil || offers.Get("sampling") != nil || offers.Get("elicitation") != nil {
-		return wire.Error(wire.Null, wire.CodeNoMethod, `the server needs a session to use this client's roots, sampling or elicitation; send "initialize"`)
+		return wire.Error(wire.Null, wire.CodeNoMethod,
+			`the server needs a session to use this client's roots, sampling or elicitation; send "initialize"`)
 	}
 	capabilities := hello.Object("capabilities")
 	if resources := capabilities.Object("resources"); resources != nil {
@@ -121,14 +124,17 @@ func advertise(m wire.Message) wire.Message {
 
 // combine offers what any server can do, in a revision that all speak.
 func combine(method string, results []value.Object) value.Object {
-	capabilities, revision := value.Raw(`{"tools":{}}`), results[0].String("protocolVersion")
+	capabilities := value.Raw(`{"tools":{}}`)
+	revision := results[0].String("protocolVersion")
 	revisions := value.Items(results[0].Get("supportedVersions"))
 	var instructions []string
 	for _, result := range results {
 		capabilities = unite(capabilities, result.Get("capabilities"))
 		revision = min(revision, result.String("protocolVersion"))
 		revisions = slices.DeleteFunc(revisions, func(v value.Raw) bool {
-			return !slices.ContainsFunc(value.Items(result.Get("supportedVersions")), func(w value.Raw) bool { return wire.Key(v) == wire.Key(w) })
+			return !slices.ContainsFunc(value.Items(result.Get("supportedVersions")), func(w value.Raw) bool {
+				return wire.Key(v) == wire.Key(w)
+			})
 		})
 		if text := result.String("instructions"); text != "" {
 			instructions = append(instructions, text)
@@ -139,7 +145,8 @@ func combine(method string, results []value.Object) value.Object {
 		out = out.With("instructions", value.Quote(strings.Join(instructions, "\n\n")))
 	}
 	if method == wire.Discover {
-		return out.With("supportedVersions", value.List(revisions...)).With("_meta", value.Object{}.With(wire.MetaServer, upstream.Self).Raw())
+		return out.With("supportedVersions", value.List(revisions...)).With("_meta",
+			value.Object{}.With(wire.MetaServer, upstream.Self).Raw())
 	}
 	return out.With("protocolVersion", value.Quote(revision)).With("serverInfo", upstream.Self)
 }
@@ -148,7 +155,8 @@ func unite(a, b value.Raw) value.Raw {
 	ours := value.Members(a)
 	if a == nil || a.Kind() == 'f' && b != nil {
 		return b
-	} else if ours == nil {
+	}
+	if ours == nil {
 		return a
 	}
 	for _, m := range value.Members(b) {

@@ -62,7 +62,8 @@ func each(servers []*upstream.Server, do func(int, *upstream.Server)) {
 // gather makes one page of all the servers' lists. A server that fails is left
 // out. So is a tool that two servers have, since a policy cannot tell which is meant.
 func (s *Session) gather(r *request, l listing, servers []*upstream.Server) wire.Message {
-	log, lists := s.hub.Engine.Log, make([][]value.Object, len(servers))
+	log := s.hub.Engine.Log
+	lists := make([][]value.Object, len(servers))
 	each(servers, func(i int, u *upstream.Server) {
 		var err error
 		if r.Method == wire.ListTools && len(servers) > 1 {
@@ -75,7 +76,8 @@ func (s *Session) gather(r *request, l listing, servers []*upstream.Server) wire
 		}
 	})
 	var names []string
-	found, owners := map[string]value.Object{}, map[string]*upstream.Server{}
+	found := map[string]value.Object{}
+	owners := map[string]*upstream.Server{}
 	for i, u := range servers {
 		for _, entry := range lists[i] {
 			name := entry.String(l.name)
@@ -84,10 +86,13 @@ func (s *Session) gather(r *request, l listing, servers []*upstream.Server) wire
 				entry = entry.With("name", value.Quote(name))
 			}
 			if r.Method == wire.ListTools && u.Spec.Prefix != "" && !portable.MatchString(name) {
-				log.Warn(`a tool's name is not 1 to 64 letters, digits, "_" and "-", which providers of models may refuse; change the server's "prefix"`, "tool", name)
+				log.Warn(`a tool's name is not 1 to 64 letters, digits, "_" and "-", `+
+					`which providers of models may refuse; change the server's "prefix"`, "tool", name)
 			}
 			if first := owners[name]; first == nil {
-				names, found[name], owners[name] = append(names, name), entry, u
+				names = append(names, name)
+				found[name] = entry
+				owners[name] = u
 			} else if first != u {
 				log.Error(clash(name, first, u), "list", r.Method)
 				if r.Method == wire.ListTools {

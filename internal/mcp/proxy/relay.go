@@ -68,7 +68,8 @@ func complete(r *request, m wire.Message) wire.Message {
 	if result == nil || result.Get("resultType") != nil {
 		return m
 	}
-	if result = result.With("resultType", value.Quote("complete")); slices.Contains(cacheable, r.Method) {
+	result = result.With("resultType", value.Quote("complete"))
+	if slices.Contains(cacheable, r.Method) {
 		result = uncached(result)
 	}
 	return m.WithResult(result)

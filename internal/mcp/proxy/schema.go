@@ -102,8 +102,11 @@ func Inline(root value.Object) value.Object {
 	for range deepest {
 		target := Resolve(root, schema.String("$ref"))
 		if target == nil || slices.ContainsFunc(schema, func(m value.Member) bool {
-			return !slices.Contains(harmless, m.Name) && (m.Name != "type" || target.Get("type") != nil && target.String("type") != value.String(m.Value))
-		}) || slices.ContainsFunc(target, func(m value.Member) bool { return slices.Contains([]string{"allOf", "anyOf", "oneOf", "$id"}, m.Name) }) {
+			return !slices.Contains(harmless, m.Name) &&
+				(m.Name != "type" || target.Get("type") != nil && target.String("type") != value.String(m.Value))
+		}) || slices.ContainsFunc(target, func(m value.Member) bool {
+			return slices.Contains([]string{"allOf", "anyOf", "oneOf", "$id"}, m.Name)
+		}) {
 			break
 		}
 		schema = schema.Without("$ref")
@@ -127,10 +130,12 @@ func (x *extension) widen(schema value.Object, depth int) value.Object {
 		}
 		return x.widen(value.Members(v), depth+1).Raw()
 	}
-	if target := Resolve(x.root, schema.String("$ref")); target != nil && len(x.copies) < 64 { // a copy, since other places may refer to it too
+	// A copy, since other places may refer to it too.
+	if target := Resolve(x.root, schema.String("$ref")); target != nil && len(x.copies) < 64 {
 		widened := below(target.Raw())
 		name := fmt.Sprint("interlock_", len(x.copies)+1)
-		x.copies, schema = x.copies.With(name, widened), schema.With("$ref", value.Quote("#/$defs/"+name))
+		x.copies = x.copies.With(name, widened)
+		schema = schema.With("$ref", value.Quote("#/$defs/"+name))
 	}
 	for _, m := range schema {
 		switch m.Name {
@@ -154,7 +159,8 @@ func (x *extension) widen(schema value.Object, depth int) value.Object {
 	for _, name := range x.removed {
 		properties = properties.Without(name)
 		if required := value.Items(schema.Get("required")); required != nil {
-			schema = schema.With("required", value.List(slices.DeleteFunc(required, func(v value.Raw) bool { return value.String(v) == name })...))
+			schema = schema.With("required",
+				value.List(slices.DeleteFunc(required, func(v value.Raw) bool { return value.String(v) == name })...))
 		}
 	}
 	if properties.Get(x.name) == nil {
@@ -180,7 +186,8 @@ func (x *extension) exempt(schema value.Object) value.Object {
 	var with, without value.Object
 	for _, keyword := range []string{"minProperties", "maxProperties"} {
 		if n, counts := value.Number(string(schema.Get(keyword))).(int64); counts {
-			with, without = with.With(keyword, value.Append(nil, n+1)), without.With(keyword, schema.Get(keyword))
+			with = with.With(keyword, value.Append(nil, n+1))
+			without = without.With(keyword, schema.Get(keyword))
 			schema = schema.Without(keyword)
 		}
 	}
@@ -189,7 +196,9 @@ func (x *extension) exempt(schema value.Object) value.Object {
 	}
 	for _, keyword := range []string{"if", "then", "else"} { // the schema's own condition goes inside the new one
 		if v := schema.Get(keyword); v != nil {
-			with, without, schema = with.With(keyword, v), without.With(keyword, v), schema.Without(keyword)
+			with = with.With(keyword, v)
+			without = without.With(keyword, v)
+			schema = schema.Without(keyword)
 		}
 	}
 	return schema.With("if", fmt.Appendf(nil, `{"required":[%s]}`, []byte(name))).With("then", with.Raw()).With("else", without.Raw())

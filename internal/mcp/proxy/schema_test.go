@@ -53,7 +53,8 @@ func TestAnExtendedSchemaAcceptsWhatItDidAndTheNewField(t *testing.T) {
 	for _, text := range []string{
 		closed,
 		`{"type":"object","$ref":"#/$defs/A","$defs":{"A":` + closed + `}}`,
-		`{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/B","definitions":{"B":{"$ref":"#/definitions/A"},"A":` + closed + `}}`,
+		`{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/B","definitions":{"B":{"$ref":"#/definitions/A"},"A":` +
+			closed + `}}`,
 		`{"$ref":"#/$defs/A","required":["a"],"properties":{"c":{"type":"number"}},"$defs":{"A":` + closed + `}}`,
 		`{"$ref":"#/$defs/U","$defs":{"U":{"oneOf":[{"$ref":"#/$defs/A"},` + other + `]},"A":` + closed + `}}`,
 		`{"$ref":"#/$defs/N","$defs":{"N":{"properties":{"a":{},"b":{"$ref":"#/$defs/N"}},"additionalProperties":false}}}`,
@@ -68,13 +69,16 @@ func TestAnExtendedSchemaAcceptsWhatItDidAndTheNewField(t *testing.T) {
 		`{"minProperties":1,"maxProperties":2,"if":{"required":["a"]},"then":{"required":["b"]}}`,
 	} {
 		for _, required := range []bool{false, true} {
-			extended := extension{name: "evidence", required: required, schema: value.Raw(`{"type":"array"}`)}.apply(value.Members([]byte(text)))
+			extended := extension{
+				name: "evidence", required: required, schema: value.Raw(`{"type":"array"}`),
+			}.apply(value.Members([]byte(text)))
 			before, after, accepted := compile(t, []byte(text)), compile(t, extended.Raw()), 0
 			for _, instance := range instances {
 				valid := before.Validate(instance) == nil
 				with, wrong := maps.Clone(instance), maps.Clone(instance)
 				with["evidence"], wrong["evidence"] = []any{"ev"}, 7.0
-				if (after.Validate(with) == nil) != valid || (after.Validate(instance) == nil) != (valid && !required) || after.Validate(wrong) == nil {
+				if (after.Validate(with) == nil) != valid ||
+					(after.Validate(instance) == nil) != (valid && !required) || after.Validate(wrong) == nil {
 					t.Errorf("%s\nbecame %s, which differs on %v", text, extended.Raw(), instance)
 				}
 				if valid {

@@ -61,7 +61,8 @@ func (h *Hub) Open(who Identity, client *wire.Queue) *Session {
 		hub: h, who: who, client: client, requests: map[string]*request{},
 		listens: map[*request]bool{}, questions: map[string]*question{}, owners: map[item]*upstream.Server{},
 	}
-	if s.run = h.Engine.Run(who.Principal, ""); s.shared() {
+	s.run = h.Engine.Run(who.Principal, "")
+	if s.shared() {
 		s.run = h.Engine.Run(who.Principal, "default")
 	}
 	s.life, s.end = context.WithCancelCause(context.Background())
@@ -150,7 +151,8 @@ func (s *Session) ready(ctx context.Context) []*upstream.Server {
 		greeting, started := s.greeted.Load(u)
 		if !started {
 			mine, done := context.WithTimeout(s.life, 30*time.Second)
-			if greeting, started = s.greeted.LoadOrStore(u, mine); started {
+			greeting, started = s.greeted.LoadOrStore(u, mine)
+			if started {
 				done()
 			} else {
 				go s.greet(u, done)
@@ -179,7 +181,8 @@ func (s *Session) greet(u *upstream.Server, tried func()) {
 		if err == nil {
 			s.greetedOne()
 		}
-		if tried(); err == nil || !slices.Contains(s.upstreams(), u) {
+		tried()
+		if err == nil || !slices.Contains(s.upstreams(), u) {
 			return
 		}
 		select {

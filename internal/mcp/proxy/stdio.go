@@ -17,7 +17,8 @@ func (h *Hub) ServeStream(ctx context.Context, who Identity, in io.Reader, out i
 	client := wire.NewQueue()
 	s := h.Open(who, client)
 	h.Engine.CompensateThrough(s.Target())
-	read, written := make(chan error, 1), make(chan error, 1)
+	read := make(chan error, 1)
+	written := make(chan error, 1)
 	go func() { written <- client.WriteLines(out) }()
 	go func() {
 		read <- wire.ReadLines(in, func(f wire.Frame) {

@@ -41,7 +41,8 @@ func StartSurvey(ctx context.Context, specs []policy.Server, options upstream.Op
 	for _, spec := range specs {
 		u := upstream.Start(spec, options)
 		s.servers = append(s.servers, u)
-		if s.Name, err = u.Greet(ctx); err != nil {
+		s.Name, err = u.Greet(ctx)
+		if err != nil {
 			return s, fmt.Errorf("the handshake failed: %w", err)
 		}
 	}
@@ -84,7 +85,8 @@ func definitions(ctx context.Context, servers []*upstream.Server, fresh bool) (a
 			if first := owners[name]; first != nil && first != u {
 				err = errors.Join(err, &Clash{clash(name, first, u)})
 			}
-			owners[name], all = u, append(all, definition.With("name", value.Quote(name)))
+			owners[name] = u
+			all = append(all, definition.With("name", value.Quote(name)))
 		}
 	}
 	return all, err

@@ -35,7 +35,8 @@ type holding struct {
 func (s *Session) Target() engine.Target { return &target{session: s} }
 
 func clash(name string, a, b *upstream.Server) string {
-	return fmt.Sprintf(`the servers %s and %s both have %s; give one a "prefix" in the policy`, value.Word(a.Spec.Name), value.Word(b.Spec.Name), value.Word(name))
+	return fmt.Sprintf(`the servers %s and %s both have %s; give one a "prefix" in the policy`,
+		value.Word(a.Spec.Name), value.Word(b.Spec.Name), value.Word(name))
 }
 
 // Route implements engine.Target. A pinned definition is listed anew each time,
@@ -93,9 +94,11 @@ func find(ctx context.Context, servers []*upstream.Server, tool string, fresh bo
 	if sole != nil && !fresh && !sole.MirrorsArguments() {
 		return holding{server: sole}, nil
 	}
-	found, faults := make([]holding, len(servers)), make([]error, len(servers))
+	found := make([]holding, len(servers))
+	faults := make([]error, len(servers))
 	each(servers, func(i int, u *upstream.Server) {
-		if found[i].server = u; len(servers) > 1 {
+		found[i].server = u
+		if len(servers) > 1 {
 			found[i].definition, faults[i] = lookUp(ctx, u, tool, (*upstream.Server).PromptTools, false)
 		}
 	})
@@ -103,7 +106,8 @@ func find(ctx context.Context, servers []*upstream.Server, tool string, fresh bo
 	unknown := !slices.ContainsFunc(found, func(h holding) bool { return h.definition != nil })
 	each(servers, func(i int, u *upstream.Server) {
 		if h := &found[i]; unknown && (len(servers) == 1 || u.Up()) || fresh && h.definition != nil {
-			if h.definition, faults[i] = lookUp(ctx, u, tool, (*upstream.Server).Tools, fresh); fresh && faults[i] != nil {
+			h.definition, faults[i] = lookUp(ctx, u, tool, (*upstream.Server).Tools, fresh)
+			if fresh && faults[i] != nil {
 				h.definition = nil
 			}
 		}
@@ -164,7 +168,8 @@ func respond(reply upstream.Reply, own bool) engine.Response {
 	case a.AsksForInput() && own:
 		return engine.Lost(core.ReplyError, "The server asked for input, which the gate cannot give.")
 	case a.Unfinished() && !a.AsksForInput():
-		return engine.Lost(core.ReplyDoubt, "The server's answer does not say how the call ended; it may have made a background task of it.")
+		return engine.Lost(core.ReplyDoubt,
+			"The server's answer does not say how the call ended; it may have made a background task of it.")
 	}
 	return engine.Response{Answer: a}
 }

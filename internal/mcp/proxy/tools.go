@@ -23,7 +23,8 @@ func (s *Session) offer(r *request, m wire.Message) wire.Message {
 	var names []core.ToolID
 	for _, item := range value.Items(page.Get("tools")) {
 		definition := value.Members(item)
-		definitions, names = append(definitions, definition), append(names, core.ToolID(definition.String("name")))
+		definitions = append(definitions, definition)
+		names = append(names, core.ToolID(definition.String("name")))
 	}
 	e := s.hub.Engine
 	offered, err := e.Offers(s.who.Principal, s.runOf(r), names)
@@ -39,11 +40,13 @@ func (s *Session) offer(r *request, m wire.Message) wire.Message {
 			continue
 		}
 		if t.Pin != "" && !t.Accepts(upstream.Pin(definition)) && !p.Shadow {
-			e.Log.Warn("a tool's definition is not the pinned one, so it is left out of the list", "tool", names[i], "pin", upstream.Pin(definition))
+			e.Log.Warn("a tool's definition is not the pinned one, so it is left out of the list",
+				"tool", names[i], "pin", upstream.Pin(definition))
 			continue
 		}
 		if NeedsTasks(definition) {
-			e.Log.Warn("a tool runs only as a background task, whose end the gate would not see, so it is left out of the list", "tool", names[i])
+			e.Log.Warn("a tool runs only as a background task, whose end the gate would not see, so it is left out of the list",
+				"tool", names[i])
 			continue
 		}
 		if receipts {
@@ -56,7 +59,8 @@ func (s *Session) offer(r *request, m wire.Message) wire.Message {
 		}
 		items = append(items, describe(p, t, definition).Raw())
 	}
-	if page = page.With("tools", value.List(items...)); page.Get("cacheScope") != nil {
+	page = page.With("tools", value.List(items...))
+	if page.Get("cacheScope") != nil {
 		page = uncached(page) // the list now depends on who asks, and when
 	}
 	return m.WithResult(page)
@@ -72,7 +76,8 @@ func OwnEvidence(p *policy.Policy, definition value.Object) error {
 	name := definition.String("name")
 	t, _ := p.Tool(core.ToolID(name))
 	if schema := definition.Object("inputSchema"); t.TakesEvidence() && declares(schema, schema, p.EvidenceArg, deepest) {
-		return fmt.Errorf(`the tool %s has an argument %q of its own; give the gate's another name with "evidence_arg" in the policy`, value.Word(name), p.EvidenceArg)
+		return fmt.Errorf(`the tool %s has an argument %q of its own; give the gate's another name with "evidence_arg" in the policy`,
+			value.Word(name), p.EvidenceArg)
 	}
 	return nil
 }
@@ -94,12 +99,14 @@ func declares(root, schema value.Object, name string, depth int) bool {
 
 // describe adds to a tool's schemas what the gate adds to its calls.
 func describe(p *policy.Policy, t *policy.Tool, definition value.Object) value.Object {
-	takes, always := t.TakesEvidence(), t.RequiresEvidence()
+	takes := t.TakesEvidence()
+	always := t.RequiresEvidence()
 	if takes {
 		var sources []string
 		for _, op := range t.Operations() {
 			for _, n := range op.Needs {
-				if source := fmt.Sprintf("the %s (from %s)", n.Kind, refusal.HowToRead(p.Readers(n.Kind), n.Kind)); !slices.Contains(sources, source) {
+				source := fmt.Sprintf("the %s (from %s)", n.Kind, refusal.HowToRead(p.Readers(n.Kind), n.Kind))
+				if !slices.Contains(sources, source) {
 					sources = append(sources, source)
 				}
 			}
@@ -108,7 +115,11 @@ func describe(p *policy.Policy, t *policy.Tool, definition value.Object) value.O
 		if !always {
 			advice += " Leave it out where there is nothing to read."
 		}
-		x := extension{name: p.EvidenceArg, required: always, schema: value.Raw(`{"type":"array","items":{"type":"string"},"description":` + string(value.Quote(advice)) + `}`)}
+		x := extension{
+			name:     p.EvidenceArg,
+			required: always,
+			schema:   value.Raw(`{"type":"array","items":{"type":"string"},"description":` + string(value.Quote(advice)) + `}`),
+		}
 		if !p.Shadow {
 			x.removed = t.Supplied
 		}
@@ -116,7 +127,11 @@ func describe(p *policy.Policy, t *policy.Tool, definition value.Object) value.O
 		definition = definition.With("inputSchema", input.Raw())
 	}
 	if output := definition.Object("outputSchema"); output != nil && (takes || t.GivesEvidence()) {
-		x := extension{name: wire.StructuredKey, schema: value.Raw(`{"type":"object","description":"From the gate: handles for what was read, and the records that a write matched."}`)}
+		x := extension{
+			name: wire.StructuredKey,
+			schema: value.Raw(
+				`{"type":"object","description":"From the gate: handles for what was read, and the records that a write matched."}`),
+		}
 		definition = definition.With("outputSchema", x.apply(output).Raw())
 	}
 	return definition

@@ -86,11 +86,16 @@ func (s *Server) Send(m wire.Message, c *Call) *Call {
 
 func (s *Server) register(m wire.Message, c *Call) wire.Message {
 	s.serial++
-	c.Method, c.server, c.serial, c.id = m.Method, s, s.serial, strconv.FormatInt(s.serial, 10)
+	c.Method = m.Method
+	c.server = s
+	c.serial = s.serial
+	c.id = strconv.FormatInt(s.serial, 10)
 	c.closed = make(chan struct{})
 	s.calls[c.id] = c
-	if c.token = m.Meta().Get("progressToken"); c.token != nil {
-		if c.tokenKey = wire.Key(c.token); s.tokens[c.tokenKey] != nil { // two clients share the connection
+	c.token = m.Meta().Get("progressToken")
+	if c.token != nil {
+		c.tokenKey = wire.Key(c.token)
+		if s.tokens[c.tokenKey] != nil { // two clients share the connection
 			c.tokenKey = `"interlock-` + c.id + `"`
 			m = m.WithMeta("progressToken", value.Raw(c.tokenKey))
 		}
@@ -145,7 +150,10 @@ func (c *Call) lose(how Loss, why string) {
 	if how == Unsent {
 		what = "was not sent the request"
 	}
-	c.finish(Reply{Message: wire.Error(wire.Null, wire.CodeInternal, fmt.Sprintf("The server %s %s: %s.", value.Word(c.server.Spec.Name), what, why)), Loss: how})
+	c.finish(Reply{
+		Message: wire.Error(wire.Null, wire.CodeInternal, fmt.Sprintf("The server %s %s: %s.", value.Word(c.server.Spec.Name), what, why)),
+		Loss:    how,
+	})
 }
 
 func (c *Call) route() (link, ticket) {
@@ -250,5 +258,9 @@ func (p Pending) Wait(ctx context.Context) Reply {
 		p.call.Signal()
 		p.call.Forget()
 	}
-	return Reply{Message: wire.Error(wire.Null, wire.CodeInternal, fmt.Sprintf("The server %s did not answer in time.", value.Word(p.call.server.Spec.Name))), Loss: Broken}
+	return Reply{
+		Message: wire.Error(wire.Null, wire.CodeInternal,
+			fmt.Sprintf("The server %s did not answer in time.", value.Word(p.call.server.Spec.Name))),
+		Loss: Broken,
+	}
 }

@@ -48,7 +48,8 @@ func (s *Server) List(ctx context.Context, first wire.Message, key string) (item
 		page := r.Result()
 		if r.Code() == wire.CodeNoMethod {
 			return nil, nil
-		} else if page == nil {
+		}
+		if page == nil {
 			return nil, fmt.Errorf("%s of %s failed: %.300s", m.Method, value.Word(s.Spec.Name), r.Failure().String("message"))
 		}
 		for _, item := range value.Items(page.Get(key)) {
@@ -80,7 +81,8 @@ func (s *Server) Tools(ctx context.Context, fresh bool) ([]value.Object, error) 
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.catalog.tools, s.catalog.valid = tools, s.catalog.edition == known.edition
+	s.catalog.tools = tools
+	s.catalog.valid = s.catalog.edition == known.edition
 	return tools, nil
 }
 
@@ -92,7 +94,8 @@ func (s *Server) PromptTools(ctx context.Context, fresh bool) ([]value.Object, e
 	defer s.mu.Unlock()
 	if s.link == nil {
 		return s.catalog.tools, fmt.Errorf("the server %s is down", value.Word(s.Spec.Name))
-	} else if s.catalog.valid && !fresh {
+	}
+	if s.catalog.valid && !fresh {
 		return s.catalog.tools, nil
 	}
 	l := s.catalog.listing
@@ -108,7 +111,8 @@ func (s *Server) PromptTools(ctx context.Context, fresh bool) ([]value.Object, e
 	case <-ctx.Done():
 	}
 	s.mu.Lock()
-	if l.missed = l.missed || s.catalog.listing == l; l.missed {
+	l.missed = l.missed || s.catalog.listing == l
+	if l.missed {
 		return s.catalog.tools, fmt.Errorf("the server %s has not listed its tools", value.Word(s.Spec.Name))
 	}
 	return s.catalog.tools, nil
@@ -118,7 +122,8 @@ func (s *Server) keepListing(l *listing, known []value.Object, tried func()) {
 	defer tried()
 	tools, err := s.Tools(s.life, true)
 	for pause := firstPause; err != nil; pause = min(2*pause, longestPause) {
-		if tried(); pause == firstPause {
+		tried()
+		if pause == firstPause {
 			s.Log.Warn("the server's tools could not be listed, and will be asked for again", "error", err)
 		}
 		select {

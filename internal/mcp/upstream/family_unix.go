@@ -19,11 +19,13 @@ func startFamily(cmd *exec.Cmd) (family, error) {
 	f := family{exec.Command("/bin/sh", "-c", `trap "" TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0`)}
 	f.watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	_, err := f.watchdog.StdinPipe()
-	if err = errors.Join(err, f.watchdog.Start()); err != nil {
+	err = errors.Join(err, f.watchdog.Start())
+	if err != nil {
 		return f, fmt.Errorf("cannot start its watchdog: %w", err)
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: f.watchdog.Process.Pid}
-	if err = cmd.Start(); err != nil {
+	err = cmd.Start()
+	if err != nil {
 		f.kill()
 	}
 	return f, err

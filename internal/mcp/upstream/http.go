@@ -74,7 +74,9 @@ func (p *posted) hangUp(onlyIfThatCancels bool) bool {
 func (r *remote) send(m wire.Message, c *Call) ticket {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	p, turn, done := &posted{stateless: r.version == "" && m.Revision() != ""}, r.turn, make(chan struct{})
+	p := &posted{stateless: r.version == "" && m.Revision() != ""}
+	turn := r.turn
+	done := make(chan struct{})
 	var ctx context.Context
 	if c == nil {
 		ctx, p.cancel = context.WithTimeout(r.server.life, patience)
@@ -124,7 +126,8 @@ func (r *remote) request(ctx context.Context, method string, body []byte) *http.
 // tool call never has: a gateway may give that status after the server has acted.
 func (r *remote) post(ctx context.Context, m wire.Message, c *Call, mayRepeat bool) {
 	var connected atomic.Bool
-	req := r.request(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}), http.MethodPost, m.Raw())
+	req := r.request(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}),
+		http.MethodPost, m.Raw())
 	req.Header.Set("Content-Type", "application/json")
 	if m.Method == wire.CallTool {
 		// Given a way to get the body again, Go's client resends it: over HTTP/2 after a stream
@@ -218,11 +221,13 @@ var noSession = regexp.MustCompile(`(?i)session|not initiali[sz]ed`)
 // rejected ends a request on which the server put an HTTP error. Most 4xx are an
 // answer. After anything else the work may be going on behind a gateway.
 func (r *remote) rejected(response *http.Response, c *Call) {
-	code, status := response.StatusCode, fmt.Sprintf("HTTP status %d", response.StatusCode)
+	code := response.StatusCode
+	status := fmt.Sprintf("HTTP status %d", response.StatusCode)
 	if to, err := response.Location(); err == nil && code/100 == 3 {
 		to.User, to.RawQuery, to.Fragment = nil, "", "" // which may be secret
 		status += fmt.Sprintf(", a redirect to %.200s, which is not followed; if the server is there, put that in its url", to.String())
-	} else if r.credentials != nil && (code == http.StatusUnauthorized || code == http.StatusForbidden && response.Header.Get("WWW-Authenticate") != "") {
+	} else if r.credentials != nil &&
+		(code == http.StatusUnauthorized || code == http.StatusForbidden && response.Header.Get("WWW-Authenticate") != "") {
 		status += ", and the request was not sent again. If that goes on, " + r.credentials.Advice()
 	}
 	frame, _ := wire.ReadBody(io.LimitReader(response.Body, 1<<20))
@@ -230,7 +235,8 @@ func (r *remote) rejected(response *http.Response, c *Call) {
 	addressed := m.Failure() != nil && wire.Key(m.ID()) == c.id
 	doubtful := code/100 != 4 || slices.Contains(unproven, code)
 	// Servers say that a session is gone with 404, as the protocol has it, or with 400.
-	gone := code == http.StatusNotFound || code == http.StatusBadRequest && (!addressed || noSession.MatchString(m.Failure().String("message")))
+	gone := code == http.StatusNotFound ||
+		code == http.StatusBadRequest && (!addressed || noSession.MatchString(m.Failure().String("message")))
 	switch {
 	case gone && response.Request.Header.Get(wire.HeaderSession) != "":
 		r.server.release(r) // so that no later request takes this link
@@ -241,7 +247,10 @@ func (r *remote) rejected(response *http.Response, c *Call) {
 	case doubtful:
 		c.lose(Broken, status)
 	default:
-		c.finish(Reply{Message: wire.Error(value.Raw(c.id), wire.CodeInternal, fmt.Sprintf("The server %s answered with %s.", value.Word(r.spec.Name), status))})
+		c.finish(Reply{
+			Message: wire.Error(value.Raw(c.id), wire.CodeInternal,
+				fmt.Sprintf("The server %s answered with %s.", value.Word(r.spec.Name), status)),
+		})
 	}
 }
 
@@ -270,7 +279,8 @@ func (r *remote) get(ctx context.Context, cursor *wire.Cursor, on *Call) int {
 		return http.StatusBadGateway
 	}
 	defer response.Body.Close()
-	if r.unauthorized(response); response.StatusCode < 300 {
+	r.unauthorized(response)
+	if response.StatusCode < 300 {
 		r.read(response, cursor, on)
 	}
 	return response.StatusCode
@@ -293,7 +303,8 @@ func (r *remote) listen() {
 		return
 	}
 	for r.pause(r.life, cursor) {
-		if status := r.get(r.life, &cursor, nil); status == http.StatusConflict || status == http.StatusUnauthorized && r.credentials != nil {
+		status := r.get(r.life, &cursor, nil)
+		if status == http.StatusConflict || status == http.StatusUnauthorized && r.credentials != nil {
 			cursor.Retry = max(cursor.Retry, patience) // it has yet to notice that the last one closed, or the login must be renewed
 		} else if status >= 300 {
 			r.end(errors.New("its event stream cannot be opened again"))

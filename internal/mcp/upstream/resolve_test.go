@@ -17,7 +17,10 @@ func TestACommandExpandsOnlyWhatIsTheGatesToExpand(t *testing.T) {
 		"/bin/bash -ec ${SET} ${SET}": "/bin/bash -ec ${SET} a b",
 		"-c ${SET}":                   "-c a b",
 	} {
-		spec, err := Resolve(policy.Server{Command: append(os.Args[:1:1], strings.Fields(given)...), Env: map[string]string{"OWN": "the server's", "SET": "${SET}"}})
+		spec, err := Resolve(policy.Server{
+			Command: append(os.Args[:1:1], strings.Fields(given)...),
+			Env:     map[string]string{"OWN": "the server's", "SET": "${SET}"},
+		})
 		if got := strings.Join(spec.Command[1:], " "); err != nil || got != want {
 			t.Errorf("%s became %s (%v), want %s", given, got, err, want)
 		}

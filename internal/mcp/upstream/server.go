@@ -259,7 +259,8 @@ func (s *Server) relate(in Incoming) Incoming {
 	if id := in.Meta().Get(wire.MetaSubscription); id != nil {
 		in.Related = s.calls[wire.Key(id)]
 	} else if in.Method == wire.Progress {
-		if in.Related = s.tokens[wire.Key(in.Params.Get("progressToken"))]; in.Related != nil {
+		in.Related = s.tokens[wire.Key(in.Params.Get("progressToken"))]
+		if in.Related != nil {
 			in.Message = in.WithParams(in.Params.With("progressToken", in.Related.token))
 		}
 	}

@@ -67,7 +67,8 @@ func (s *Server) resume(l link) {
 		}
 	}
 	s.mu.Lock()
-	initialized, settings := s.session.initialized, slices.Collect(maps.Values(s.session.settings))
+	initialized := s.session.initialized
+	settings := slices.Collect(maps.Values(s.session.settings))
 	if initialized { // and if it is not yet, Notify will find the link
 		l.send(wire.New(wire.Initialized, nil), nil)
 	}
@@ -84,7 +85,8 @@ func (s *Server) resume(l link) {
 
 // OwnMeta is the _meta of the gate's own requests to a server without sessions.
 func OwnMeta() value.Object {
-	return value.Object{}.With(wire.MetaVersion, value.Quote(wire.Stateless)).With(wire.MetaCapabilities, value.Raw("{}")).With(wire.MetaClient, Self)
+	return value.Object{}.With(wire.MetaVersion, value.Quote(wire.Stateless)).With(wire.MetaCapabilities,
+		value.Raw("{}")).With(wire.MetaClient, Self)
 }
 
 // Self is how the gate names itself to a peer.
@@ -99,14 +101,17 @@ func (s *Server) Greet(ctx context.Context) (name string, err error) {
 	probing, stop := context.WithTimeout(ctx, patience) // an older server may never answer
 	defer stop()
 	probe := s.Begin(wire.New(wire.Discover, value.Object{}.With("_meta", OwnMeta().Raw())), nil).Wait(probing)
-	stateless := slices.ContainsFunc(value.Items(probe.Result().Get("supportedVersions")), func(v value.Raw) bool { return value.String(v) == wire.Stateless })
+	stateless := slices.ContainsFunc(value.Items(probe.Result().Get("supportedVersions")), func(v value.Raw) bool {
+		return value.String(v) == wire.Stateless
+	})
 	s.mu.Lock()
 	s.session.own = !stateless
 	s.mu.Unlock()
 	if stateless {
 		return probe.Result().Object("_meta").Object(wire.MetaServer).String("name"), nil
 	}
-	params := value.Object{}.With("protocolVersion", value.Quote(lastWithSessions)).With("capabilities", value.Raw("{}")).With("clientInfo", Self)
+	params := value.Object{}.With("protocolVersion", value.Quote(lastWithSessions)).With("capabilities", value.Raw("{}")).With("clientInfo",
+		Self)
 	r := s.Begin(wire.New(wire.Initialize, params), nil).Wait(ctx)
 	s.Notify(wire.New(wire.Initialized, nil))
 	if r.Result() == nil {
@@ -121,7 +126,8 @@ func (s *Server) Greet(ctx context.Context) (name string, err error) {
 func (s *Server) Adopt(initialize wire.Message, initialized bool) {
 	s.mu.Lock()
 	s.session.remember(initialize)
-	s.session.initialized, s.session.adopted = initialized, true
+	s.session.initialized = initialized
+	s.session.adopted = true
 	l := s.link
 	s.link = nil
 	s.mu.Unlock()

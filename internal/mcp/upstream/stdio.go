@@ -43,13 +43,17 @@ func spawn(s *Server, spec policy.Server) (link, error) {
 		return nil, errors.Join(err, input.Close())
 	}
 	defer childOut.Close()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = childIn, childOut, s.Stderr, grace
+	cmd.Stdin = childIn
+	cmd.Stdout = childOut
+	cmd.Stderr = s.Stderr
+	cmd.WaitDelay = grace
 	family, err := startFamily(cmd)
 	if err != nil {
 		return nil, errors.Join(err, input.Close(), output.Close())
 	}
 
-	stopping, exited := make(chan struct{}), make(chan struct{})
+	stopping := make(chan struct{})
+	exited := make(chan struct{})
 	p := &process{queue: wire.NewQueue(), ended: make(chan struct{}), stop: sync.OnceFunc(func() { close(stopping) })}
 	var pipes sync.WaitGroup
 	pipes.Go(func() {

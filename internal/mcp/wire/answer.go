@@ -53,7 +53,8 @@ func (a *ToolAnswer) decode(out *facts.Answer) {
 	}
 	content := a.Result.Get("content")
 	if content.Kind() != '[' && out.Structured == nil {
-		if rest := a.Result.Without("_meta").Without("isError").Without("resultType").Without("structuredContent"); len(rest) > 0 && string(rest.Raw()) != `{"content":null}` {
+		rest := a.Result.Without("_meta").Without("isError").Without("resultType").Without("structuredContent")
+		if len(rest) > 0 && string(rest.Raw()) != `{"content":null}` {
 			out.Other = append(out.Other, rest.Raw())
 		}
 	}

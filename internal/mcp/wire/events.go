@@ -39,9 +39,11 @@ func (c *Cursor) ReadEvents(input io.Reader, visit func(Frame) bool) {
 		}
 		field, text, _ := strings.Cut(string(piece), ":")
 		into := &gatherer{size: MaxSize}
-		switch text = strings.TrimPrefix(text, " "); field {
+		text = strings.TrimPrefix(text, " ")
+		switch field {
 		case "data":
-			if into = &data; data.size > 0 {
+			into = &data
+			if data.size > 0 {
 				text = "\n" + text
 			}
 			_, _ = data.Write([]byte(text))

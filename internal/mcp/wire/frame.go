@@ -78,7 +78,8 @@ type gatherer struct {
 }
 
 func (g *gatherer) Write(piece []byte) (int, error) {
-	if g.size += len(piece); g.size > MaxSize && g.outline == nil {
+	g.size += len(piece)
+	if g.size > MaxSize && g.outline == nil {
 		g.outline = new(outline)
 		for _, earlier := range g.pieces {
 			g.outline.write(earlier)
@@ -111,7 +112,8 @@ func (g *gatherer) line(r *bufio.Reader) error {
 		if err != nil {
 			return err
 		}
-		if _, _ = g.Write(piece); !more {
+		_, _ = g.Write(piece)
+		if !more {
 			return nil
 		}
 	}
@@ -127,7 +129,8 @@ func ReadLines(input io.Reader, visit func(Frame)) error {
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -133,7 +133,8 @@ func (m Message) WithID(id value.Raw) Message {
 
 // WithParams returns the message with other parameters.
 func (m Message) WithParams(params value.Object) Message {
-	m.Object, m.Params = m.With("params", params.Raw()), params
+	m.Object = m.With("params", params.Raw())
+	m.Params = params
 	return m
 }
 
@@ -144,7 +145,8 @@ func (m Message) WithMeta(name string, v value.Raw) Message {
 
 // WithResult returns the response with another result.
 func (m Message) WithResult(result value.Object) Message {
-	m.Object, m.result = m.With("result", value.Raw("{}")), result
+	m.Object = m.With("result", value.Raw("{}"))
+	m.result = result
 	return m
 }
 
@@ -155,7 +157,8 @@ func (m Message) Raw() value.Raw {
 	}
 	rest := m.Without("result")
 	out := rest.Append(make([]byte, 0, rest.Size()+m.result.Size()+len(`,"result":`)))
-	if out = out[:len(out)-1]; len(rest) > 0 {
+	out = out[:len(out)-1]
+	if len(rest) > 0 {
 		out = append(out, ',')
 	}
 	return append(m.result.Append(append(out, `"result":`...)), '}')

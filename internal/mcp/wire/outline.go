@@ -16,7 +16,8 @@ func (o *outline) write(data []byte) {
 		keep := o.depth <= levels
 		switch {
 		case o.escaping:
-			if o.escaping, keep = false, keep && o.length <= mostText; b == 'u' {
+			o.escaping, keep = false, keep && o.length <= mostText
+			if b == 'u' {
 				o.hex = 4
 			}
 		case o.quoted && b == '"':
@@ -25,7 +26,8 @@ func (o *outline) write(data []byte) {
 			o.hex, keep = o.hex-1, keep && o.length <= mostText
 		case o.quoted:
 			o.length++
-			o.escaping, keep = b == '\\', keep && o.length <= mostText
+			o.escaping = b == '\\'
+			keep = keep && o.length <= mostText
 		case b == '"':
 			o.quoted, o.length = true, 0
 		case b == '{' || b == '[':

@@ -56,7 +56,8 @@ func (q *Queue) put(item *Item, most int) *Item {
 	if q.closed || q.size > most {
 		return nil
 	}
-	q.items, q.size = append(q.items, item), q.size+cost(item)
+	q.items = append(q.items, item)
+	q.size = q.size + cost(item)
 	q.signal()
 	return item
 }
@@ -76,7 +77,8 @@ func (q *Queue) Withdraw(item *Item) bool {
 	defer q.mu.Unlock()
 	i := slices.Index(q.items, item)
 	if i >= 0 {
-		q.items, q.size = slices.Delete(q.items, i, i+1), q.size-cost(item)
+		q.items = slices.Delete(q.items, i, i+1)
+		q.size = q.size - cost(item)
 	}
 	return i >= 0
 }

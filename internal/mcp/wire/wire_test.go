@@ -16,7 +16,8 @@ import (
 
 func TestAMessagePastTheLimitKeepsItsIDAndName(t *testing.T) {
 	filler := strings.Repeat(`\"}\u00e9`, wire.MaxSize/9+1)
-	input := io.MultiReader(strings.NewReader(`{"method":"tools/call","params":{"name":"big","note":"`+filler[:9000]+`","arguments":{"a":"`),
+	input := io.MultiReader(
+		strings.NewReader(`{"method":"tools/call","params":{"name":"big","note":"`+filler[:9000]+`","arguments":{"a":"`),
 		strings.NewReader(filler), strings.NewReader(`"}},"jsonrpc":"2.0","id":"last"}`+"\n"+`{"method":"next"}`))
 	var got []wire.Parsed
 	err := wire.ReadLines(input, func(f wire.Frame) {
@@ -31,7 +32,8 @@ func TestAMessagePastTheLimitKeepsItsIDAndName(t *testing.T) {
 
 func TestEvents(t *testing.T) {
 	long := strings.Repeat("x", 200_000)
-	stream := ": hello\r\nid: 1\r\nretry: 500\r\ndata:\r\n\r\nevent: other\ndata: no\n\ndata: a\ndata:b\n\n: " + long + "\nid: 2\ndata: " + long + "\n\nid: 3\ndata: cut"
+	stream := ": hello\r\nid: 1\r\nretry: 500\r\ndata:\r\n\r\nevent: other\ndata: no\n\ndata: a\ndata:b\n\n: " +
+		long + "\nid: 2\ndata: " + long + "\n\nid: 3\ndata: cut"
 	var cursor wire.Cursor
 	var got []string
 	cursor.ReadEvents(strings.NewReader(stream), func(f wire.Frame) bool {

@@ -11,7 +11,10 @@ func getMeta(name string, value *string) statement {
 }
 
 func setMeta(name, value string) statement {
-	return statement{sql: "INSERT INTO interlock_meta VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value", args: []any{name, value}}
+	return statement{
+		sql:  "INSERT INTO interlock_meta VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+		args: []any{name, value},
+	}
 }
 
 func (s *Store) meta(name string) (value string, err error) {
@@ -22,14 +25,17 @@ func (s *Store) meta(name string) (value string, err error) {
 // Identify returns the ledger's public key. A new ledger takes the one that
 // create returns. The write lock is held meanwhile, so only one is ever made.
 func (s *Store) Identify(create func() (string, error)) (key string, err error) {
-	if key, err = s.meta("key"); err != nil || key != "" {
+	key, err = s.meta("key")
+	if err != nil || key != "" {
 		return key, err
 	}
-	if err = s.lock(); err == nil {
+	err = s.lock()
+	if err == nil {
 		key, err = s.meta("key")
 	}
 	if err == nil && key == "" {
-		if key, err = create(); err == nil {
+		key, err = create()
+		if err == nil {
 			err = s.run(setMeta("key", key))
 		}
 		if err == nil {

@@ -38,10 +38,12 @@ func OpenPostgres(url string) (*Store, error) {
 var binaryFormat = []int16{pgtype.BinaryFormatCode}
 
 func (r *remote) queue(s statement) (err error) {
-	values, types := make([][]byte, len(s.args)), make([]uint32, len(s.args))
+	values := make([][]byte, len(s.args))
+	types := make([]uint32, len(s.args))
 	for i, arg := range s.args {
 		known, _ := r.types.TypeForValue(arg)
-		if values[i], err = r.types.Encode(known.OID, pgtype.BinaryFormatCode, arg, []byte{}); err != nil {
+		values[i], err = r.types.Encode(known.OID, pgtype.BinaryFormatCode, arg, []byte{})
+		if err != nil {
 			return err
 		}
 		types[i], r.size = known.OID, r.size+len(values[i])
@@ -120,7 +122,8 @@ func (r *remote) Begin(size int64, _ func() (int64, error)) (News, error) {
 
 func (r *remote) Look(size int64) (news News, err error) {
 	err = r.run(since(size, &news.Commits), statement{
-		sql: "SELECT clock_timestamp(), substr(name, 6), value FROM (SELECT) AS one LEFT JOIN interlock_meta ON name LIKE 'halt %' ORDER BY name",
+		sql: "SELECT clock_timestamp(), substr(name, 6), " +
+			"value FROM (SELECT) AS one LEFT JOIN interlock_meta ON name LIKE 'halt %' ORDER BY name",
 		row: func(scan func(...any) error) error {
 			var id, text pgtype.Text
 			err := scan(&news.Time, &id, &text)
@@ -146,7 +149,8 @@ func (r *remote) Commit() (halted bool, err error) {
 }
 
 func (r *remote) RequestHalt(h Halt) error {
-	return r.run(lockStatements[0], lockStatements[1], setMeta("halt "+h.ID, hex.EncodeToString(h.Data)), announcement, statement{sql: "COMMIT"})
+	return r.run(lockStatements[0], lockStatements[1], setMeta("halt "+h.ID, hex.EncodeToString(h.Data)),
+		announcement, statement{sql: "COMMIT"})
 }
 
 func (r *remote) ClearHalts(halts []Halt) (err error) {
@@ -162,7 +166,10 @@ func (r *remote) Reset() { _ = r.Close() }
 
 func (r *remote) Close() error {
 	conn := r.conn
-	r.conn, r.batch, r.rows, r.size = nil, &pgconn.Batch{}, nil, 0
+	r.conn = nil
+	r.batch = &pgconn.Batch{}
+	r.rows = nil
+	r.size = 0
 	if conn == nil {
 		return nil
 	}

@@ -41,7 +41,8 @@ func listen(ctx context.Context, config *pgconn.Config) error {
 	backend := conn.ExecParams(start, "SELECT pg_backend_pid()", nil, nil, nil, nil).Read()
 	if backend.Err != nil {
 		return backend.Err
-	} else if string(backend.Rows[0][0]) != strconv.FormatUint(uint64(conn.PID()), 10) {
+	}
+	if string(backend.Rows[0][0]) != strconv.FormatUint(uint64(conn.PID()), 10) {
 		return errPooled
 	}
 	for err = conn.Exec(start, "LISTEN interlock").Close(); err == nil; {

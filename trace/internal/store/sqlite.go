@@ -57,7 +57,9 @@ func (e *embedded) connect() (err error) {
 	}
 	e.conn, e.prepared = conn, map[string]driver.Stmt{}
 	// A checkpoint lets the log be overwritten, so on macOS it needs the full sync that the log gets.
-	pragmas := []string{"journal_mode = WAL", "synchronous = NORMAL", "checkpoint_fullfsync = ON", "journal_size_limit = 33554432", "schema_version"}
+	pragmas := []string{
+		"journal_mode = WAL", "synchronous = NORMAL", "checkpoint_fullfsync = ON", "journal_size_limit = 33554432", "schema_version",
+	}
 	if info, err := os.Stat(e.path); err == nil && info.Size() == 0 { // later this has no effect, but takes the write lock
 		pragmas = slices.Insert(pragmas, 0, "auto_vacuum = INCREMENTAL")
 	}
@@ -119,7 +121,8 @@ func (e *embedded) try(s *statement) (err error) {
 	}
 	stmt := e.prepared[s.sql]
 	if stmt == nil {
-		if stmt, err = e.conn.Prepare(s.sql); err != nil {
+		stmt, err = e.conn.Prepare(s.sql)
+		if err != nil {
 			return err
 		}
 		e.prepared[s.sql] = stmt
@@ -140,9 +143,11 @@ func (e *embedded) try(s *statement) (err error) {
 	values := make([]driver.Value, len(rows.Columns()))
 	scan := func(targets ...any) error { return assign(targets, values) }
 	for err == nil {
-		if err = rows.Next(values); errors.Is(err, io.EOF) {
+		err = rows.Next(values)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err == nil {
+		}
+		if err == nil {
 			err = s.row(scan)
 		}
 	}
@@ -158,7 +163,8 @@ func assign(targets []any, values []driver.Value) error {
 		case *string:
 			*target, ok = v.(string)
 		case *[]byte:
-			if *target, ok = v.([]byte); v == nil {
+			*target, ok = v.([]byte)
+			if v == nil {
 				ok = true
 			} else if text, isText := v.(string); isText { // a column's type does not bind SQLite
 				*target, ok = []byte(text), true
@@ -183,7 +189,8 @@ func (e *embedded) Begin(size int64, meanwhile func() (int64, error)) (news News
 	if err != nil {
 		return news, err
 	}
-	news.Time, news.Untouched = time.Now(), e.left != 0 && e.left == e.version()
+	news.Time = time.Now()
+	news.Untouched = e.left != 0 && e.left == e.version()
 	if !news.Untouched {
 		err = e.run(since(size, &news.Commits))
 	}
@@ -194,7 +201,8 @@ func (e *embedded) Begin(size int64, meanwhile func() (int64, error)) (news News
 }
 
 func (e *embedded) Look(size int64) (news News, err error) {
-	if err = e.run(since(size, &news.Commits)); err == nil {
+	err = e.run(since(size, &news.Commits))
+	if err == nil {
 		_, news.Halts, err = e.readHalts()
 	}
 	news.Time = time.Now()
@@ -234,7 +242,8 @@ func (e *embedded) Sync() error {
 		log, err := os.OpenFile(e.path+"-wal", os.O_RDWR, 0)
 		if errors.Is(err, fs.ErrNotExist) && !e.connected {
 			return nil // the last connection to leave moved the log into the database, and synced that
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		e.log = log
@@ -246,7 +255,8 @@ func (e *embedded) Sync() error {
 func (e *embedded) setConnected(connected bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.connected = connected; e.log != nil {
+	e.connected = connected
+	if e.log != nil {
 		e.log.Close()
 		e.log = nil
 	}
@@ -256,7 +266,8 @@ func (e *embedded) Reset() { _ = e.Close() }
 
 // Close lets go of the log first. SQLite deletes that as it closes, which Windows refuses for an open file.
 func (e *embedded) Close() error {
-	if e.setConnected(false); e.conn == nil {
+	e.setConnected(false)
+	if e.conn == nil {
 		return nil
 	}
 	for _, stmt := range e.prepared {

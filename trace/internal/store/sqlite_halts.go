@@ -48,7 +48,8 @@ func (e *embedded) listHalts() (ids []string, err error) {
 
 // readHalts returns all the requests in the folder, and those that are yet to be recorded.
 func (e *embedded) readHalts() (ids []string, pending []Halt, err error) {
-	if ids, err = e.listHalts(); err != nil || ids == nil {
+	ids, err = e.listHalts()
+	if err != nil || ids == nil {
 		return nil, nil, err
 	}
 	var recorded string

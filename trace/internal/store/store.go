@@ -91,11 +91,18 @@ type Store struct{ database }
 func open(db database, key, bytes string) (*Store, error) {
 	err := db.run(statement{sql: "SELECT 1 FROM interlock_meta LIMIT 1", row: into(new(int64))})
 	if err != nil && !errors.Is(err, ErrTimeout) {
-		if err = db.lock(); err == nil {
+		err = db.lock()
+		if err == nil {
 			err = db.run(
 				statement{sql: "CREATE TABLE IF NOT EXISTS interlock_meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)"},
-				statement{sql: "CREATE TABLE IF NOT EXISTS interlock_commits (size " + key + " PRIMARY KEY, seal " + bytes + " NOT NULL, lines " + bytes + " NOT NULL)"},
-				statement{sql: "CREATE TABLE IF NOT EXISTS interlock_blobs (name " + key + " PRIMARY KEY, expires BIGINT NOT NULL, data " + bytes + " NOT NULL)"},
+				statement{
+					sql: "CREATE TABLE IF NOT EXISTS interlock_commits (size " + key +
+						" PRIMARY KEY, seal " + bytes + " NOT NULL, lines " + bytes + " NOT NULL)",
+				},
+				statement{
+					sql: "CREATE TABLE IF NOT EXISTS interlock_blobs (name " + key +
+						" PRIMARY KEY, expires BIGINT NOT NULL, data " + bytes + " NOT NULL)",
+				},
 				statement{sql: "COMMIT"})
 		}
 	}
@@ -141,7 +148,9 @@ func (s *Store) Head() (size int64, err error) {
 
 // Around returns the first commit that ends at or after an event, without its seal.
 func (s *Store) Around(seq int64) (c Commit, err error) {
-	err = s.run(statement{"SELECT size, lines FROM interlock_commits WHERE size >= $1 ORDER BY size LIMIT 1", []any{seq}, into(&c.Size, &c.Lines)})
+	err = s.run(statement{
+		"SELECT size, lines FROM interlock_commits WHERE size >= $1 ORDER BY size LIMIT 1", []any{seq}, into(&c.Size, &c.Lines),
+	})
 	return c, err
 }
 
@@ -153,7 +162,8 @@ func (s *Store) Append(c Commit) error {
 // Put stores data beside the ledger until it expires.
 func (s *Store) Put(name, expires int64, data []byte) error {
 	return s.write(statement{
-		sql:  "INSERT INTO interlock_blobs VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET expires = excluded.expires, data = excluded.data",
+		sql: "INSERT INTO interlock_blobs VALUES ($1, $2, " +
+			"$3) ON CONFLICT (name) DO UPDATE SET expires = excluded.expires, data = excluded.data",
 		args: []any{name, expires, data},
 	})
 }
@@ -166,7 +176,10 @@ func (s *Store) Get(name int64) (data []byte, err error) {
 
 // Last returns the blob with the highest name from least to most, or nil.
 func (s *Store) Last(least, most int64) (name int64, data []byte, err error) {
-	err = s.run(statement{"SELECT name, data FROM interlock_blobs WHERE name >= $1 AND name <= $2 ORDER BY name DESC LIMIT 1", []any{least, most}, into(&name, &data)})
+	err = s.run(statement{
+		"SELECT name, data FROM interlock_blobs WHERE name >= $1 AND name <= $2 ORDER BY name DESC LIMIT 1",
+		[]any{least, most}, into(&name, &data),
+	})
 	return name, data, err
 }
 
