@@ -15,6 +15,7 @@ const needsRecheck Reason = "recheck"
 func (v verdict) fails() bool  { return v.reason != "" }
 func (v verdict) event() Event { return Event{Reason: v.reason, Record: v.record, Related: v.related} }
 
+// attempt records a new call and decides on it. The attempt is an event of its own, so a refused call is on record too.
 func (s *State) attempt(c *call, cmd *Command) {
 	s.out = slices.Grow(s.out, 2) // the attempt, and what comes of it
 	c.Patience = s.after(cmd.Facts.Wait)
@@ -22,8 +23,8 @@ func (s *State) attempt(c *call, cmd *Command) {
 	s.decide(c, &cmd.Facts, nil)
 }
 
-// proceed takes a call on after its recheck, after a person's answer, or,
-// under a new invocation, after its target asked for input.
+// proceed decides a call again: after its recheck, after a person's answer, or after its target asked for input.
+// The arguments must be those of the attempt, or a caller could swap them while the call waits.
 func (s *State) proceed(c *call, cmd *Command) {
 	switch {
 	case c.Phase == PhaseRunning || c.Phase == PhaseEnded:
@@ -41,7 +42,7 @@ func (s *State) proceed(c *call, cmd *Command) {
 	s.decide(c, &cmd.Facts, cmd.Found)
 }
 
-// decide runs the entry checks and acts on them in the same step.
+// decide runs the entry checks and acts on them in the same step, so nothing can change between the two.
 func (s *State) decide(c *call, f *Facts, found []Sighting) {
 	if f.Shadow {
 		if reason := s.checkOperators(c, f); reason != "" {
@@ -101,7 +102,8 @@ func (s *State) check(c *call, f *Facts, found []Sighting) verdict {
 	return verdict{}
 }
 
-// refuse tells a rejection or a changed destination once: it closes the request.
+// refuse ends a call that failed a check. A rejection or a changed destination also closes the request: the agent
+// is told once, and a later call may ask anew.
 func (s *State) refuse(c *call, f *Facts, v verdict) {
 	if v.reason == ReasonRejected || v.reason == ReasonDestinationChanged {
 		delete(s.requests, keyOf(c.Origin, f.Terms.Fingerprint))
@@ -109,7 +111,8 @@ func (s *State) refuse(c *call, f *Facts, v verdict) {
 	s.stop(c, OutcomeFailed, v.event())
 }
 
-// recheck leaves a call that was sent before its terms and what it has seen.
+// recheck has the gate read the call's records again. A call that was never sent starts afresh, since only what
+// happens during this recheck can disturb it. One that was sent before keeps its terms and what it has seen.
 func (s *State) recheck(c *call, f *Facts) {
 	if !c.Sent {
 		c.Terms, c.crossed, c.seen = f.Terms, nil, nil
@@ -120,7 +123,8 @@ func (s *State) recheck(c *call, f *Facts) {
 	s.emitFor(c, Event{Kind: Rechecking, Deadline: c.Deadline})
 }
 
-// dispatch sends the call. In shadow mode v is what it would be refused for.
+// dispatch admits the call: it spends the evidence, takes the limits and uses up the consent, all in one step, so
+// no second call can rest on any of them. In shadow mode, v is what the call would have been refused for.
 func (s *State) dispatch(c *call, f *Facts, v verdict) {
 	e := Event{Reason: v.reason, Record: v.record}
 	terms := f.Terms
@@ -154,6 +158,8 @@ func (s *State) dispatch(c *call, f *Facts, v verdict) {
 	s.send(c, f, writes, e)
 }
 
+// send hands a call to its target. Every read of its records goes stale now, and not at the answer, since the write
+// may take effect at any moment from here on.
 func (s *State) send(c *call, f *Facts, writes []Record, e Event) {
 	for _, spent := range c.Spent {
 		s.handles[spent.Handle].Status = StatusSpent

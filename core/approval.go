@@ -5,6 +5,8 @@ import (
 	"slices"
 )
 
+// A requestKey identifies the identical call of one principal for one person. An agent that repeats a call which is
+// still pending thereby joins its open request, and does not open another.
 type requestKey struct {
 	principal, person Principal
 	fingerprint       Digest
@@ -19,7 +21,8 @@ func (s *State) asked(c *call, f *Facts) *Request {
 	return s.requests[keyOf(c.Origin, f.Terms.Fingerprint)]
 }
 
-// standing is asked, provided that the request is about the same versions.
+// standing returns the open request for this call if it is about the same versions, or nil. People agree to a
+// change of a record as they saw it, so their consent does not carry over to another version.
 func (s *State) standing(c *call, f *Facts) *Request {
 	if r := s.asked(c, f); r != nil {
 		if matched, _ := s.matched(c, f); slices.Equal(r.Versions, sightingsOf(matched)) {
@@ -29,7 +32,8 @@ func (s *State) standing(c *call, f *Facts) *Request {
 	return nil
 }
 
-// unfit says why who cannot approve.
+// unfit says why a person cannot approve, or returns "" if they can. An approval is a second person's word, so it
+// cannot come from the caller, or from the person who confirms.
 func (s *State) unfit(o Origin, edition PolicyName, confirm bool, role Role, who Principal) Reason {
 	switch {
 	case who == "" || role == "" || !s.Holds(cmp.Or(edition, o.Policy), who, role):
@@ -41,6 +45,8 @@ func (s *State) unfit(o Origin, edition PolicyName, confirm bool, role Role, who
 	}
 }
 
+// wanting says which consent the call still lacks, or returns "" if it lacks none. The approver is judged now, so
+// an approval lapses when its giver loses the role.
 func (s *State) wanting(c *call, f *Facts, given Consent) Reason {
 	switch {
 	case f.Confirm && !given.Confirmed:
@@ -52,7 +58,8 @@ func (s *State) wanting(c *call, f *Facts, given Consent) Reason {
 	}
 }
 
-// consent leaves a call that was sent before the consent that it was sent on.
+// consent returns the confirmation and approval that apply to c. A call that has already been sent keeps the ones
+// it was sent with.
 func (s *State) consent(c *call, f *Facts) Consent {
 	if r := s.standing(c, f); r != nil && !c.Sent {
 		return r.Consent
@@ -60,14 +67,15 @@ func (s *State) consent(c *call, f *Facts) Consent {
 	return c.Consent
 }
 
+// destinationChanged reports whether the call would now go elsewhere than people were shown, or than it was first
+// sent. The same arguments can lead to another place when a record or a server changes.
 func (s *State) destinationChanged(c *call, f *Facts) bool {
 	r := s.asked(c, f)
 	return r != nil && r.Destination != f.Terms.Destination || c.Sent && c.Terms.Destination != f.Terms.Destination
 }
 
-// checkConsent never moves a call to another request: a person who names the
-// call must get the request that they were shown. Nor does a call wait once it
-// has been sent.
+// checkConsent is the last entry check. It never moves a call to another request, since a person who names the call
+// must get the request that they were shown. A call that has been sent does not wait again.
 func (s *State) checkConsent(c *call, f *Facts) Reason {
 	r := s.asked(c, f)
 	wanting := s.wanting(c, f, s.consent(c, f))
@@ -87,7 +95,8 @@ func (s *State) checkConsent(c *call, f *Facts) Reason {
 	}
 }
 
-// hold joins the call to its request. One about other versions is replaced.
+// hold makes the call wait for people. It joins the open request, unless that is about other versions; then a new
+// request takes its place, and earlier consent is void.
 func (s *State) hold(c *call, f *Facts, awaits Reason) {
 	matched, _ := s.matched(c, f)
 	r := s.standing(c, f)
@@ -116,6 +125,7 @@ func (s *State) hold(c *call, f *Facts, awaits Reason) {
 	}
 }
 
+// openRequest files a request, and arranges for it to lapse. Consent that was given long ago should not admit a call.
 func (s *State) openRequest(r *Request) {
 	key := keyOf(r.Origin, r.Fingerprint)
 	s.requests[key] = r
@@ -126,11 +136,14 @@ func (s *State) openRequest(r *Request) {
 	})
 }
 
+// giveUp ends a call that has waited long enough. Its request stays open, so the agent can repeat the call once
+// people have answered.
 func (s *State) giveUp(c *call) {
 	s.stop(c, OutcomeFailed, Event{Reason: c.Awaits, Related: c.Request})
 }
 
-// respond takes a person's confirmation, approval or rejection.
+// respond takes a person's confirmation, approval or rejection. Only the run's person can confirm, and only someone
+// fit to approve can approve. Either of them can reject.
 func (s *State) respond(cmd *Command) {
 	r := s.named(cmd.Call)
 	if r == nil {
@@ -157,6 +170,8 @@ func (s *State) respond(cmd *Command) {
 	s.emit(e)
 }
 
+// named returns the open request that a call belongs to, or nil. A rejection is final, so a rejected request takes
+// no more answers.
 func (s *State) named(id CallID) *Request {
 	for _, r := range s.requests {
 		if !r.Rejected && slices.Contains(r.Calls, id) {

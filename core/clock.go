@@ -1,7 +1,7 @@
 package core
 
-// advance lets time pass, as it does before every command. So an answer that
-// comes at or past the ceiling is late, whoever notices first.
+// advance lets time pass, and ends what is overdue. It runs before every command, so an answer that comes at or
+// past the ceiling is late, whichever process notices first.
 func (s *State) advance(to Time) {
 	s.now = max(s.now, to)
 	for _, c := range s.all(func(c *call) bool { return c.due(s.now) }) {
@@ -33,6 +33,7 @@ func (c *call) due(now Time) bool {
 	}
 }
 
+// after returns the time at which a span from now ends.
 func (s *State) after(span Span) Time { return s.now + Time(span) }
 
 // afterAny is after for a span that may be absent.

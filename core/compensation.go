@@ -1,7 +1,7 @@
 package core
 
-// rewrite gives c its records, and marks the earlier calls on them as needing
-// force to be compensated. A compensation does not count against its own call.
+// rewrite gives c its records, and marks the earlier calls on them as rewritten. To compensate such a call might
+// undo the later write too, so it takes force. A compensation does not count against its own call.
 func (s *State) rewrite(c *call, writes []Record) {
 	for _, record := range writes {
 		for id, w := range s.undoable[record] {
@@ -18,7 +18,8 @@ func (s *State) rewrite(c *call, writes []Record) {
 	s.watch(c)
 }
 
-// watch passes over a call that cannot be compensated, as it then never can be.
+// watch files a call under its records, so that a later write can mark it. One that cannot be compensated now never
+// can be, and is left out.
 func (s *State) watch(c *call) {
 	if c.Terms.Compensable {
 		for _, record := range c.Writes {
@@ -33,7 +34,7 @@ func (s *State) unwatch(c *call) {
 	}
 }
 
-// obstacle says why the call's records cannot take its compensation now.
+// obstacle says why the call's records cannot take its compensation now, or returns "" if they can.
 func (s *State) obstacle(c *call, force bool) Reason {
 	if w := s.holder(nil, c.Writes...); w != nil {
 		return w.obstruction()
@@ -44,6 +45,8 @@ func (s *State) obstacle(c *call, force bool) Reason {
 	return ""
 }
 
+// compensate takes an operator's request to make up for a call. Only a call that is known to have executed can be
+// compensated, and only once: to undo what never happened is a wrong write of its own.
 func (s *State) compensate(c *call, cmd *Command) {
 	switch obstacle := s.obstacle(c, cmd.Force); {
 	case !c.Terms.Compensable || c.Target != TargetExecuted:
@@ -62,7 +65,8 @@ func (s *State) compensate(c *call, cmd *Command) {
 	}
 }
 
-// claim sends a requested compensation as the new call c.
+// claim sends a requested compensation as the new call c. Time has passed since the request, so its conditions are
+// checked again. Only the first gate to claim it sends it.
 func (s *State) claim(c *call, cmd *Command) {
 	first := s.calls[cmd.Of]
 	if first == nil || first.Undo != UndoRequested {
@@ -86,14 +90,15 @@ func (s *State) claim(c *call, cmd *Command) {
 	}
 }
 
+// unsent withdraws a request for compensation. Nothing was sent, so an operator may ask again.
 func (s *State) unsent(c *call, reason Reason) {
 	c.Undo = ""
 	s.keep(c)
 	s.emitFor(c, Event{Kind: Compensation, Related: c.ID, Result: ResultUnsent, Reason: reason})
 }
 
-// report takes news of compensation c to the call that it compensates, which
-// can be compensated again only if c is known to have stopped.
+// report tells the compensated call how its compensation c has ended. It can be compensated again only if c is
+// known to have stopped, or the undoing might happen twice.
 func (s *State) report(c *call) {
 	result := ResultUnanswered
 	if c.Target == TargetExecuted {

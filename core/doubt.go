@@ -1,5 +1,6 @@
 package core
 
+// identical reports whether two calls are by one principal, with the same tool and arguments.
 func (c *call) identical(w *call) bool {
 	return w.Origin.Principal == c.Origin.Principal && w.Terms.Fingerprint == c.Terms.Fingerprint
 }
@@ -7,11 +8,11 @@ func (c *call) identical(w *call) bool {
 // repeats reports whether w is the same principal's identical call, in doubt.
 func (c *call) repeats(w *call) bool { return w.Blocks() && c.identical(w) }
 
+// repeated reports whether the call continues another, or was continued by one.
 func (c *call) repeated() bool { return c.Continued || c.Continues != 0 }
 
-// disown sees to it that of a call and its continuations, which have one
-// effect, only the first that is known to have executed can be compensated.
-// It is rare, and so may search the ended calls too.
+// disown follows news that c executed. A call and its continuations have one effect between them, so only the first
+// that is known to have executed can be compensated. This is rare, so it may search the ended calls too.
 func (s *State) disown(c *call) {
 	for _, w := range s.calls {
 		if w.repeated() && w.Target != TargetExecuted && c.identical(w) {
@@ -20,9 +21,8 @@ func (s *State) disown(c *call) {
 	}
 }
 
-// continued returns the call in doubt that c continues, or nil. That takes a
-// target that drops duplicates, consent that still stands, and the same run if
-// a workflow step is at stake.
+// continued returns the call in doubt that c continues, or nil. To send a call again is safe only if the target
+// drops duplicates. Its consent must still stand, and a workflow's step belongs to the run that began it.
 func (s *State) continued(c *call, f *Facts) *call {
 	if !f.Idempotent || !f.Terms.Effect {
 		return nil
@@ -35,8 +35,8 @@ func (s *State) continued(c *call, f *Facts) *call {
 	return nil
 }
 
-// checkContinuation stands in for checks 3 to 5: the call goes on the first
-// one's evidence, consent and limits.
+// checkContinuation takes the place of checks 3 to 5. The first call has spent the evidence and taken the limits
+// for this one effect, so the continuation goes on those.
 func (s *State) checkContinuation(first *call, f *Facts) verdict {
 	if w := s.first(func(w *call) bool { return w.Phase == PhaseRunning && w.writesAny(first.Writes...) }); w != nil {
 		return verdict{reason: ReasonRecordBusy, related: w.ID}
@@ -56,7 +56,8 @@ func (s *State) settleOriginals(c *call) {
 	}
 }
 
-// lift frees the records of a call whose target can no longer act.
+// lift frees the records of a call in doubt, once the policy's "acts_within" says that its target can no longer
+// act. Whether it did act stays unknown.
 func (s *State) lift(c *call) {
 	s.release(c)
 	c.Lifted = true
@@ -64,8 +65,8 @@ func (s *State) lift(c *call) {
 	s.emitFor(c, Event{Kind: Lifted})
 }
 
-// late takes an answer to a call that has ended. If an operator had said
-// something else, what was read since cannot be trusted.
+// late takes an answer to a call that has ended. The target's word outranks an operator's. If they differ, the
+// records were freed on a wrong belief, so every read of them goes stale.
 func (s *State) late(c *call, said Target) {
 	differs := c.Target != TargetUnknown && said != c.Target
 	if differs {
@@ -79,6 +80,7 @@ func (s *State) late(c *call, said Target) {
 	s.learn(c, said, true, Event{Contradicts: c.Contradicted})
 }
 
+// settle takes an operator's word on what a target did. It only fills in what is unknown, and never overrules an answer.
 func (s *State) settle(c *call, cmd *Command) {
 	switch {
 	case cmd.Target != TargetExecuted && cmd.Target != TargetStopped:
@@ -100,7 +102,8 @@ func (s *State) acknowledge(c *call, cmd *Command) {
 	s.emitFor(c, Event{Kind: Acknowledged, By: cmd.By})
 }
 
-// learn records news of an ended call's target. The outcome never changes.
+// learn records news of an ended call's target. The outcome never changes, since it is what the caller was told. A
+// write that turns out to have executed takes its workflow step now.
 func (s *State) learn(c *call, target Target, answered bool, e Event) {
 	stepped := c.Terms.Effect && target == TargetExecuted && c.Target != TargetExecuted
 	e.Kind = Settled

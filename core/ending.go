@@ -1,5 +1,6 @@
 package core
 
+// target returns what a reply proves of the target. An error proves nothing, unless the policy says that it does.
 func (r Reply) target() Target {
 	switch r {
 	case ReplyExecuted:
@@ -11,6 +12,7 @@ func (r Reply) target() Target {
 	}
 }
 
+// answer takes a target's reply. Each call has at most one that counts.
 func (s *State) answer(c *call, cmd *Command) {
 	switch {
 	case c.Phase == PhaseRunning && cmd.Reply == ReplyInput:
@@ -27,6 +29,7 @@ func (s *State) answer(c *call, cmd *Command) {
 	}
 }
 
+// finish ends a running call with its target's answer, and issues handles for what the answer shows.
 func (s *State) finish(c *call, cmd *Command) {
 	e := Event{Outcome: OutcomeFailed}
 	if cmd.Reply == ReplyExecuted {
@@ -43,8 +46,8 @@ func (s *State) finish(c *call, cmd *Command) {
 	s.tally(c, cmd)
 }
 
-// shown returns what an answer shows. A declined write left its records as it
-// cited them. Any other error can show only that a record is absent.
+// shown returns the sightings that an answer vouches for. A write that provably stopped left its records as it
+// cited them, so the agent need not read again. Any other error can show only that a record is absent.
 func shown(c *call, cmd *Command) (sightings []Sighting) {
 	if cmd.Reply == ReplyStopped && c.Terms.Effect {
 		return sightingsOf(c.Spent)
@@ -64,9 +67,9 @@ func sightingsOf(evidence []Evidence) (sightings []Sighting) {
 	return sightings
 }
 
-// stop ends a call that its target has not concluded. If it was never sent
-// that is a refusal. If it is paused its target has answered, so it is not in
-// doubt.
+// stop ends a call without its target's answer. If the call was never sent, that is a refusal. Otherwise its target
+// is unknown, since the gate cannot take back what it has sent. A paused call is not in doubt, because its target
+// has answered.
 func (s *State) stop(c *call, outcome Outcome, e Event) {
 	if c.Sent {
 		e.Outcome = outcome
@@ -80,6 +83,7 @@ func (s *State) stop(c *call, outcome Outcome, e Event) {
 	s.emitFor(c, e)
 }
 
+// end ends a call that was sent.
 func (s *State) end(c *call, target Target, answered bool, e Event) {
 	c.Outcome, c.crossed, c.seen = e.Outcome, nil, nil
 	e.Kind = Ended
@@ -89,7 +93,7 @@ func (s *State) end(c *call, target Target, answered bool, e Event) {
 	}
 }
 
-// conclude records what is known of the target, and draws the consequences.
+// conclude records what is known of the target, and draws the consequences for the call's records, limits and compensation.
 func (s *State) conclude(c *call, target Target, answered bool, e Event) {
 	held := c.holding()
 	c.Phase = PhaseEnded
@@ -110,7 +114,8 @@ func (s *State) conclude(c *call, target Target, answered bool, e Event) {
 	}
 }
 
-// keep remembers an ended call while it can be answered, settled or compensated.
+// keep remembers an ended call for as long as it can be answered, settled or compensated. Any other is forgotten at
+// once, so that the state does not grow with the ledger.
 func (s *State) keep(c *call) {
 	if !c.Answered || c.Contradicted || c.Terms.Effect && c.Target == TargetUnknown ||
 		c.Terms.Compensable && c.Target == TargetExecuted {

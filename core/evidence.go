@@ -2,13 +2,15 @@ package core
 
 import "slices"
 
-// usable lets a call that its target paused go on with the handles it spent.
+// usable reports whether a handle can admit the call. It must be unexpired and valid. A call that its target paused
+// may also go on with the handles that it spent itself, if nothing has disturbed them.
 func (s *State) usable(c *call, f *Facts, h *handle, now Time) bool {
 	return now < h.Expires && !h.onlyReported(f) && (h.status() == StatusValid ||
 		slices.Contains(c.Spent, h.Evidence) && s.undisturbed(c, h.Evidence.Sighting))
 }
 
-// onlyReported holds for a handle from the caller's own report, cited for a call that the gate sends.
+// onlyReported holds for a handle that came from the caller's own report, if it is cited for a call that the gate
+// sends. A caller could make such a report up.
 func (h *handle) onlyReported(f *Facts) bool { return h.Reported && !f.Terms.Reported }
 
 // candidates returns the handles of c's run on the record that the call may
@@ -25,12 +27,14 @@ func (s *State) candidates(c *call, f *Facts, record Record) (mine []*handle) {
 	return mine
 }
 
+// attests reports whether the handle is for this record and was issued to the call's run. Another run's read showed
+// this agent nothing.
 func (h *handle) attests(c *call, record Record) bool {
 	return h != nil && h.Run == c.Origin.Run && h.Evidence.Sighting.Record == record
 }
 
-// basis returns the handle on which the facts were evaluated, if it still
-// admits the call.
+// basis returns the handle on which the facts were evaluated, if it still admits the call. No other handle will do,
+// since the policy's rules were checked against that very read.
 func (s *State) basis(c *call, f *Facts, n Need) *handle {
 	h := s.handles[n.From]
 	if h.attests(c, n.Record) && (f.Receipts || slices.Contains(f.Offered, n.From)) && s.usable(c, f, h, s.now) {
@@ -39,8 +43,8 @@ func (s *State) basis(c *call, f *Facts, n Need) *handle {
 	return nil
 }
 
-// matched returns the basis of every need that has one, and apart those that
-// a dispatch spends.
+// matched returns the basis of every need that has one. spent holds those that a dispatch uses up: the reads of
+// records that the call writes.
 func (s *State) matched(c *call, f *Facts) (all, spent []Evidence) {
 	for _, n := range f.Needs {
 		if h := s.basis(c, f, n); h != nil {
@@ -53,7 +57,7 @@ func (s *State) matched(c *call, f *Facts) (all, spent []Evidence) {
 	return all, spent
 }
 
-// lack says why a need has no basis.
+// lack says why a need has no basis. It gives the most particular reason, since that tells the agent what to do next.
 func (s *State) lack(c *call, f *Facts, record Record) Reason {
 	mine := s.candidates(c, f, record)
 	forgotten := slices.ContainsFunc(f.Offered, func(n Handle) bool { return s.handles[n] == nil })
@@ -83,6 +87,7 @@ func (s *State) lack(c *call, f *Facts, record Record) Reason {
 	}
 }
 
+// obstruction returns the reason for which a call that holds a record keeps others from it.
 func (c *call) obstruction() Reason {
 	if c.Live() {
 		return ReasonRecordBusy
@@ -90,6 +95,8 @@ func (c *call) obstruction() Reason {
 	return ReasonRecordInDoubt
 }
 
+// checkEvidence requires a valid read of each record that the call rests on. No read can be trusted while another
+// write may still act on the record, so that is checked first.
 func (s *State) checkEvidence(c *call, f *Facts, found []Sighting) verdict {
 	for _, n := range f.Needs {
 		if w := s.holder(c, n.Record); w != nil {
@@ -114,8 +121,8 @@ func (s *State) checkEvidence(c *call, f *Facts, found []Sighting) verdict {
 	return next
 }
 
-// checkRecheck compares a need's basis with what the recheck found. A recheck
-// that failed found nothing.
+// checkRecheck compares a need's basis with what the recheck found. This is what catches a change from outside the
+// gate. A recheck that failed found nothing, and so refuses.
 func (s *State) checkRecheck(c *call, f *Facts, n Need, basis *handle, found []Sighting) Reason {
 	i := slices.IndexFunc(found, func(x Sighting) bool { return x.Record == n.Record })
 	switch {

@@ -4,15 +4,16 @@ import "slices"
 
 func (v Version) absent() bool { return v.Value == "" }
 
-// disagrees is false for digests from different tools, which prove nothing
-// about each other.
+// disagrees reports whether two versions show that a record has changed. Digests from different tools differ
+// anyway, and so prove nothing about each other.
 func (v Version) disagrees(w Version) bool {
 	return v.Value != w.Value && (v.Source == w.Source || v.absent() || w.absent())
 }
 
-// observe voids the handles that disagree with what a read found, and has
-// every call that is out take note of it. A reader that is about to end needs
-// the note only if its answer could disagree with itself.
+// observe takes in what a read found. Handles on another version go stale, in every run, since the record has
+// changed. Calls that are out take note too, because their own answers may be older than this one.
+//
+// ending is the reader, if it is about to end. It needs the note only if its answer could disagree with itself.
 func (s *State) observe(found []Sighting, ending *call) {
 	for _, x := range found {
 		s.void(x.Record, func(k *cohort) bool { return k.version.disagrees(x.Version) })
@@ -24,8 +25,8 @@ func (s *State) observe(found []Sighting, ending *call) {
 	}
 }
 
-// release is write w letting go of its records. Every other call that is out
-// has overlapped it.
+// release has the write w let go of its records. Every other call that is out has overlapped it, and may have read
+// them either before the write or after.
 func (s *State) release(w *call) {
 	for _, c := range s.open {
 		if c.Live() && c != w {
@@ -46,7 +47,8 @@ func (s *State) undisturbed(c *call, x Sighting) bool {
 		!slices.ContainsFunc(c.seen[x.Record], x.Version.disagrees)
 }
 
-// attest issues one handle for each record that c's answer shows to exist.
+// attest issues one handle for each record that c's answer shows to exist. A sighting that may already be out of
+// date gets a handle that is stale from the start, so that a refusal can say so.
 func (s *State) attest(c *call, shown []Sighting) (valid, void []Evidence) {
 	s.observe(shown, c)
 	for i, x := range shown {

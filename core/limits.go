@@ -2,6 +2,7 @@ package core
 
 import "slices"
 
+// A meter is one running total: that of a limit, for one run or for all of a principal's.
 type meter struct {
 	key LimitKey
 	run RunID
@@ -14,7 +15,8 @@ func (l Limit) meter(c *call) meter {
 	return meter{key: l.Key}
 }
 
-// checkLimits passes a call that was sent before, which has been charged.
+// checkLimits refuses a call that would pass a limit. A negative amount is refused too, or it would make room for
+// others. A call that was sent before has already been charged.
 func (s *State) checkLimits(c *call, f *Facts) Reason {
 	for _, l := range f.Limits {
 		switch {
@@ -28,7 +30,8 @@ func (s *State) checkLimits(c *call, f *Facts) Reason {
 	return ""
 }
 
-// charge does not count a call that only shadow mode lets past a limit.
+// charge counts a call against its limits when it is sent, and not when it is answered, or calls at the same moment
+// could pass a limit together. It does not count one that only shadow mode lets past a limit.
 func (s *State) charge(c *call, f *Facts) {
 	if c.Sent || s.checkLimits(c, f) != "" {
 		return
@@ -40,6 +43,7 @@ func (s *State) charge(c *call, f *Facts) {
 	}
 }
 
+// addCharge files a charge, and arranges for it to lapse at the end of its window.
 func (s *State) addCharge(x Charge) {
 	s.setCharges(x.Call, append(slices.Clone(s.charges[x.Call]), x))
 	if id := x.Call; x.Expires != 0 {
@@ -53,16 +57,17 @@ func (s *State) dropCharges(id CallID, match func(Charge) bool) {
 	s.setCharges(id, slices.DeleteFunc(slices.Clone(s.charges[id]), match))
 }
 
-// recount brings a call's charges in line with what is known of its target. A
-// call that was continued stays charged: its continuation may have acted.
+// recount brings a call's charges in line with what is known of its target. Only a call that has stopped is
+// refunded. One that was continued stays charged, since its continuation may have acted.
 func (s *State) recount(c *call) {
 	stopped := c.Target == TargetStopped && !c.Continued
 	var charges []Charge
 	for _, x := range s.charges[c.ID] {
-		x.Released = stopped
-		if !stopped || !c.Answered {
-			charges = append(charges, x)
+		if stopped && c.Answered {
+			continue // the target has answered, so the charge is gone for good
 		}
+		x.Released = stopped // a late answer may still bring it back
+		charges = append(charges, x)
 	}
 	s.setCharges(c.ID, charges)
 }

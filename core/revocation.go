@@ -2,8 +2,9 @@ package core
 
 import "slices"
 
-// sweep records an act, then stops the live calls that it reaches. One that
-// was sent is aborted; one that was not is refused as its entry check now would.
+// sweep records an operator's act, then stops the live calls that it reaches. Both happen in one step, so no such
+// call is sent after the act. A call that was sent is aborted. One that was not is refused, as its entry check now
+// would.
 func (s *State) sweep(e Event, aborted, refused Reason, reaches func(*call) bool) {
 	calls := s.all(func(c *call) bool { return c.Live() && reaches(c) })
 	for _, c := range calls {
@@ -19,6 +20,8 @@ func (s *State) sweep(e Event, aborted, refused Reason, reaches func(*call) bool
 	}
 }
 
+// revoke takes a role away, and stops the calls that have no other role to stand on. LetFinish spares those that
+// are already running, since to abort them would leave their targets unknown.
 func (s *State) revoke(cmd *Command) {
 	s.overrides[Grant{cmd.Origin.Principal, cmd.Role}] = false
 	s.sweep(act(Revoked, cmd), ReasonRevoked, ReasonRoleMissing, func(c *call) bool {
@@ -27,6 +30,7 @@ func (s *State) revoke(cmd *Command) {
 	})
 }
 
+// disable takes a tool, or one case of it, from everyone.
 func (s *State) disable(cmd *Command) {
 	s.disabled[cmd.Origin.Tool] = true
 	s.sweep(act(Disabled, cmd), ReasonDisabled, ReasonToolDisabled, func(c *call) bool {
@@ -34,11 +38,13 @@ func (s *State) disable(cmd *Command) {
 	})
 }
 
+// halt stops every call, and admits none until a resume.
 func (s *State) halt(cmd *Command) {
 	s.halted = true
 	s.sweep(act(Halted, cmd), ReasonHalted, ReasonHalted, func(*call) bool { return true })
 }
 
+// cancel aborts one call. It undoes nothing: that is what a compensation is for.
 func (s *State) cancel(c *call, cmd *Command) {
 	switch {
 	case !c.Live():
@@ -50,7 +56,8 @@ func (s *State) cancel(c *call, cmd *Command) {
 	}
 }
 
-// close leaves of a run only its ended calls and its requests.
+// close ends a run, and drops its handles, stage, streaks and limits. Its ended calls stay, since a write in doubt
+// must go on blocking its records. Its requests stay too, since they belong to the principal.
 func (s *State) close(cmd *Command) {
 	run := cmd.Origin.Run
 	s.sweep(act(Closed, cmd), ReasonCallerLeft, ReasonCallerLeft, func(c *call) bool { return c.Origin.Run == run })

@@ -70,7 +70,7 @@ func (c *call) writesAny(records ...Record) bool {
 	return slices.ContainsFunc(records, func(r Record) bool { return slices.Contains(c.Writes, r) })
 }
 
-// put files a new or changed call.
+// put files a new or changed call in the indexes, and arranges for an ended one to be forgotten.
 func (s *State) put(c *call) {
 	s.calls[c.ID] = c
 	open := c.Live() || c.Blocks() || c.stepping() || c.Undo == UndoRequested
@@ -81,7 +81,8 @@ func (s *State) put(c *call) {
 	}
 }
 
-// forgetCall spares a call in doubt while it holds records or a workflow step.
+// forgetCall drops an ended call at its deadline. It spares one that still holds records or a workflow step, since
+// time does not resolve a doubt.
 func (s *State) forgetCall(id CallID) {
 	if c := s.calls[id]; c != nil && !c.Live() && !c.Blocks() && !c.stepping() && c.Undo != UndoRequested && s.now >= c.Deadline {
 		s.drop(c)

@@ -27,6 +27,7 @@ func (h *handle) status() Status {
 
 func (r RunID) owner() string { return string(r[:strings.LastIndexByte(string(r), '/')+1]) }
 
+// issue files a handle, and arranges for it to be forgotten.
 func (s *State) issue(state HandleState) {
 	h := &handle{HandleState: state}
 	x := h.Evidence.Sighting
@@ -75,6 +76,7 @@ func (s *State) forgetHandle(name Handle) {
 	}
 }
 
+// void makes stale the handles on those versions of a record for which match holds.
 func (s *State) void(record Record, match func(*cohort) bool) {
 	left := slices.DeleteFunc(s.cohorts[record], func(k *cohort) bool {
 		k.void = match(k)
@@ -93,6 +95,7 @@ func (s *State) voidRecords(records []Record) {
 	}
 }
 
+// see notes a version that some read found while the call was out.
 func (c *call) see(x Sighting) {
 	if c.seen == nil {
 		c.seen = map[Record][]Version{}
@@ -102,6 +105,7 @@ func (c *call) see(x Sighting) {
 	}
 }
 
+// cross notes that another write on the records ended while the call was out.
 func (c *call) cross(records []Record) {
 	for _, record := range records {
 		if c.crossed == nil {

@@ -86,6 +86,7 @@ func (s *State) follow(cmd *Command) {
 	}
 }
 
+// act returns the event for an operator's act.
 func act(kind Kind, cmd *Command) Event {
 	return Event{Kind: kind, Origin: cmd.Origin, By: cmd.By, Role: cmd.Role}
 }

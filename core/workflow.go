@@ -10,17 +10,19 @@ func (s *State) onward(run RunID, steps []Edge) (edges []Edge) {
 	return edges
 }
 
-// stepping returns a write of the run whose step is pending, or nil. The
-// passing of acts_within frees records but not the workflow, since it does not
-// tell which stage the run is in.
+// stepping returns a write of the run whose workflow step is pending, or nil. When "acts_within" passes, that frees
+// the write's records but not the workflow, since it does not tell which stage the run is in.
 func (s *State) stepping(run RunID) *call {
 	return s.first(func(w *call) bool { return w.Origin.Run == run && w.stepping() })
 }
 
+// stepping reports whether the call is a write that may yet take a workflow step.
 func (c *call) stepping() bool {
 	return c.Terms.Effect && len(c.Terms.Steps) > 0 && (c.Phase == PhaseRunning || c.InDoubt())
 }
 
+// checkWorkflow requires a step for the tool from the run's stage. While a write's step is pending the stage is not
+// known, so no other write of the workflow may start.
 func (s *State) checkWorkflow(c *call, f *Facts) verdict {
 	if len(f.Terms.Steps) == 0 {
 		return verdict{}
@@ -34,6 +36,8 @@ func (s *State) checkWorkflow(c *call, f *Facts) verdict {
 	return verdict{}
 }
 
+// takeStep moves the run along the call's edge. A read takes no step while a write's is pending, or the write would
+// end in a stage that it did not start from.
 func (s *State) takeStep(c *call) {
 	run := c.Origin.Run
 	edges := s.onward(run, c.Terms.Steps)

@@ -25,6 +25,7 @@ func (m *Model) checkContinuation(f core.Facts, w core.Call) check {
 	return unless(w.Terms.Destination != f.Terms.Destination, core.ReasonDestinationChanged)
 }
 
+// checkRepeat refuses a call while an identical one is in doubt, since both might take effect.
 func (m *Model) checkRepeat(c core.Call, f core.Facts) check {
 	if originals := m.sameInDoubt(c, f.Terms.Fingerprint); len(originals) > 0 {
 		return check{reason: core.ReasonRecordInDoubt, related: originals[0].ID}
@@ -51,7 +52,7 @@ func (m *Model) verdict(c core.Call, f core.Facts, found []core.Sighting) check 
 	)
 }
 
-// send takes a call whose terms, writes and spent handles are set.
+// send hands a call to its target. The caller has set its terms, its writes and the handles that it spends.
 func (m *Model) send(c core.Call, f core.Facts, e core.Event) {
 	m.spend(c.Spent, c.Writes)
 	for i, w := range m.s.Calls {
@@ -71,7 +72,7 @@ func (m *Model) send(c core.Call, f core.Facts, e core.Event) {
 	m.emitFor(c, e)
 }
 
-// dispatch takes a verdict that passes, or what shadow mode would have refused the call for.
+// dispatch admits a call. The verdict is one that passes, or in shadow mode what the call would have been refused for.
 func (m *Model) dispatch(c core.Call, f core.Facts, verdict check) {
 	d := c
 	e := core.Event{Reason: verdict.reason, Record: verdict.record}
@@ -107,7 +108,7 @@ func (m *Model) dispatch(c core.Call, f core.Facts, verdict check) {
 	m.send(d, f, e)
 }
 
-// recheck leaves a call that was sent before its terms and what it has seen.
+// recheck has the gate read the call's records again. A call that was sent before keeps its terms and what it has seen.
 func (m *Model) recheck(c core.Call, f core.Facts) {
 	if !c.Sent {
 		c.Terms, c.Crossed, c.Seen = f.Terms, nil, nil
@@ -118,10 +119,12 @@ func (m *Model) recheck(c core.Call, f core.Facts) {
 	m.emitFor(c, core.Event{Kind: core.Rechecking, Deadline: c.Deadline})
 }
 
+// giveUp ends a call that has waited for people as long as it may.
 func (m *Model) giveUp(c core.Call) {
 	m.stop(c, core.OutcomeFailed, core.Event{Reason: c.Awaits, Related: c.Request})
 }
 
+// hold makes a call wait for people, on the request that it joins or opens.
 func (m *Model) hold(c core.Call, f core.Facts, awaits core.Reason) {
 	r := m.requestFor(c, f)
 	evidence := m.matched(c, f, f.Needs)
@@ -139,7 +142,7 @@ func (m *Model) hold(c core.Call, f core.Facts, awaits core.Reason) {
 	}
 }
 
-// refuse tells of a rejection or a changed destination once, and closes the request.
+// refuse ends a call that failed a check. A rejection or a changed destination is told once, and closes the request.
 func (m *Model) refuse(c core.Call, f core.Facts, verdict check) {
 	if verdict.reason == core.ReasonRejected || verdict.reason == core.ReasonDestinationChanged {
 		m.closeRequest(c, f)
@@ -147,6 +150,7 @@ func (m *Model) refuse(c core.Call, f core.Facts, verdict check) {
 	m.stop(c, core.OutcomeFailed, core.Event{Reason: verdict.reason, Record: verdict.record, Related: verdict.related})
 }
 
+// decide runs the entry checks and acts on their verdict.
 func (m *Model) decide(c core.Call, f core.Facts, found []core.Sighting) {
 	verdict := m.verdict(c, f, found)
 	switch {
@@ -163,6 +167,7 @@ func (m *Model) decide(c core.Call, f core.Facts, found []core.Sighting) {
 	}
 }
 
+// attempt records a new call and decides on it.
 func (m *Model) attempt(cmd core.Command) {
 	c := core.Call{ID: cmd.Call, Origin: cmd.Origin, Terms: cmd.Facts.Terms, Patience: m.after(cmd.Facts.Wait)}
 	m.emitFor(c, core.Event{Kind: core.Attempted})

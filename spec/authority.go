@@ -7,17 +7,20 @@ import (
 	"github.com/interlock-gate/interlock/core"
 )
 
+// revoked reports whether an operator has taken the role from the principal.
 func (m *Model) revoked(who core.Principal, role core.Role) bool {
 	return slices.Contains(m.s.Overrides, core.Override{Grant: core.Grant{Principal: who, Role: role}})
 }
 
+// holds reports whether the principal has the role: from an operator, or from the policy and not revoked since.
 func (m *Model) holds(policy core.PolicyName, who core.Principal, role core.Role) bool {
 	g := core.Grant{Principal: who, Role: role}
 	return slices.Contains(m.s.Overrides, core.Override{Grant: g, Held: true}) ||
 		slices.Contains(m.s.Seeds, core.Seed{Policy: policy, Grant: g}) && !m.revoked(who, role)
 }
 
-// missingRoles returns each of a call's two lists of roles of which its caller holds none.
+// missingRoles looks at a call's two lists of roles, the tool's and the case's. It returns the roles of each list
+// of which the caller holds none.
 func (m *Model) missingRoles(o core.Origin, t core.Terms) (missing []core.Role) {
 	for _, roles := range [][]core.Role{t.Roles, t.CaseRoles} {
 		if len(filter(roles, func(r core.Role) bool { return m.holds(cmp.Or(t.Edition, o.Policy), o.Principal, r) })) == 0 {
@@ -35,6 +38,7 @@ func toolNames(o core.Origin) []core.ToolID {
 	return []core.ToolID{o.Tool}
 }
 
+// checkAccess is the first entry check: the gate, the tool and the caller.
 func (m *Model) checkAccess(c core.Call, f core.Facts) check {
 	streak, _ := find(m.s.Streaks, streakOf(c.Origin))
 	return cmp.Or(
@@ -80,6 +84,7 @@ func (m *Model) tally(c core.Call, cmd core.Command) {
 	}
 }
 
+// scope returns the run that a limit counts in, or "" for a limit on all of a principal's runs.
 func scope(c core.Call, l core.Limit) core.RunID {
 	if l.PerRun {
 		return c.Origin.Run
@@ -136,6 +141,7 @@ func (m *Model) recount(c core.Call) {
 	}
 }
 
+// onward returns the steps that leave the run's present stage.
 func (m *Model) onward(run core.RunID, steps []core.Edge) []core.Edge {
 	walk, _ := find(m.s.Walks, func(w core.Walk) bool { return w.Run == run })
 	return filter(steps, func(e core.Edge) bool { return e.From == walk.Stage })
@@ -150,6 +156,7 @@ func (m *Model) stepping(run core.RunID) []core.CallID {
 	})
 }
 
+// checkWorkflow requires a step from the run's stage, and for a write that no other write's step is pending.
 func (m *Model) checkWorkflow(c core.Call, f core.Facts) check {
 	pending := m.stepping(c.Origin.Run)
 	switch {
@@ -163,6 +170,7 @@ func (m *Model) checkWorkflow(c core.Call, f core.Facts) check {
 	return pass
 }
 
+// takeStep moves the run along the call's edge. A read takes no step while a write's is pending.
 func (m *Model) takeStep(c core.Call) {
 	run := c.Origin.Run
 	edges := m.onward(run, c.Terms.Steps)

@@ -15,6 +15,7 @@ func askedBy(c core.Call, f core.Facts) func(core.Request) bool {
 	}
 }
 
+// versions returns the versions of the records that the call cites.
 func (m *Model) versions(c core.Call, f core.Facts) []core.Sighting {
 	return sightings(m.matched(c, f, f.Needs))
 }
@@ -25,7 +26,7 @@ func (m *Model) standing(c core.Call, f core.Facts) (core.Request, bool) {
 	return r, asked && slices.Equal(r.Versions, m.versions(c, f))
 }
 
-// unfit says why who cannot approve, and nothing if they can.
+// unfit says why a person cannot approve, or returns "" if they can.
 func (m *Model) unfit(o core.Origin, edition core.PolicyName, confirm bool, role core.Role, who core.Principal) core.Reason {
 	switch {
 	case who == "" || role == "" || !m.holds(cmp.Or(edition, o.Policy), who, role):
@@ -36,6 +37,7 @@ func (m *Model) unfit(o core.Origin, edition core.PolicyName, confirm bool, role
 	return ""
 }
 
+// wanting says which consent the call still lacks.
 func (m *Model) wanting(c core.Call, f core.Facts, consent core.Consent) check {
 	return cmp.Or(
 		unless(f.Confirm && !consent.Confirmed, core.ReasonConfirmation),
@@ -43,7 +45,7 @@ func (m *Model) wanting(c core.Call, f core.Facts, consent core.Consent) check {
 	)
 }
 
-// consentOf leaves a call that was sent before the consent that it was sent on.
+// consentOf returns the consent that applies to c. A call that has already been sent keeps the consent that it was sent with.
 func (m *Model) consentOf(c core.Call, f core.Facts) core.Consent {
 	if r, stands := m.standing(c, f); stands && !c.Sent {
 		return r.Consent
@@ -51,6 +53,7 @@ func (m *Model) consentOf(c core.Call, f core.Facts) core.Consent {
 	return c.Consent
 }
 
+// checkDestination refuses a call that would go elsewhere than people were shown, or than it was first sent.
 func (m *Model) checkDestination(c core.Call, f core.Facts) check {
 	r, asked := find(m.s.Requests, askedBy(c, f))
 	return unless(asked && r.Destination != f.Terms.Destination || c.Sent && c.Terms.Destination != f.Terms.Destination,
@@ -96,7 +99,7 @@ func (m *Model) requestFor(c core.Call, f core.Facts) core.Request {
 	return r
 }
 
-// barred says why cmd.By cannot answer request r, and nothing if they can.
+// barred says why cmd.By cannot answer the request, or returns "" if they can.
 func (m *Model) barred(r core.Request, cmd core.Command) core.Reason {
 	person := cmd.By != "" && cmd.By == r.Origin.Person
 	switch {
@@ -108,6 +111,7 @@ func (m *Model) barred(r core.Request, cmd core.Command) core.Reason {
 	return m.unfit(r.Origin, r.Edition, r.Confirm, r.Approve, cmd.By)
 }
 
+// respond takes a person's confirmation, approval or rejection.
 func (m *Model) respond(cmd core.Command) {
 	i := slices.IndexFunc(m.s.Requests, func(r core.Request) bool { return slices.Contains(r.Calls, cmd.Call) && !r.Rejected })
 	if i < 0 {

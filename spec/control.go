@@ -26,12 +26,14 @@ func (m *Model) sweep(e core.Event, reaches func(core.Call) bool, aborted, refus
 	}
 }
 
+// override records an operator's word on a grant, in place of any earlier one.
 func (m *Model) override(cmd core.Command, held bool) {
 	g := core.Grant{Principal: cmd.Origin.Principal, Role: cmd.Role}
 	remove(&m.s.Overrides, func(o core.Override) bool { return o.Grant == g })
 	m.s.Overrides = append(m.s.Overrides, core.Override{Grant: g, Held: held})
 }
 
+// revoke takes a role away, and stops the calls that have no other to stand on.
 func (m *Model) revoke(cmd core.Command) {
 	m.override(cmd, false)
 	m.sweep(act(core.Revoked, cmd), func(c core.Call) bool {
@@ -62,7 +64,7 @@ func (m *Model) cancel(c core.Call, cmd core.Command) {
 	}
 }
 
-// closeRun leaves only a run's ended calls and its requests behind.
+// closeRun stops a run's calls and drops its state. Only its ended calls and its requests stay.
 func (m *Model) closeRun(cmd core.Command) {
 	run := cmd.Origin.Run
 	m.sweep(act(core.Closed, cmd), func(c core.Call) bool { return c.Origin.Run == run },
@@ -78,7 +80,7 @@ func (m *Model) closeRun(cmd core.Command) {
 	remove(&m.s.Charges, func(x core.Charge) bool { return x.Run != "" && x.Run == run })
 }
 
-// obstacle says why c's records cannot take its compensation now, and nothing if they can.
+// obstacle says why c's records cannot take its compensation now, or returns "" if they can.
 func (m *Model) obstacle(c core.Call, force bool) core.Reason {
 	if w, held := find(m.s.Calls, func(w core.Call) bool { return holding(w) && overlap(w.Writes, c.Writes) }); held {
 		return heldBy(w)
@@ -86,6 +88,7 @@ func (m *Model) obstacle(c core.Call, force bool) core.Reason {
 	return unless(c.Rewritten && !force, core.ReasonRewritten).reason
 }
 
+// compensate takes an operator's request to make up for a call that has executed.
 func (m *Model) compensate(c core.Call, cmd core.Command) {
 	why := cmp.Or(
 		unless(!c.Terms.Compensable || c.Target != core.TargetExecuted, core.ReasonNotCompensable).reason,
@@ -104,6 +107,7 @@ func (m *Model) compensate(c core.Call, cmd core.Command) {
 	m.emitFor(c, core.Event{Kind: core.Compensation, Related: c.ID, Result: core.ResultRequested, By: cmd.By})
 }
 
+// unsent withdraws a request for compensation, so that it can be made again.
 func (m *Model) unsent(c core.Call, reason core.Reason) {
 	c.Undo = ""
 	m.keep(c)

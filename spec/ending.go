@@ -2,6 +2,7 @@ package spec
 
 import "github.com/interlock-gate/interlock/core"
 
+// targetOf returns what a reply proves of the target.
 func targetOf(reply core.Reply) core.Target {
 	switch reply {
 	case core.ReplyExecuted:
@@ -25,6 +26,7 @@ func (m *Model) keep(c core.Call) {
 	}
 }
 
+// resultOf returns how a compensation has ended, by what is known of its target.
 func resultOf(c core.Call) core.Result {
 	switch {
 	case c.Target == core.TargetExecuted:
@@ -54,8 +56,8 @@ func (m *Model) report(c core.Call) {
 
 func repeated(c core.Call) bool { return c.Continued || c.Continues != 0 }
 
-// disown sees to it that of a call and its continuations, which have one effect,
-// only the first that is known to have executed can be compensated.
+// disown follows news that c executed. A call and its continuations have one effect between them, so only the first
+// that is known to have executed can be compensated.
 func (m *Model) disown(c core.Call) {
 	for i, w := range m.s.Calls {
 		if repeated(w) && w.Target != core.TargetExecuted &&
@@ -80,6 +82,7 @@ func (m *Model) conclude(old, c core.Call, e core.Event) {
 	m.report(c)
 }
 
+// lift frees the records of a call in doubt, once its target can no longer act.
 func (m *Model) lift(id core.CallID) {
 	if c, known := m.call(id); known && blocks(c) && c.Lifts != 0 && m.s.Now >= c.Lifts {
 		m.cross(c)
@@ -89,6 +92,7 @@ func (m *Model) lift(id core.CallID) {
 	}
 }
 
+// end ends a call that was sent.
 func (m *Model) end(old core.Call, outcome core.Outcome, target core.Target, answered bool, e core.Event) {
 	c := old
 	c.Phase = core.PhaseEnded
@@ -115,6 +119,7 @@ func (m *Model) stop(c core.Call, outcome core.Outcome, why core.Event) {
 	m.emitFor(c, why)
 }
 
+// learn records news of an ended call's target. old is the call before the news, and c after it.
 func (m *Model) learn(old, c core.Call, e core.Event) {
 	e.Kind = core.Settled
 	m.conclude(old, c, e)
@@ -130,7 +135,8 @@ func (m *Model) sameInDoubt(c core.Call, fingerprint core.Digest) []core.Call {
 	})
 }
 
-// settleOriginals rests on the target dropping duplicates.
+// settleOriginals follows a continuation that executed. The target drops duplicates, so the calls that it continues
+// have had their effect too.
 func (m *Model) settleOriginals(c core.Call) {
 	if c.Continues == 0 {
 		return
@@ -157,6 +163,7 @@ func shown(c core.Call, cmd core.Command) []core.Sighting {
 	return filter(cmd.Found, absent)
 }
 
+// finish ends a running call with its target's answer, and issues handles for what that shows.
 func (m *Model) finish(c core.Call, cmd core.Command) {
 	found := shown(c, cmd)
 	m.observe(found)
@@ -189,8 +196,8 @@ func (m *Model) pause(c core.Call) {
 	m.emitFor(c, core.Event{Kind: core.Paused, Deadline: c.Deadline})
 }
 
-// late settles the target and leaves the outcome alone. If an operator had said
-// something else, what was read since cannot be trusted.
+// late takes an answer to a call that has ended. It settles the target, and leaves the outcome alone. If an
+// operator had said something else, what was read since cannot be trusted.
 func (m *Model) late(old core.Call, cmd core.Command) {
 	said := targetOf(cmd.Reply)
 	differs := old.Target != core.TargetUnknown && said != old.Target
@@ -207,6 +214,7 @@ func (m *Model) late(old core.Call, cmd core.Command) {
 	m.learn(old, c, core.Event{Contradicts: c.Contradicted})
 }
 
+// answer takes a target's reply, whatever phase the call is in.
 func (m *Model) answer(c core.Call, cmd core.Command) {
 	switch {
 	case c.Phase == core.PhaseRunning && cmd.Reply == core.ReplyInput:
@@ -220,6 +228,7 @@ func (m *Model) answer(c core.Call, cmd core.Command) {
 	}
 }
 
+// settle takes an operator's word on a target that is unknown.
 func (m *Model) settle(old core.Call, cmd core.Command) {
 	switch {
 	case cmd.Target != core.TargetExecuted && cmd.Target != core.TargetStopped:

@@ -21,6 +21,7 @@ func disagrees(x core.Sighting, others []core.Sighting) bool {
 	})
 }
 
+// void makes stale the valid handles on the sightings that match.
 func (m *Model) void(match func(core.Sighting) bool) {
 	for i, h := range m.s.Handles {
 		if h.Status == core.StatusValid && match(h.Evidence.Sighting) {
@@ -53,6 +54,7 @@ func (m *Model) cross(w core.Call) {
 	}
 }
 
+// holder returns another call that may still act on the record.
 func (m *Model) holder(c core.Call, record core.Record) (core.Call, bool) {
 	return find(m.s.Calls, func(w core.Call) bool {
 		return w.ID != c.ID && holding(w) && slices.Contains(w.Writes, record)
@@ -65,6 +67,7 @@ func (m *Model) undisturbed(c core.Call, x core.Sighting) bool {
 	return !slices.Contains(c.Crossed, x.Record) && !held && !disagrees(x, c.Seen)
 }
 
+// attested numbers the sightings of an answer, and leaves out those of records that do not exist.
 func attested(c core.Call, found []core.Sighting) []core.Evidence {
 	var all []core.Evidence
 	for i, x := range found {
@@ -88,6 +91,7 @@ func (m *Model) offered(f core.Facts) []core.HandleState {
 	return filter(m.s.Handles, func(h core.HandleState) bool { return slices.Contains(f.Offered, h.Evidence.Handle) })
 }
 
+// candidates returns the run's handles on a need's record that the call may cite: any with receipts, else those that it offered.
 func (m *Model) candidates(c core.Call, f core.Facts, need core.Need) []core.HandleState {
 	pool := m.s.Handles
 	if !f.Receipts {
@@ -112,6 +116,7 @@ func (m *Model) basis(c core.Call, f core.Facts, need core.Need) (core.Evidence,
 	return h.Evidence, ok
 }
 
+// matched returns the basis of each of the needs that has one.
 func (m *Model) matched(c core.Call, f core.Facts, needs []core.Need) []core.Evidence {
 	var all []core.Evidence
 	for _, need := range needs {
@@ -170,7 +175,8 @@ func (m *Model) checkFree(c core.Call, record core.Record) check {
 
 func rechecked(c core.Call) bool { return c.Phase == core.PhaseChecking }
 
-// checkNeed takes in found what the recheck saw. One that failed saw nothing.
+// checkNeed requires a basis for one need, and after a recheck that it still holds. found is what the recheck saw;
+// one that failed saw nothing.
 func (m *Model) checkNeed(c core.Call, f core.Facts, found []core.Sighting, need core.Need) check {
 	basis, based := m.basis(c, f, need)
 	lack := check{reason: m.lack(c, f, need), record: need.Record}
@@ -194,6 +200,7 @@ func (m *Model) checkNeed(c core.Call, f core.Facts, found []core.Sighting, need
 	return failed
 }
 
+// checkEvidence requires that no other write holds the call's records, and that each has a basis.
 func (m *Model) checkEvidence(c core.Call, f core.Facts, found []core.Sighting) check {
 	return cmp.Or(
 		firstOf(f.Needs, func(n core.Need) check { return m.checkFree(c, n.Record) }),

@@ -72,6 +72,7 @@ func forgettable(c core.Call) bool {
 	return !live(c) && !blocks(c) && !pending && c.Undo != core.UndoRequested
 }
 
+// age gives one call the event that the passing of time has in store for it, if there is one.
 func (m *Model) age(id core.CallID) {
 	c, _ := m.call(id)
 	switch {
@@ -84,6 +85,7 @@ func (m *Model) age(id core.CallID) {
 	}
 }
 
+// overdue ends a live call whose deadline has come.
 func (m *Model) overdue(c core.Call) {
 	switch {
 	case m.s.Now < c.Deadline:
@@ -169,6 +171,7 @@ func (m *Model) onCall(cmd core.Command, rule func(core.Call, core.Command)) {
 	rule(c, cmd)
 }
 
+// start takes a policy's first grants. A reload moves live calls and open requests to the new edition.
 func (m *Model) start(cmd core.Command) {
 	names := []core.PolicyName{cmd.Origin.Policy}
 	if cmd.Edition != "" {

@@ -78,6 +78,8 @@ func (r *Replay) Step(cmd core.Command) []core.Event {
 	return events
 }
 
+// bringIn puts into the model all that the command could touch: the calls, handles and runs that it names, and
+// those that the open calls name.
 func (r *Replay) bringIn(cmd core.Command) {
 	r.takeCall(cmd.Call)
 	r.takeCall(cmd.Of)
@@ -138,6 +140,7 @@ func (r *Replay) bringIn(cmd core.Command) {
 	}
 }
 
+// takeLifting brings in the calls in doubt whose "acts_within" has run out.
 func (r *Replay) takeLifting(now core.Time) {
 	if now < r.nextLift {
 		return
@@ -177,6 +180,7 @@ func (r *Replay) takeRun(run core.RunID) {
 	}
 }
 
+// setAside takes out of the model all that no step can touch without naming it.
 func (r *Replay) setAside() {
 	s := &r.model.s
 	for _, h := range s.Handles {

@@ -30,7 +30,7 @@ func find[T any](all []T, match func(T) bool) (x T, ok bool) {
 
 func remove[T any](set *[]T, match func(T) bool) { *set = slices.DeleteFunc(*set, match) }
 
-// union leaves the memory of its arguments alone.
+// union returns the set with more members. It never writes to the memory of its arguments.
 func union[T comparable](set []T, more ...T) []T {
 	set = slices.Clip(set)
 	for _, x := range more {
@@ -122,6 +122,7 @@ type check struct {
 
 var pass check
 
+// unless returns a check that fails for this reason if bad holds, and otherwise passes.
 func unless(bad bool, reason core.Reason) check {
 	if bad {
 		return check{reason: reason}
@@ -129,6 +130,7 @@ func unless(bad bool, reason core.Reason) check {
 	return pass
 }
 
+// firstOf returns the first failure of a test over all items.
 func firstOf[T any](all []T, test func(T) check) check {
 	for _, x := range all {
 		if result := test(x); result != pass {

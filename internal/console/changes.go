@@ -38,9 +38,10 @@ type watch struct {
 	rejections []history.Deed
 }
 
+// watches holds the watch of each open request.
 type watches map[core.CallID]*watch
 
-// catchUp has all watches see the events up to the head, in one pass.
+// catchUp shows all watches the events up to the ledger's head, in one pass.
 func (all watches) catchUp(ctx context.Context, ledger *trace.Ledger) error {
 	reader, err := trace.OpenReader(ledger.Location())
 	if err != nil {
@@ -114,14 +115,14 @@ func (all watches) see(step *trace.Step, view func(func(*trace.Tx))) {
 // rejected keeps the last three rejections of requests like the watched one.
 func (w *watch) rejected(d history.Deed, records []core.Record) {
 	r := &w.request
-	alike := slices.ContainsFunc(records, func(x core.Record) bool { return slices.Contains(r.Writes, x) }) ||
-		r.Writes == nil && d.Principal == r.Principal
-	if d.Tool == r.Tool && alike {
+	sameRecord := slices.ContainsFunc(records, func(x core.Record) bool { return slices.Contains(r.Writes, x) })
+	sameAgent := r.Writes == nil && d.Principal == r.Principal
+	if d.Tool == r.Tool && (sameRecord || sameAgent) {
 		w.rejections = append(w.rejections[max(0, len(w.rejections)-2):], d)
 	}
 }
 
-// read keeps, of each record, the last read if that found another version.
+// read keeps the last read of each of the request's records, if that read found another version.
 func (w *watch) read(step *trace.Step, asRead func(core.Handle) value.Raw) {
 	for _, found := range step.Command.Found {
 		i := slices.IndexFunc(w.request.Versions, func(x core.Sighting) bool {
@@ -151,7 +152,7 @@ func (w *watch) read(step *trace.Step, asRead func(core.Handle) value.Raw) {
 	}
 }
 
-// sent keeps the writes on its records, until they are known to have stopped.
+// sent keeps the writes on the request's records, until they are known to have stopped.
 func (w *watch) sent(step, began *trace.Step) {
 	const most = 20
 	last := &step.Events[len(step.Events)-1]

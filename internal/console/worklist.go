@@ -88,7 +88,8 @@ func (l *Worklist) follow(ctx context.Context, items []Item, complete bool) erro
 	return err
 }
 
-// Check returns *Denied if the order says what was shown, and a call that it names is no longer so.
+// Check sees to it that a person acts on what they saw. It returns *operator.Denied if the order says what was
+// shown, and a call that it names has changed since.
 func (l *Worklist) Check(ctx context.Context, op core.Op, o operator.Order) error {
 	if o.Shown == nil {
 		return nil
@@ -108,7 +109,7 @@ func (l *Worklist) Check(ctx context.Context, op core.Op, o operator.Order) erro
 	return err
 }
 
-// shown returns the present Shown of what an act can apply to, by the call's name.
+// shown returns the present digest of each call that the act can apply to, by the call's name.
 func (l *Worklist) shown(ctx context.Context, op core.Op, name string) (map[string]string, error) {
 	var id core.CallID
 	if op == core.OpCompensate && id.UnmarshalText([]byte(name)) == nil {

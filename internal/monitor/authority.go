@@ -61,7 +61,8 @@ func (a *authority) lacks(o Origin, f *Facts) (roles []string) {
 	return roles
 }
 
-// Shadow mode lifts the policy's rules, and none of an operator's acts.
+// checkedAtDispatch looks for a call that is sent although it is forbidden. Shadow mode lifts the policy's rules,
+// and none of an operator's acts.
 func checkedAtDispatch(m *Monitor, v *verdict, e *Event, c *call) {
 	if e.Kind != "dispatched" || m.compensates(e) {
 		return
@@ -84,6 +85,7 @@ func checkedAtDispatch(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
+// revokedRunsNothing looks for a call that goes on after its caller has lost the role for it.
 func revokedRunsNothing(m *Monitor, v *verdict, e *Event, _ *call) {
 	if e.Kind != "revoked" {
 		return

@@ -162,6 +162,7 @@ func (m *Monitor) note(e *Event, c *call) {
 	}
 }
 
+// noteDispatch starts to follow a call that has been sent, as a new write, a continuation or a compensation.
 func (m *Monitor) noteDispatch(e *Event, c *call) {
 	f, first := &m.step.Input.Facts, m.calls[e.Related]
 	if !c.sent() && onItsOwn(e) {

@@ -60,6 +60,7 @@ func (rs requests) sweep(now int64) (left int) {
 // A call that is sent again, as a continuation or after a pause, has had its consent.
 func asks(e *Event, c *call) bool { return onItsOwn(e) && !c.sent() }
 
+// secondPerson looks for a call that is sent without the approval that it needs.
 func secondPerson(m *Monitor, v *verdict, e *Event, c *call) {
 	f := &m.step.Input.Facts
 	if !asks(e, c) || f.Approve == "" {
@@ -74,6 +75,7 @@ func secondPerson(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
+// approvalBinds looks for a call that is sent on consent to something else, or on consent that was used before.
 func approvalBinds(m *Monitor, v *verdict, e *Event, c *call) {
 	f := &m.step.Input.Facts
 	if !asks(e, c) || !f.Confirm && f.Approve == "" {

@@ -2,7 +2,9 @@ package monitor
 
 import "slices"
 
-// An operator's settlement is taken as true. If the target then says otherwise, the ledger must say that too.
+// stoppedMeansStopped looks for a call that is recorded as having done nothing, without a word from its target or
+// an operator. An operator's settlement is taken as true. If the target then says otherwise, the ledger must say
+// that too.
 func stoppedMeansStopped(m *Monitor, v *verdict, e *Event, c *call) {
 	switch {
 	case e.Kind == "dispatched" && c.outcome != "":
@@ -23,6 +25,7 @@ func stoppedMeansStopped(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
+// lateIsNeverSuccess looks for a second outcome, and for a success that the target did not report in time.
 func lateIsNeverSuccess(m *Monitor, v *verdict, e *Event, c *call) {
 	if e.Outcome == "" && e.Kind != "settled" {
 		return
@@ -38,6 +41,7 @@ func lateIsNeverSuccess(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
+// compensationHonest looks for a compensation that is sent twice, is sent for what did not happen, or is wrongly acknowledged.
 func compensationHonest(m *Monitor, v *verdict, e *Event, c *call) {
 	switch first := m.calls[e.Related]; {
 	case e.Result == "acknowledged":
@@ -56,6 +60,7 @@ func compensationHonest(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
+// everyAttemptRecorded looks for an attempt without its decision, and for a decision without its attempt.
 func everyAttemptRecorded(m *Monitor, v *verdict, e *Event, c *call) {
 	decides := func(e Event) bool {
 		return e.Kind == "refused" || e.Kind == "held" || e.Kind == "rechecking" || e.Kind == "dispatched"

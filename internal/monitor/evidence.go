@@ -29,6 +29,7 @@ func (m *Monitor) citations(e *Event) iter.Seq2[Need, *read] {
 	}
 }
 
+// behind returns the read for a need, if the dispatch lists that read's handle.
 func (m *Monitor) behind(e *Event, n Need) *read {
 	if !slices.ContainsFunc(e.Evidence, func(x Evidence) bool { return x.Handle == n.From }) {
 		return nil
@@ -54,6 +55,7 @@ func (m *Monitor) shown(c *call, x Evidence) bool {
 	return in.Reply == "executed" && place >= 0 && place < len(in.Found) && in.Found[place] == x.Sighting
 }
 
+// evidenceBeforeWrite looks for a handle that no answer supports, and for a dispatch that no read does.
 func evidenceBeforeWrite(m *Monitor, v *verdict, e *Event, c *call) {
 	if e.Kind == "ended" {
 		for _, x := range e.Evidence {
@@ -74,6 +76,7 @@ func evidenceBeforeWrite(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
+// rightRecord looks for a dispatch that rests on a read of another record.
 func rightRecord(m *Monitor, v *verdict, e *Event, c *call) {
 	for n, r := range m.citations(e) {
 		if !enforced(e) || m.creates(c, n) {
@@ -86,6 +89,7 @@ func rightRecord(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
+// sameRun looks for a dispatch that rests on another run's read.
 func sameRun(m *Monitor, v *verdict, e *Event, c *call) {
 	for _, r := range m.citations(e) {
 		v.cases++
@@ -95,6 +99,7 @@ func sameRun(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
+// singleUse looks for a handle that admits a second write. Only a continuation may share one, since its target drops duplicates.
 func singleUse(m *Monitor, v *verdict, e *Event, c *call) {
 	for n, r := range m.citations(e) {
 		if !n.Write || r.saw.Record != n.Record {

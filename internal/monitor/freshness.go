@@ -30,6 +30,7 @@ func (m *Monitor) history(r Record) *history {
 	return h
 }
 
+// touch notes that a write on the record began or finished.
 func (h *history) touch(c *call, seq int64) {
 	if h.touches[0].call != c.id {
 		h.touches[1] = h.touches[0]
@@ -37,6 +38,7 @@ func (h *history) touch(c *call, seq int64) {
 	h.touches[0].call, h.touches[0].seq = c.id, seq
 }
 
+// hold notes that a write may now change its records.
 func (m *Monitor) hold(c *call) {
 	for _, r := range c.writes {
 		if h := m.history(r); !slices.Contains(h.writing, c) {
@@ -46,6 +48,7 @@ func (m *Monitor) hold(c *call) {
 	}
 }
 
+// release notes that a write can no longer change its records.
 func (m *Monitor) release(c *call) {
 	for _, r := range c.writes {
 		if h := m.records[r]; h != nil && slices.Contains(h.writing, c) {
@@ -79,6 +82,7 @@ func (m *Monitor) rechecks(c *call) bool {
 	return m.applies && in.Op == "proceed" && in.Call == c.id && c.news == "rechecking"
 }
 
+// see notes that an answer showed the record at a version, or absent.
 func (h *history) see(x Sighting, seq int64) {
 	if x.Version == "" {
 		h.absent = seq
@@ -95,8 +99,8 @@ func (h *history) see(x Sighting, seq int64) {
 	h.versions[x.Source] = versionSeen{x.Version, seq, was.other}
 }
 
-// changedSince says what has outdated sighting x, which call `by` took after the
-// event `since`. It returns nothing if the ledger shows nothing.
+// changedSince says what has outdated a sighting, or returns "" if the ledger shows nothing. by is the call that
+// took the sighting, and since the event after which it did.
 func (m *Monitor) changedSince(x Sighting, by, since int64) string {
 	h := m.records[x.Record]
 	if h == nil {
@@ -127,6 +131,7 @@ func outdates(y, x Sighting) bool {
 	return y.Record == x.Record && y.Version != x.Version && (y.Source == x.Source || y.Version == "" || x.Version == "")
 }
 
+// noStaleWrite looks for a dispatch on a read that the ledger shows to be out of date.
 func noStaleWrite(m *Monitor, v *verdict, e *Event, c *call) {
 	if !onItsOwn(e) {
 		return

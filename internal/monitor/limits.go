@@ -66,6 +66,7 @@ func (c *call) recount() {
 	}
 }
 
+// withinLimits looks for a dispatch that takes a total past its limit.
 func withinLimits(m *Monitor, v *verdict, e *Event, c *call) {
 	if !onItsOwn(e) || c.sent() {
 		return

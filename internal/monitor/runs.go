@@ -21,6 +21,7 @@ func (r *run) onward(steps []Edge) []Edge {
 	return slices.DeleteFunc(slices.Clone(steps), func(e Edge) bool { return e.From != r.stage })
 }
 
+// noteRun follows what a run loses: a tool when it is masked, and all its state when it closes.
 func (m *Monitor) noteRun(e *Event, c *call) {
 	switch name := m.step.Input.Origin.Run; e.Kind {
 	case "masked":
@@ -67,6 +68,7 @@ func (m *Monitor) noteStep(e *Event, c *call) {
 	}
 }
 
+// workflowRespected looks for a dispatch that has no step from its run's stage, or that races another step.
 func workflowRespected(m *Monitor, v *verdict, e *Event, c *call) {
 	f := &m.step.Input.Facts
 	if !onItsOwn(e) || len(f.Steps) == 0 {
@@ -81,6 +83,7 @@ func workflowRespected(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
+// maskingRecorded looks for a refusal of a tool that no event took from the run.
 func maskingRecorded(m *Monitor, v *verdict, e *Event, c *call) {
 	if e.Reason != "tool_masked" {
 		return

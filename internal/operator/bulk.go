@@ -27,7 +27,7 @@ func (f Filter) selects(c history.Call) bool {
 		(f.Run == "" || f.Run == string(c.Run))
 }
 
-// subjects says which calls a filter chooses from, for the acts on calls that take one.
+// subjects says, for each act that takes a filter, which calls the filter chooses from.
 var subjects = map[core.Op]history.Which{core.OpSettle: {Unknown: true}, core.OpReject: {Pending: true}, core.OpCancel: {Running: true}}
 
 // InBulk reports whether an act takes lists, filters and dry runs.
@@ -51,58 +51,36 @@ type Done struct {
 
 // DoBulk carries out an order on several calls or runs. Its error may be a BadOrder or *Denied.
 func DoBulk(ledger *trace.Ledger, op core.Op, by core.Principal, o Order) (done Done, err error) {
-	names := o.Calls
-	if o.Call != "" {
-		names = append([]string{o.Call}, names...)
-	}
-	switch named := len(names)+len(o.Runs) > 0; {
-	case !InBulk(op):
-		_, err := o.Command(op, by)
+	if err := o.checkBulk(op, by); err != nil {
 		return done, BadOrder{err}
-	case named == (o.Where != Filter{}):
-		return done, BadOrder{fmt.Errorf("%s takes names or a filter: one of the two", op)}
-	case op == core.OpClose && (len(names) > 0 || o.Where.Tool != ""):
-		return done, BadOrder{errors.New("close takes runs, not calls or a tool")}
-	case op == core.OpClose:
+	}
+	if op == core.OpClose {
 		return closeRuns(ledger, by, o)
-	case len(o.Runs) > 0:
-		return done, BadOrder{fmt.Errorf("%s takes calls; a filter can name a run", op)}
-	}
-	command := func(name string) (core.Command, error) {
-		o.Call = name
-		return o.command(op, by)
-	}
-	if _, err := command("c1"); err != nil { // a faulty order is one even if it selects nothing
-		return done, BadOrder{err}
 	}
 	candidates, err := history.List(ledger, subjects[op])
 	if err != nil {
 		return done, err
 	}
-	for _, c := range candidates {
-		if o.Where != (Filter{}) && o.Where.selects(c) &&
-			(op != core.OpSettle || c.Target == core.TargetUnknown && c.State == core.PhaseEnded) {
-			names = append(names, c.ID.String())
-		}
-	}
+
 	var cmds []core.Command
 	chosen := map[core.CallID]bool{}
-	for _, name := range names {
-		cmd, err := command(name)
+	for _, name := range append(o.names(), o.filter(op, candidates)...) {
+		o.Call = name
+		cmd, err := o.command(op, by)
 		if err != nil {
 			return done, BadOrder{err}
 		}
 		if !chosen[cmd.Call] {
-			cmds, chosen[cmd.Call] = append(cmds, cmd), true
+			chosen[cmd.Call] = true
+			cmds = append(cmds, cmd)
 		}
 	}
 	candidates = slices.DeleteFunc(candidates, func(c history.Call) bool { return !chosen[c.ID] })
+
 	if o.DryRun {
 		if others := len(cmds) - len(candidates); others > 0 {
-			err = &Denied{
-				Reason:  core.ReasonUnknownCall,
-				Message: fmt.Sprintf("%d of the named calls are not among those that %s acts on", others, op),
-			}
+			message := fmt.Sprintf("%d of the named calls are not among those that %s acts on", others, op)
+			err = &Denied{Reason: core.ReasonUnknownCall, Message: message}
 		}
 		return Done{Calls: candidates}, err
 	}
@@ -111,4 +89,44 @@ func DoBulk(ledger *trace.Ledger, op core.Op, by core.Principal, o Order) (done 
 		done.Calls = candidates // a request is no call, so no event ends it
 	}
 	return done, err
+}
+
+// names returns the calls that the order names.
+func (o Order) names() []string {
+	if o.Call == "" {
+		return slices.Clone(o.Calls)
+	}
+	return append([]string{o.Call}, o.Calls...)
+}
+
+// checkBulk finds what is wrong with an order, even if it would select nothing.
+func (o Order) checkBulk(op core.Op, by core.Principal) (err error) {
+	named, filtered := len(o.names())+len(o.Runs) > 0, o.Where != Filter{}
+	switch {
+	case !InBulk(op):
+		_, err = o.Command(op, by)
+	case named == filtered:
+		err = fmt.Errorf("%s takes names or a filter: one of the two", op)
+	case op == core.OpClose && (len(o.names()) > 0 || o.Where.Tool != ""):
+		err = errors.New("close takes runs, not calls or a tool")
+	case op == core.OpClose:
+	case len(o.Runs) > 0:
+		err = fmt.Errorf("%s takes calls; a filter can name a run", op)
+	default:
+		o.Call = "c1" // any call will do to check the other operands
+		_, err = o.command(op, by)
+	}
+	return err
+}
+
+// filter returns the names of the candidates that the order's filter selects.
+func (o Order) filter(op core.Op, candidates []history.Call) (names []string) {
+	for _, c := range candidates {
+		// The list of unknown calls also has contradicted ones, which cannot be settled.
+		applies := op != core.OpSettle || c.Target == core.TargetUnknown && c.State == core.PhaseEnded
+		if o.Where != (Filter{}) && o.Where.selects(c) && applies {
+			names = append(names, c.ID.String())
+		}
+	}
+	return names
 }

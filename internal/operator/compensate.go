@@ -14,7 +14,7 @@ import (
 // claimWait is how long a compensation waits for a gate.
 const claimWait = 10 * time.Second
 
-// Listen subscribes to a ledger's committed steps.
+// Listen subscribes to a ledger's committed steps, and returns a function that ends the subscription.
 type Listen func(listener func(trace.Step)) (stop func())
 
 // compensate requests a compensation, and waits until a gate has sent it and it
@@ -51,6 +51,7 @@ func compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd co
 	return history.Call{}, err
 }
 
+// compensated turns the event that ends a compensation into the compensating call, or into the reason why it failed.
 func compensated(cmd core.Command, e core.Event) (history.Call, error) {
 	if e.Result == core.ResultUnsent {
 		return history.Call{}, Deny(cmd, e.Reason, core.Call{})

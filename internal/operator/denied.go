@@ -7,7 +7,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
-// Deny puts in words why an act on a call did not apply.
+// Deny puts into words why core denied an act on a call.
 func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
 	d, by := &Denied{Reason: reason}, value.Word(cmd.By)
 	say := func(format string, args ...any) { d.Message = fmt.Sprintf(format, args...) }

@@ -42,6 +42,7 @@ func (o Order) Command(op core.Op, by core.Principal) (core.Command, error) {
 	return o.command(op, by)
 }
 
+// command checks the operands of an act on at most one call, and returns core's command for it.
 func (o Order) command(op core.Op, by core.Principal) (core.Command, error) {
 	cmd := core.Command{Op: op, By: by}
 	switch op {
@@ -98,7 +99,7 @@ func Do(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Comma
 	return []history.Call{made}, err
 }
 
-// Follow is the Listen of a ledger that no engine watches.
+// Follow returns a Listen for a ledger that no engine watches.
 func Follow(ledger *trace.Ledger) Listen {
 	var listeners sync.Map
 	ledger.Watch(func(step trace.Step) {

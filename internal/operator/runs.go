@@ -21,6 +21,7 @@ type Run struct {
 	Handles   int             `json:"handles"`
 }
 
+// openRuns lists the runs of which core's state holds anything.
 func openRuns(view core.View) map[core.RunID]*Run {
 	runs := map[core.RunID]*Run{}
 	run := func(id core.RunID) *Run {
