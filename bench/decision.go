@@ -99,6 +99,7 @@ func admissions(r refund) time.Duration {
 	return took / (batches * batch)
 }
 
+// decisions times one decision of Interlock and of each peer. It first checks that they all apply the same rule.
 func decisions() {
 	allowed := refund{"agent", "store_credit", "settled", 20, 50}
 	unsettled := refund{"agent", "store_credit", "pending", 20, 50}

@@ -39,6 +39,7 @@ func newDelayLine(server string) *delayLine {
 	return d
 }
 
+// carry passes bytes between the gate and the database. It holds back each answer by the delay, and counts round trips.
 func (d *delayLine) carry(gate, database net.Conn) {
 	type packet struct {
 		data []byte
@@ -143,6 +144,7 @@ func spacing(workers int, do func(worker int)) time.Duration {
 	return time.Since(start) / time.Duration(calls.Load())
 }
 
+// atADistance measures `serve` on a PostgreSQL that is 2 ms away.
 func (b bench) atADistance() {
 	const delay, width = 2 * time.Millisecond, 48
 	server := os.Getenv("INTERLOCK_TEST_POSTGRES")

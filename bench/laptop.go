@@ -19,6 +19,7 @@ func processorTime(proxies []*client) (sum time.Duration) {
 	return sum
 }
 
+// manyProxies measures 30 proxies on one SQLite ledger, first idle and then all writing.
 func (b bench) manyProxies() {
 	const count, rest = 30, 10 * time.Second
 	var proxies []*client

@@ -49,6 +49,7 @@ func share(jobs int, do func(n int)) {
 	all.Wait()
 }
 
+// durableWrites compares writes through the gate, which share their syncs, with one fsync for each call.
 func (b bench) durableWrites() {
 	const ours, theirs = 20_000, 3000
 	g := b.open("durable")
@@ -116,6 +117,7 @@ func (b bench) run(out io.Writer, args ...string) (took time.Duration, peak floa
 	}
 }
 
+// longLedgers measures what should not depend on a ledger's length: starting, the console, the hooks and a verifier's memory.
 func (b bench) longLedgers() {
 	b.fill("10k", 10_000, true)
 	b.fill("100k", 100_000, true)
@@ -177,6 +179,7 @@ func (b bench) leaveInDoubt(state string) {
 	})
 }
 
+// replays compares a full `ledger verify` with a check of the signatures alone.
 func (b bench) replays() {
 	const events = 200_000
 	b.leaveInDoubt("doubts")

@@ -1,5 +1,5 @@
-// Command bench measures Interlock beside its peers, in one run, and prints the
-// table of docs/performance.md.
+// Command bench measures Interlock beside its peers, in one run, and prints the table of docs/measurements.md. It
+// is a module of its own, and `make bench` runs it.
 package main
 
 import (
@@ -90,8 +90,11 @@ func compareRates(measure string, ours time.Duration, name string, theirs time.D
 }
 
 func printRow(measure, ours, beside string, ratio float64, target string, met bool) {
-	fmt.Printf("| %s | %s | %s | %#.3g | %s | %s |\n",
-		measure, ours, beside, ratio, target, map[bool]string{true: "yes", false: "**no**"}[met])
+	verdict := "**no**"
+	if met {
+		verdict = "yes"
+	}
+	fmt.Printf("| %s | %s | %s | %#.3g | %s | %s |\n", measure, ours, beside, ratio, target, verdict)
 }
 
 func compare(measure string, ours time.Duration, name string, theirs time.Duration, limit float64) {

@@ -36,6 +36,7 @@ func (b bench) proxy(state string) *client {
 	return dial(exec.Command(b.interlock, "proxy", "--policy", b.path("policy.yaml"), "--state", b.path(state), "--", os.Args[0], "server"))
 }
 
+// ask sends one request, and returns its answer and how long that took.
 func (c *client) ask(method, params string) (answer []byte, took time.Duration) {
 	c.count++
 	request := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", c.count, method, params)
@@ -62,6 +63,7 @@ func (c *client) close() {
 
 var handlePattern = regexp.MustCompile(`ev_\w+`)
 
+// roundTrips times reads and writes through the proxy, beside a proxy that does nothing.
 func (b bench) roundTrips() {
 	const warmUp, each = 500, 2000
 	clients := []*client{b.proxy("trips"), dial(exec.Command(os.Args[0], "passthrough", b.path("journal")))}
@@ -100,6 +102,7 @@ func memory(pid int, name string) float64 {
 	return 1024 * must(strconv.ParseFloat(string(found[1]), 64))
 }
 
+// largeResults measures the time and the memory that a 10 MiB result takes.
 func (b bench) largeResults() {
 	const mib = 1 << 20
 	for _, kind := range []struct{ tool, words string }{{"blob", "passed on"}, {"get_charge", "as evidence"}} {

@@ -1,6 +1,8 @@
-// Package conformance produces the evidence that the specification keeps its
-// invariants, that the code follows the specification, and that these checks
-// can fail. docs/verification.md says what each link claims.
+// Package conformance is `make verify`. It produces the evidence that the specification keeps its invariants, that
+// the code follows the specification, and that these checks can fail.
+//
+// Each piece of evidence is a link: a method of session, with its machinery in a package under internal. The links
+// run side by side, and their results go into one report. docs/verification.md says what each claims.
 package conformance
 
 import (
@@ -153,6 +155,7 @@ func (s *session) runTogether(ctx context.Context, chosen func(link) bool) {
 	running.Wait()
 }
 
+// run runs one link, and returns its line of the report.
 func (s *session) run(ctx context.Context, l link) report.Link {
 	summary, err := l.check(s, ctx)
 	result := report.Link{Name: l.name, Claim: l.claim, Status: report.Passed, Summary: summary}
@@ -167,6 +170,7 @@ func (s *session) run(ctx context.Context, l link) report.Link {
 	return result
 }
 
+// conclude prints each link's result and writes the report. Its error joins those of the links that failed.
 func (s *session) conclude() error {
 	s.report.Seconds = int(time.Since(s.start).Seconds())
 	var faults []error

@@ -24,6 +24,7 @@ var releasedFaults = []struct{ name, file, right, wrong string }{
 	{"a write may name no record", "bind.go", "n.Write && len(ids) == 0", "false"},
 }
 
+// facts is the link that checks package facts: against a naive derivation, then with known faults put back, then with mutants.
 func (s *session) facts(ctx context.Context) (string, error) {
 	var tally derivation.Tally
 	if err := s.work(ctx, func() (err error) {
@@ -42,6 +43,7 @@ func (s *session) facts(ctx context.Context) (string, error) {
 		tally.Policies, tally.Answers, tally.Calls, tally.Admitted, len(releasedFaults), mutants), err
 }
 
+// findFault puts a known fault back into package facts, and fails unless the derivation's tests notice it.
 func (s *session) findFault(ctx context.Context, i int) error {
 	fault := releasedFaults[i]
 	file := filepath.Join(factsPackage, fault.file)
@@ -58,6 +60,7 @@ func (s *session) findFault(ctx context.Context, i int) error {
 	return errors.Join(err, r.Fault())
 }
 
+// factsMutants tries a sample of the mutants of package facts.
 func (s *session) factsMutants(ctx context.Context) (string, error) {
 	schema, err := mutant.Generate(filepath.Join(s.Root, factsPackage))
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/interlock-gate/interlock/trace"
 )
 
+// linearizability is the link that races clients against the real gate, and looks for an order that the model explains.
 func (s *session) linearizability(ctx context.Context) (string, error) {
 	var races []linear.Race
 	for _, seed := range seeds(s.Seed, s.effort(10)) {
@@ -37,11 +38,11 @@ func (s *session) linearizability(ctx context.Context) (string, error) {
 	var sum linear.Counts
 	var across int
 	for _, c := range s.report.Histories {
-		sum.Histories = sum.Histories + c.Histories
-		sum.Operations = sum.Operations + c.Operations
-		sum.Kills = sum.Kills + c.Kills
-		sum.Writes = sum.Writes + c.Writes
-		sum.Aborts = sum.Aborts + c.Aborts
+		sum.Histories += c.Histories
+		sum.Operations += c.Operations
+		sum.Kills += c.Kills
+		sum.Writes += c.Writes
+		sum.Aborts += c.Aborts
 		if c.Processes > 0 {
 			across += c.Histories
 		}

@@ -21,8 +21,8 @@ type ledger struct {
 	export    []byte
 }
 
-// writeLedgers serves two links. The first ledger is that of processes that
-// race, and of which one is killed.
+// writeLedgers has the real gate write the ledgers that two links check. The first is that of processes which race,
+// and of which one is killed.
 func (s *session) writeLedgers(ctx context.Context) (ledgers []ledger, err error) {
 	err = s.work(ctx, func() (err error) {
 		l := ledger{name: "racing processes", dir: filepath.Join(s.scratch, "traced")}
@@ -44,6 +44,8 @@ func (s *session) writeLedgers(ctx context.Context) (ledgers []ledger, err error
 	return ledgers, err
 }
 
+// monitors is the link that runs the monitors on real ledgers, which they must accept, and on those of broken
+// gates, which they must reject.
 func (s *session) monitors(ctx context.Context) (string, error) {
 	ledgers, err := s.ledgers()
 	if err != nil {
@@ -60,8 +62,8 @@ func (s *session) monitors(ctx context.Context) (string, error) {
 			return "", fmt.Errorf("the ledger of %s: %w", l.name, err)
 		}
 		for _, c := range summary.Invariants {
-			cases[c.Invariant] = cases[c.Invariant] + c.Cases
-			total = total + c.Cases
+			cases[c.Invariant] += c.Cases
+			total += c.Cases
 		}
 	}
 	for invariant, n := range cases {

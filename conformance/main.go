@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -54,7 +53,7 @@ func run(o options) (err error) {
 	if err != nil {
 		return err
 	}
-	debug.SetGCPercent(400) // the random runs make much short-lived garbage
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	return verify(ctx, o)

@@ -82,6 +82,7 @@ func (s *session) choose(all []mutant.Mutant, sample int) ([]mutant.Mutant, erro
 	return slices.DeleteFunc(all, func(m mutant.Mutant) bool { return !pattern.MatchString(m.Name) }), nil
 }
 
+// mutants is the link that breaks core and the runtime on purpose, and expects a test to fail each time.
 func (s *session) mutants(ctx context.Context) (string, error) {
 	ofRuntime, runtimeErr := s.runtimeMutants(ctx)
 	ofCore, coreErr := s.coreMutants(ctx)
@@ -148,6 +149,7 @@ func (s *session) runtimeMutants(ctx context.Context) ([]mutant.Result, error) {
 	return results, err
 }
 
+// try runs the killers on a sample of a schema's mutants. reasons explains those that are known to survive.
 func (s *session) try(
 	ctx context.Context, part string, schema *mutant.Schema, sample int, killers []mutant.Killer, reasons map[string]string,
 ) ([]mutant.Result, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/interlock-gate/interlock/tlaplus"
 )
 
+// proof is the link that has TLAPS check the proof, and fail to under each wrong design.
 func (s *session) proof(ctx context.Context) (string, error) {
 	prover, err := proof.Find(ctx)
 	if err != nil && s.Update {

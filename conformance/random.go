@@ -13,6 +13,7 @@ import (
 	"github.com/interlock-gate/interlock/fuzz"
 )
 
+// differential is the link that compares core with the model on random commands. A failure is saved as a test.
 func (s *session) differential(ctx context.Context) (string, error) {
 	var tally *differential.Tally
 	err := s.work(ctx, func() (err error) {

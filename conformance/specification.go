@@ -31,7 +31,8 @@ type explored struct {
 
 type searches []explored
 
-// exhaust serves two links: one search checks the invariants and prints the graph.
+// exhaust runs TLC's search of every configuration. Two links share it: one checks the invariants, and the other
+// replays the graph.
 func (s *session) exhaust(ctx context.Context) (searches, error) {
 	runner, err := s.tlc()
 	if err != nil {
@@ -52,6 +53,7 @@ func (s *session) exhaust(ctx context.Context) (searches, error) {
 	})
 }
 
+// invariants is the link that has TLC exhaust each configuration.
 func (s *session) invariants(ctx context.Context) (string, error) {
 	all, err := s.search()
 	for _, e := range all {
@@ -83,12 +85,13 @@ func (s *session) invariants(ctx context.Context) (string, error) {
 	s.report.Searches = append(s.report.Searches, more...)
 	var states, transitions int
 	for _, search := range s.report.Searches {
-		states = states + search.States
-		transitions = transitions + search.Examined
+		states += search.States
+		transitions += search.Examined
 	}
 	return fmt.Sprintf("%d configurations, %d states, %d transitions", len(s.report.Searches), states, transitions), err
 }
 
+// graph is the link that replays every step that TLC explored on core and on the model.
 func (s *session) graph(ctx context.Context) (string, error) {
 	all, err := s.search()
 	if err != nil {
@@ -113,7 +116,8 @@ func (s *session) graph(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%d edges between %d states of the gate, %d of them refusals", c.Edges, c.States, c.Refusals), err
 }
 
-// compareGraph compares contents, since compression may change with Go's version.
+// compareGraph checks that the committed graph is the one that TLC has just explored. It compares contents, since
+// compression may change with Go's version.
 func (s *session) compareGraph(builders []*graph.Builder) error {
 	fresh, err := graph.Union(builders...)
 	if err != nil {
@@ -139,6 +143,7 @@ func (s *session) compareGraph(builders []*graph.Builder) error {
 	return nil
 }
 
+// designs is the link that has TLC refute each wrong design, which shows that the invariants can fail.
 func (s *session) designs(ctx context.Context) (string, error) {
 	runner, err := s.tlc()
 	if err != nil {
@@ -163,8 +168,8 @@ func (s *session) designs(ctx context.Context) (string, error) {
 	return summary, err
 }
 
-// keepScript runs a counterexample on core and the model. Which of the shortest
-// TLC finds is up to TLC, so a committed script is not compared with it.
+// keepScript runs a counterexample on core and the model. TLC may find any of the shortest ones, so a committed
+// script is not compared with it.
 func (s *session) keepScript(r tlc.Refutation) error {
 	steps := r.Script()
 	if err := script.Run(steps); err != nil || !s.Update {
@@ -181,6 +186,7 @@ func writeScript(name string, steps []script.Step) error {
 	return os.WriteFile(name, []byte(text), 0o644)
 }
 
+// simulation is the link that has TLC walk at random through all hazards together, where it could not be exhaustive.
 func (s *session) simulation(ctx context.Context) (string, error) {
 	runner, err := s.tlc()
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 // SANY reads all of a module before TLC starts, so traces go to it in batches.
 const tracesInABatch = 24
 
+// traces is the link that has TLC accept real ledgers and random runs, and reject doctored ones.
 func (s *session) traces(ctx context.Context) (string, error) {
 	runner, err := s.tlc()
 	if err != nil {

@@ -34,6 +34,7 @@ func (s *session) planted(file, right, wrong string) (string, error) {
 	return strings.Replace(string(source), right, wrong, 1), err
 }
 
+// world is the link that runs the whole product on generated servers, and then with each safeguard taken out.
 func (s *session) world(ctx context.Context) (string, error) {
 	var binary string
 	err := s.work(ctx, func() (err error) {

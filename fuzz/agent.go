@@ -7,6 +7,7 @@ import (
 	"github.com/interlock-gate/interlock/core"
 )
 
+// attempt makes a new call: a repeat of an earlier one, a write if the run has a handle, or a read.
 func (g *Generator) attempt() core.Command {
 	cmd := core.Command{Op: core.OpAttempt, Call: g.newID(), Origin: origins[g.pick(g.scene.runs)]}
 	earlier, repeatable := recent(g, g.calls, func(c *call) bool {
@@ -151,6 +152,7 @@ func (g *Generator) advance(c *call) core.Command {
 	return cmd
 }
 
+// answer has a call's target answer, mostly with success.
 func (g *Generator) answer(c *call) core.Command {
 	cmd := core.Command{Op: core.OpAnswer, Call: c.id, Reply: core.ReplyExecuted}
 	effect := c.facts.Terms.Effect

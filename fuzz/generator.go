@@ -1,5 +1,8 @@
-// Package fuzz generates command sequences for the gate's rules, and runs the
-// repository's fuzz targets.
+// Package fuzz generates command sequences for the gate's rules, and runs the repository's fuzz targets.
+//
+// Commands that are drawn blindly are nearly all refused. So the [Generator] watches the events, and mostly does
+// what a real agent, target or operator would do next. The differential runs and the traces of `make verify` use
+// it.
 package fuzz
 
 import (
@@ -102,6 +105,7 @@ func (g *Generator) Next() core.Command {
 	return cmd
 }
 
+// choose draws the next command. An act that took something away is soon undone, so that the run does not stall.
 func (g *Generator) choose() core.Command {
 	if len(g.undo) > 0 && (g.last == 0 || g.oneIn(5)) {
 		cmd := g.undo[0]
@@ -151,6 +155,7 @@ func (g *Generator) Observe(events []core.Event) {
 	}
 }
 
+// noteHandles keeps the handles that an event issues, and marks those that it makes useless.
 func (g *Generator) noteHandles(e core.Event, ttl core.Span) {
 	for i, h := range g.handles {
 		written := func(n core.Need) bool { return n.Write && n.Record == h.Sighting.Record }

@@ -35,6 +35,7 @@ func (g *Generator) followUp(c *call) core.Command {
 	}
 }
 
+// claim has a gate send a compensation.
 func (g *Generator) claim(first *call) core.Command {
 	cmd := core.Command{Op: core.OpClaim, Call: g.newID(), Of: first.id, Origin: first.origin}
 	cmd.Origin.Tool, cmd.Origin.Principal = "undo", "boss"
@@ -48,6 +49,7 @@ func (g *Generator) claim(first *call) core.Command {
 	return cmd
 }
 
+// operate draws an operator's act, and plans the act that undoes it.
 func (g *Generator) operate() core.Command {
 	cmd := core.Command{By: "boss"}
 	restore := func(op core.Op) {

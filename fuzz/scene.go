@@ -43,6 +43,7 @@ type tool struct {
 	facts     core.Facts // with the needs' records left open
 }
 
+// newScene draws the tools of one run, and how often things go wrong in it.
 func (g *Generator) newScene() scene {
 	s := scene{
 		runs: oneOf(g, 1, 1, 2, 3, 5), records: oneOf(g, 1, 2, 2, 3),
@@ -67,6 +68,7 @@ func (g *Generator) newScene() scene {
 	return s
 }
 
+// anyTool draws the facts that reads and writes have in common.
 func (g *Generator) anyTool(workflow bool) core.Facts {
 	f := core.Facts{
 		Terms: core.Terms{
@@ -95,6 +97,7 @@ func (g *Generator) anyTool(workflow bool) core.Facts {
 	return f
 }
 
+// writeTool draws the facts of a write.
 func (g *Generator) writeTool(workflow bool) core.Facts {
 	f := g.anyTool(workflow)
 	f.Terms.Effect = true

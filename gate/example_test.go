@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/interlock-gate/interlock/gate"
 )
@@ -89,10 +90,12 @@ func ExampleRun_Call() {
 	gate.Wrap(g, "refund", refund)
 
 	_, _, err := g.Run(gate.Caller{}).Call(context.Background(), "refund", []byte(`{"charge_id": "C2", "amount": 5}`))
-	fmt.Println(err)
+	fmt.Println(strings.ReplaceAll(err.Error(), ". ", ".\n"))
 	// Output:
-	// invalid_state: refund needs evidence for charge C2. Call get_charge for C2 and pass its handle in "evidence".
-	// If you have, and it answered with another id, use that id here. If it found nothing, stop and tell the user.
+	// invalid_state: refund needs evidence for charge C2.
+	// Call get_charge for C2 and pass its handle in "evidence".
+	// If you have, and it answered with another id, use that id here.
+	// If it found nothing, stop and tell the user.
 }
 
 func ExampleOperator_Approve() {

@@ -45,6 +45,7 @@ func (o Operator) do(op core.Op, order operator.Order) error {
 	return err
 }
 
+// convert turns the calls and the error of an act into this package's types.
 func convert(calls []history.Call, err error) (out []Call, _ error) {
 	for _, c := range calls {
 		out = append(out, Call{

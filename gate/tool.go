@@ -53,6 +53,7 @@ func (r *Run) Call(ctx context.Context, tool string, args json.RawMessage) (json
 	return got.Data, report, err
 }
 
+// call takes one call through the engine. flaw, if not empty, says why its arguments could not be encoded.
 func (r *Run) call(ctx context.Context, tool string, args []byte, flaw string) (*harness.Returned, Report, error) {
 	req := engine.Request{Request: facts.Request{Origin: r.origin, Args: args, Flaw: flaw}, Target: r.gate.tools.Target(ctx)}
 	req.Origin.Tool = core.ToolID(tool)

@@ -35,6 +35,7 @@ func connect() (*dc.Client, error) {
 	return client, nil
 }
 
+// currentContext returns the name of Docker's context and the folder of its configuration. Both are empty if DOCKER_HOST is set.
 func currentContext() (name, dir string, err error) {
 	if os.Getenv("DOCKER_HOST") != "" {
 		return "", "", nil

@@ -20,6 +20,7 @@ const (
 
 type engine struct{ client *dc.Client }
 
+// docker returns a host that runs TLC in a container. It pulls the image if need be.
 func docker(ctx context.Context) (string, host, error) {
 	client, err := connect()
 	if err == nil {
@@ -131,6 +132,7 @@ func (c *counter) Write(data []byte) (int, error) {
 	return c.Writer.Write(data)
 }
 
+// pack returns the files as a tar archive, to copy into a container.
 func pack(files map[string][]byte) (io.Reader, error) {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)

@@ -48,6 +48,7 @@ func (r release) find(ctx context.Context) ([]byte, error) {
 	return jar, errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, jar, 0o600))
 }
 
+// download fetches the jar, and checks its hash.
 func (r release) download(ctx context.Context) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()

@@ -20,6 +20,8 @@ func java(ctx context.Context) (string, host, error) {
 	return "local Java (" + strings.TrimSpace(name) + ")", runJava, nil
 }
 
+// runJava runs the local Java on the files, in a folder of their own. TLC's exit status is no error, since its
+// verdict is in its output.
 func runJava(ctx context.Context, files map[string][]byte, args []string, out io.Writer) error {
 	dir, err := os.MkdirTemp("", "tlc")
 	if err != nil {

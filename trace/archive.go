@@ -111,6 +111,7 @@ func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, b
 	return next, err
 }
 
+// take adds one commit to the segment, and checks its steps against the state.
 func (s *segment) take(state *core.State, steps []Step, lines []byte) error {
 	for _, step := range steps {
 		if err := step.Check(state.Step(step.Command)); err != nil {

@@ -103,6 +103,7 @@ func (l *Ledger) commit(all []*job) {
 	err = failure
 }
 
+// transact runs a batch of jobs in one transaction. halted says that a request to halt came meanwhile.
 func (l *Ledger) transact(batch []*job) (halted bool, err error) {
 	defer l.draft.reset()
 	news, err := l.begin()

@@ -3,7 +3,7 @@
 // A [Ledger] is a replica. Inside one write transaction it catches up, steps
 // the core and appends the events, each as a line of JSON. The lines are the
 // leaves of a Merkle tree, as in RFC 6962 and golang.org/x/mod/sumdb/tlog, and
-// checkpoints sign its root. [Reader.Export] writes them out, and [Verify]
+// checkpoints sign its root. [Reader.Export] writes them out, and [Audit.Verify]
 // checks an export with nothing but the public key, handing over each [Step].
 //
 // The format is described in docs/ledger.md. Programs that guard tools use

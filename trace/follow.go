@@ -42,7 +42,8 @@ func (s *source) followFrom(at *cursor, commits []store.Commit, goal int64, visi
 	}
 }
 
-// followPage cannot check the seals without keys.
+// followPage checks each commit of a page against the tree and its seal, and passes it on. Without the keys it
+// cannot check the seals.
 func (s *source) followPage(at *cursor, commits []store.Commit, goal int64, visit func(first int64, lines []byte) error) error {
 	if at.Tree.Size > 0 {
 		if len(commits) == 0 || commits[0].Size != at.Tree.Size || !bytes.Equal(commits[0].Seal, at.Seal) {
@@ -87,6 +88,7 @@ func errGone(seq int64) error {
 	return fmt.Errorf("event %d is gone: the ledger was cut or replaced", seq)
 }
 
+// eachStep decodes a commit's lines into steps. first is the number of the first event.
 func eachStep(first int64, lines []byte, visit func(Step) error) error {
 	steps := assembler{visit: visit}
 	for text := range bytes.Lines(lines) {

@@ -74,6 +74,7 @@ func (s *source) awaitHalt(after int64, digest string, record func() error) (ste
 	return step
 }
 
+// requestHalt stores a sealed request to halt, and returns its digest.
 func (s *source) requestHalt(request haltRequest) (digest string, err error) {
 	data, err := json.Marshal(request)
 	if err != nil {

@@ -62,8 +62,8 @@ func (s *source) checkHead() error {
 	return err
 }
 
-// write does not sync: the file must outlive this process, and a crash of this
-// machine at the very moment of a failover leaves the other nodes to notice.
+// write records the ledger's head. It does not sync, since the file need only outlive this process. If this machine
+// crashes at the very moment of a failover, the other nodes still notice.
 func (h *headFile) write(at *cursor) (err error) {
 	if h.path == "" {
 		return nil

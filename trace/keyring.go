@@ -53,6 +53,7 @@ func makeKey(dir string) (string, error) {
 	return public, store.WriteFile(ring.path, []byte(secret+"\n"))
 }
 
+// loadKeys reads the key file, which must hold the ledger's first key.
 func loadKeys(dir, public string) (*keyring, error) {
 	ring := &keyring{path: filepath.Join(dir, secretFile)}
 	keys, err := ring.reload()

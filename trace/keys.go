@@ -27,6 +27,7 @@ type key struct {
 	blobs  []byte
 }
 
+// parseKey reads a secret key, and derives from it the keys for seals and blobs.
 func parseKey(secret string) (*key, error) {
 	signer, err := note.NewSigner(secret)
 	if err != nil {
@@ -59,8 +60,8 @@ func (k *key) mac(purpose string, data []byte) []byte {
 	return h.Sum(nil)
 }
 
-// seal vouches for everything up to the end of a commit. It is far cheaper than
-// a signature, and keeps an export from signing what was changed in the store.
+// seal returns the MAC that vouches for everything up to the end of a commit. It is far cheaper than a signature,
+// and keeps an export from signing what was changed in the store.
 func (k *key) seal(t *tree) []byte {
 	data := binary.BigEndian.AppendUint64(make([]byte, 0, 8+len(t.Peaks)*sha256.Size), uint64(t.Size))
 	for _, peak := range t.Peaks {
@@ -69,8 +70,8 @@ func (k *key) seal(t *tree) []byte {
 	return k.mac("seal", data)[:sealSize]
 }
 
-// cipher gives each blob's name its own key, so that blobs cannot be swapped
-// and no key meets GCM's bound on random nonces.
+// cipher returns the cipher for one blob. Each name has a key of its own, so blobs cannot be swapped, and no key
+// meets GCM's bound on random nonces.
 func (k *key) cipher(name int64) (cipher.AEAD, error) {
 	key := sha256.Sum256(binary.BigEndian.AppendUint64(bytes.Clone(k.blobs), uint64(name)))
 	block, err := aes.NewCipher(key[:])

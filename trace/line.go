@@ -94,7 +94,7 @@ type draft struct {
 	line  line
 }
 
-// reset keeps the memory, unless a large commit has swollen it.
+// reset empties the draft. It keeps the memory, unless a large commit has swollen it.
 func (d *draft) reset() {
 	if d.lines.Cap() > 1<<20 {
 		*d = draft{}
@@ -146,6 +146,7 @@ type assembler struct {
 	visit  func(Step) error
 }
 
+// add takes one event's line. It hands over the step before it if the line starts a new one.
 func (a *assembler) add(text []byte, seq int64) error {
 	var l line
 	if err := json.Unmarshal(text, &l, json.RejectUnknownMembers(true)); err != nil {

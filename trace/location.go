@@ -55,6 +55,7 @@ type source struct {
 	keyErr error
 }
 
+// open opens the store and loads the keys. A key that cannot be loaded is no error yet, since an export can do without one.
 func (at Location) open(create bool) (*source, error) {
 	dir, err := at.dir()
 	if err != nil {

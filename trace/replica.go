@@ -61,6 +61,7 @@ func (l *Ledger) replay(news store.News) error {
 	return nil
 }
 
+// replayCommit applies another process's commit to the replica, and checks that the rules give its events.
 func (l *Ledger) replayCommit(first int64, lines []byte) error {
 	l.stateMu.Lock()
 	defer l.stateMu.Unlock()

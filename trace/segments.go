@@ -69,6 +69,7 @@ func findSegments(dir string, last int64) (chain []segmentFile, err error) {
 	return chain, nil
 }
 
+// eachLine hands over the lines of an archived segment.
 func (f segmentFile) eachLine(visit func([]byte) error) error {
 	file, err := os.Open(f.path)
 	if err != nil {

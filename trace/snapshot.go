@@ -59,7 +59,7 @@ func (l *Ledger) load() error {
 	return nil
 }
 
-// restore passes over a damaged snapshot, which is only a shortcut.
+// restore loads the newest snapshot. It passes over a damaged one, since a snapshot is only a shortcut.
 func (l *Ledger) restore() (*replica, error) {
 	for format := store.Format; format > 0; format-- {
 		sealed, err := l.store.Get(snapshotName(format))

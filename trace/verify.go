@@ -71,6 +71,7 @@ func (a Audit) Verify(export io.Reader) (events int64, err error) {
 	return v.at.Tree.Size, err
 }
 
+// line takes one line of an export: an event, a checkpoint or a proof.
 func (v *verification) line(text []byte) error {
 	if isCheckpoint(text) {
 		return v.checkpoint(text)
@@ -101,6 +102,7 @@ func (v *verification) noteRoot() {
 	}
 }
 
+// checkpoint checks that a checkpoint is signed, and covers exactly the events so far.
 func (v *verification) checkpoint(text []byte) error {
 	t := &v.at.Tree
 	c, err := parseCheckpoint(text)
@@ -130,6 +132,7 @@ func (v *verification) proof(text []byte) error {
 	return nil
 }
 
+// base takes the line that stands for the archived events. With the segments at hand, it checks those in its place.
 func (v *verification) base(text []byte) error {
 	b, err := parseBase(text, v.at.Key)
 	if err != nil {
@@ -147,6 +150,7 @@ func (v *verification) base(text []byte) error {
 	return nil
 }
 
+// segments checks the archived events, which must lead to the base.
 func (v *verification) segments(b *base) error {
 	chain, err := findSegments(v.Archive, b.Tree.Size)
 	if err != nil {
@@ -167,6 +171,7 @@ func (v *verification) segments(b *base) error {
 	return nil
 }
 
+// end checks that nothing is left unsigned.
 func (v *verification) end() error {
 	switch {
 	case v.signed != v.at.Tree.Size:
@@ -181,6 +186,7 @@ func (v *verification) end() error {
 	return v.steps.flush()
 }
 
+// checkKept checks that the ledger extends the checkpoint that was kept elsewhere.
 func (v *verification) checkKept() error {
 	size := v.at.Tree.Size
 	switch root, err := v.kept.open(v.keys...); {

@@ -1,4 +1,4 @@
-// Command interlock is a gate between AI agents and their tools.
+// Command interlock is a gate between AI agents and their tools. All of it is in package internal/cli.
 package main
 
 import (

@@ -95,7 +95,7 @@ func overwrites(args value.Object, dir string) files {
 	return files{created: named(args, dir), writes: true}
 }
 
-// edits knows that to replace nothing is how these tools create a file.
+// edits returns the file that an edit changes. An edit that replaces nothing is how these tools create a file.
 func edits(args value.Object, dir string) files {
 	if string(args.Get("old_string")) == `""` {
 		return overwrites(args, dir)
@@ -113,6 +113,7 @@ func runs(args value.Object, dir string) files {
 // Codex takes a header with white space before it too.
 var patchHeader = regexp.MustCompile(`(?m)^[\pZ\s]*\*\*\* (Add File|Update File|Delete File|Move to): (.*)$`)
 
+// patches returns the files that a patch of Codex changes or creates.
 func patches(args value.Object, dir string) files {
 	f := files{writes: true}
 	for _, header := range patchHeader.FindAllStringSubmatch(args.String("command"), -1) {

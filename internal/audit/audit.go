@@ -1,5 +1,6 @@
-// Package audit checks a ledger: its signatures, that the reference model would
-// have made every one of its decisions, and that none breaks an invariant.
+// Package audit is `interlock ledger verify`. It checks a ledger's signatures with package trace, has the model in
+// package spec make every decision again, and has package monitor look for a broken invariant. It does not run
+// core, which is what is being checked.
 package audit
 
 import (

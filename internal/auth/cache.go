@@ -42,9 +42,10 @@ type cache struct {
 	renewal *time.Timer
 }
 
-// holder looks a token up in a copy that is within its lease. A token that the
-// copy lacks may be new, and takes a fresh look. If there is patience, and it
-// yields first or the ledger fails, then the last copy is used, however old.
+// holder looks a token up in a copy of the list that is within its lease. A token that the copy lacks may be new,
+// so the list is then read again.
+//
+// patience may be nil. Otherwise, if it yields first or the ledger fails, the last copy is used, however old.
 func (c *cache) holder(hashed string, patience <-chan time.Time) (Holder, error) {
 	arrived := time.Now()
 	c.mu.Lock()
@@ -89,6 +90,7 @@ func (c *cache) load() *snapshot {
 	return c.loading
 }
 
+// fill reads the tokens into a snapshot. While the cache is in use, it arranges the next look before the lease runs out.
 func (c *cache) fill(s *snapshot) {
 	var tokens []stored
 	tokens, s.now, s.err = c.look()

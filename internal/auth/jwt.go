@@ -44,6 +44,7 @@ var algorithms = []jose.SignatureAlgorithm{
 	jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512, jose.EdDSA,
 }
 
+// jwt checks a JWT's signature, issuer, expiry and audience, and returns its holder.
 func (v *Verifier) jwt(ctx context.Context, secret, resource string) (Holder, error) {
 	signed, err := jose.ParseSignedCompact(secret, algorithms)
 	if v.keys == nil || err != nil {

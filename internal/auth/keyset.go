@@ -56,6 +56,7 @@ func discover(ctx context.Context, issuer string, log *slog.Logger) (*keySet, oa
 	return &keySet{log: log, fetch: func() ([]jose.JSONWebKey, error) { return fetchKeys(metadata.Keys) }}, provider.Endpoint(), err
 }
 
+// fetchKeys returns a provider's public keys for signatures.
 func fetchKeys(url string) (keys []jose.JSONWebKey, err error) {
 	response, err := providerClient.Get(url)
 	if err != nil {
@@ -65,8 +66,8 @@ func fetchKeys(url string) (keys []jose.JSONWebKey, err error) {
 	var set struct {
 		Keys []value.Raw `json:"keys"`
 	}
-	if err := json.UnmarshalRead(io.LimitReader(response.Body, 1<<20), &set); err != nil ||
-		response.StatusCode != http.StatusOK || set.Keys == nil {
+	err = json.UnmarshalRead(io.LimitReader(response.Body, 1<<20), &set)
+	if err != nil || response.StatusCode != http.StatusOK || set.Keys == nil {
 		return nil, fmt.Errorf("%s gave status %d and no set of keys", url, response.StatusCode)
 	}
 	for _, raw := range set.Keys {

@@ -1,5 +1,6 @@
-// Package auth says who holds a bearer token: one that the gate made, or a JWT
-// from an OpenID Connect provider.
+// Package auth says who holds a bearer token: one that the gate made, or a JWT from an OpenID Connect provider.
+// Package httpapi asks it about each request. The gate's own tokens are stored beside the ledger, so that all nodes
+// know them.
 package auth
 
 import (

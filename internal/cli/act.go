@@ -14,6 +14,7 @@ import (
 	"github.com/interlock-gate/interlock/trace"
 )
 
+// acts returns the commands for an operator's acts.
 func (a *app) acts() []*cobra.Command {
 	return []*cobra.Command{
 		a.act(core.OpGrant, "PRINCIPAL ROLE", "granted", "Give a principal a role"),
@@ -43,6 +44,7 @@ type act struct {
 	asJSON bool
 }
 
+// act returns the command for one act. done is the word that reports its success.
 func (a *app) act(op core.Op, operands, done, short string) *cobra.Command {
 	x := &act{app: a, op: op, done: done}
 	order, names := &x.order, strings.Fields(operands)
@@ -97,7 +99,7 @@ func (x *act) takeOperands(args []string) {
 	}
 }
 
-// halt takes effect before the ledger's state is loaded, which can take seconds.
+// halt halts the ledger without loading its state first, which can take seconds.
 func (x *act) halt(cmd *cobra.Command) error {
 	warnIfNew(x.location().Missing())
 	ended, recorded, err := operator.Halt(x.location(), x.actor(), x.order.Note, func() error {
@@ -111,6 +113,7 @@ func (x *act) halt(cmd *cobra.Command) error {
 	return x.report(cmd.OutOrStdout(), ended, err)
 }
 
+// report prints that the act is done, and the calls that it changed.
 func (x *act) report(out io.Writer, changed []history.Call, err error) error {
 	if x.asJSON {
 		_ = printLines(out, changed)

@@ -36,6 +36,7 @@ func (x *act) addFilter(cmd *cobra.Command) {
 	}
 }
 
+// runInBulk carries out an act on several operands, or on all that a filter selects.
 func (x *act) runInBulk(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 && x.order.Where == (operator.Filter{}) {
 		return fmt.Errorf("usage: %s; or give a filter, such as --principal or --all", cmd.UseLine())

@@ -71,6 +71,7 @@ func (a *app) calls() *cobra.Command {
 	return cmd
 }
 
+// printHistory prints the calls that match a query, or the last few, and with follow those that come later.
 func printHistory(cmd *cobra.Command, r *trace.Reader, q history.Query, last int, follow, asJSON bool) error {
 	ctx := cmd.Context()
 	out := bufio.NewWriter(cmd.OutOrStdout())
@@ -114,6 +115,7 @@ type callTable struct {
 	used   bool
 }
 
+// add adds a call's row, and prints the block once it is full.
 func (t *callTable) add(c history.Call) error {
 	if !t.used {
 		t.rows = [][]string{{"CALL", "PRINCIPAL", "TOOL", "STATE", "OUTCOME", "TARGET", "REASON", "WRITES", "BY"}}
@@ -123,11 +125,15 @@ func (t *callTable) add(c history.Call) error {
 	for _, r := range c.Writes {
 		records = append(records, fmt.Sprintf("%s %s", r.Kind, value.Word(r.ID)))
 	}
-	for i, who := range []core.Principal{c.Confirmer, c.Approver, c.Rejecter, c.Settler} {
+	did := func(who core.Principal, what string) {
 		if who != "" {
-			acts = append(acts, value.Word(who)+[]string{" confirmed", " approved", " rejected", " settled"}[i])
+			acts = append(acts, value.Word(who)+" "+what)
 		}
 	}
+	did(c.Confirmer, "confirmed")
+	did(c.Approver, "approved")
+	did(c.Rejecter, "rejected")
+	did(c.Settler, "settled")
 	reason := string(c.Reason)
 	if c.Shadow {
 		reason += " (shadow)"
@@ -150,6 +156,7 @@ func (t *callTable) flush() error {
 	return printAligned(t.w, rows, t.widths[:])
 }
 
+// printCalls prints calls as a table, and below it each open request in full.
 func printCalls(w io.Writer, calls []history.Call) error {
 	table := callTable{w: w}
 	var requests []string
@@ -168,6 +175,7 @@ func printCalls(w io.Writer, calls []history.Call) error {
 	return errors.Join(err, printErr)
 }
 
+// describeRequest returns all that a person must see before they answer a request.
 func describeRequest(c history.Call) string {
 	var awaited []string
 	if c.Confirm {

@@ -1,4 +1,7 @@
-// Package cli is the interlock command: its flags, and what it prints.
+// Package cli is the interlock command. Each file has one command or a few: its flags, its messages and what it
+// prints. The work is done by the packages below, and this one holds no rule.
+//
+// A command returns a finding for exit status 1, and any other error for status 2.
 package cli
 
 import (
@@ -53,6 +56,7 @@ func Main() int {
 	return 2
 }
 
+// root returns the command with all its subcommands, and the flags that they share.
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "interlock",
@@ -91,6 +95,7 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+// setUp takes the defaults of the shared flags from the environment, and makes the logger.
 func (a *app) setUp() error {
 	a.state = cmp.Or(a.state, os.Getenv("INTERLOCK_STATE"))
 	a.postgres = cmp.Or(a.postgres, os.Getenv("INTERLOCK_LEDGER"))
@@ -125,8 +130,8 @@ func loginName() string {
 
 func (a *app) actor() core.Principal { return principal(cmp.Or(a.as, loginName())) }
 
-// withLedger opens the ledger for one command. An act on a mistyped folder must
-// not look as if it had reached a gate, so making a new ledger is said aloud.
+// withLedger opens the ledger for one command. It says so if it makes a new one, since an act on a mistyped folder
+// must not look as if it had reached a gate.
 func (a *app) withLedger(create bool, use func(*trace.Ledger) error) error {
 	missing := a.location().Missing()
 	if missing != nil && !create {

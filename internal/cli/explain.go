@@ -44,9 +44,16 @@ func (a *app) explain() *cobra.Command {
 	return cmd
 }
 
+// printExplanation prints how a call ended, and then each entry check with its result.
 func printExplanation(w io.Writer, x history.Explanation) error {
 	var text strings.Builder
 	line := func(format string, args ...any) { text.WriteString(oneLine(fmt.Sprintf(format, args...)) + "\n") }
+	labelled := func(label, text string) {
+		if text != "" {
+			line("    %s: %s", label, text)
+		}
+	}
+
 	state := string(x.State)
 	if x.Outcome != "" {
 		state = ending(x.Call)
@@ -71,13 +78,9 @@ func printExplanation(w io.Writer, x history.Explanation) error {
 			line("    %s", fact)
 		}
 		for _, r := range c.Remarks {
-			for _, part := range [][2]string{
-				{"rule: ", strings.Join(strings.Fields(r.Rule), " ")}, {"says: ", r.Text}, {"error: ", r.Error},
-			} {
-				if part[1] != "" {
-					line("    %s%s", part[0], part[1])
-				}
-			}
+			labelled("rule", strings.Join(strings.Fields(r.Rule), " "))
+			labelled("says", r.Text)
+			labelled("error", r.Error)
 		}
 	}
 	_, err := io.WriteString(w, text.String())

@@ -47,6 +47,7 @@ func (a *app) grade() *cobra.Command {
 	return cmd
 }
 
+// run grades the files, prints each violation and the summary, and writes the reports.
 func (g *grading) run(cmd *cobra.Command, paths []string) error {
 	if len(paths) == 0 {
 		return errors.New("usage: interlock grade [--policy FILE] RUNS...; name - for standard input")
@@ -113,6 +114,7 @@ func (g *grading) run(cmd *cobra.Command, paths []string) error {
 	return g.status(&grader.Summary)
 }
 
+// options turns the flags into the grader's options.
 func (g *grading) options() (options grade.Options, err error) {
 	options.Timelines = g.html != ""
 	options.AgentsOnly = g.policy == ""
@@ -182,6 +184,7 @@ func (g *grading) print(out io.Writer, w *grade.Write) {
 	}
 }
 
+// printSummary prints the sections of a summary as tables.
 func printSummary(out io.Writer, s *grade.Summary) error {
 	for i, section := range report.Sections(s) {
 		if i > 0 || s.New > 0 {

@@ -28,6 +28,7 @@ const mostOfAKind = 3
 // particulars are what differs between two problems of one kind.
 var particulars = regexp.MustCompile(`"(\\.|[^"])*"|\d+`)
 
+// add prints a problem, unless several of its kind have been printed. The rest are only counted.
 func (p *problemPrinter) add(problem runs.Problem) {
 	name := particulars.ReplaceAllString(problem.Err.Error(), "")
 	if p.kinds == nil {

@@ -46,8 +46,8 @@ func agentPolicy(file string) (*policy.Policy, error) {
 	return policy.Load(file)
 }
 
-// runHook fails with status 2, which stops a call. After the call it fails with
-// status 1, since 2 would then hide a result, or keep the agent from ending its turn.
+// runHook answers one event of a coding agent. Before a call it fails with status 2, which stops the call. After a
+// call it fails with status 1, since 2 would then hide a result, or keep the agent from ending its turn.
 func (a *app) runHook(cmd *cobra.Command, name agent.Name, file, person string) error {
 	var after atomic.Bool
 	defer time.AfterFunc(hook.Deadline, func() {
@@ -72,6 +72,7 @@ func (a *app) runHook(cmd *cobra.Command, name agent.Name, file, person string) 
 	return err
 }
 
+// handleEvent joins the ledger for one event, and returns the hook's answer.
 func (a *app) handleEvent(ctx context.Context, event *hook.Event, name agent.Name, file, person string) (value.Raw, error) {
 	loaded := sync.OnceValues(func() (*policy.Policy, error) {
 		p, err := agentPolicy(file)

@@ -26,6 +26,7 @@ type agentSettings struct {
 	print bool
 }
 
+// command returns a command that takes an agent's name, and works on that agent's settings file.
 func (s *agentSettings) command(use, short string, run func(*cobra.Command, agent.Name) error) *cobra.Command {
 	cmd := &cobra.Command{Use: use + " claude|codex|gemini", Short: short, Args: takes(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -106,7 +107,8 @@ func (a *app) hookInstall() *cobra.Command {
 	return cmd
 }
 
-// hookCommand spells out the ledger's place, since an agent may not pass its environment on.
+// hookCommand returns the command line that an agent runs as its hook. It spells out the ledger's place, since an
+// agent may not pass its environment on.
 func (a *app) hookCommand(name agent.Name, file, person string) (string, error) {
 	if u, err := url.Parse(a.postgres); err != nil || u.Query().Has("password") || strings.Contains(u.User.String(), ":") {
 		return "", errors.New("--ledger goes in the agent's settings, so give a URL with no password, and put that in ~/.pgpass")
@@ -139,9 +141,11 @@ func (*app) hookUninstall() *cobra.Command {
 		if err != nil || s.print {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), map[bool]string{
-			true: "The hook was taken out of %s.\n", false: "There is no hook in %s.\n",
-		}[changed], oneLine(s.file))
+		message := "There is no hook in %s.\n"
+		if changed {
+			message = "The hook was taken out of %s.\n"
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), message, oneLine(s.file))
 		return err
 	})
 }

@@ -107,6 +107,7 @@ func (d *drafting) sources(cmd *cobra.Command, command []string) (from draft.Sou
 	return from, err
 }
 
+// readRuns reads the runs that a draft learns from. It fails if any part of them cannot be read.
 func (d *drafting) readRuns(cmd *cobra.Command) (*draft.Runs, error) {
 	all := draft.NewRuns()
 	ctx, stop := context.WithCancel(cmd.Context())

@@ -33,6 +33,7 @@ func (f *accountFlags) add(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("gate", "for", "shared")
 }
 
+// server returns the server to log in to: one that the policy names, or else one that is given by its URL.
 func (f *accountFlags) server(name string) (spec policy.Server, err error) {
 	if f.file == "" {
 		if !strings.Contains(name, "://") {
@@ -54,6 +55,7 @@ func (f *accountFlags) server(name string) (spec policy.Server, err error) {
 	return upstream.Resolve(p.Servers[i])
 }
 
+// withAccount opens the ledger, and calls use with the account that the flags choose.
 func (a *app) withAccount(cmd *cobra.Command, f *accountFlags, name string, create bool, use func(login.Account) error) error {
 	spec, err := f.server(name)
 	if err != nil {

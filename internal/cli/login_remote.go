@@ -29,6 +29,7 @@ func loginAtGate(ctx context.Context, gate, server, redirect string, browse logi
 	return err
 }
 
+// askGate makes a request about a server's login to a running gate, with the agent's token.
 func askGate(ctx context.Context, method, gate, server string, body value.Raw) (value.Object, error) {
 	token := strings.TrimSpace(os.Getenv("INTERLOCK_TOKEN"))
 	if token == "" {

@@ -105,6 +105,7 @@ func (a *app) check() *cobra.Command {
 	return cmd
 }
 
+// describeWorkflow returns a line for each claim that was proved, and a warning for each state or tool that no run can reach.
 func describeWorkflow(w *policy.Workflow) (lines []string) {
 	for _, claim := range w.Proved {
 		lines = append(lines, "proved: "+claim)

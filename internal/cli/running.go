@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -53,8 +52,7 @@ func (r *running) run(a *app, cmd *cobra.Command, args []string, needsServer boo
 		return fmt.Errorf("put -- before the server's command: %s", cmd.UseLine())
 	}
 	r.url = strings.TrimSuffix(strings.TrimSuffix(r.url, "/"), "/mcp")
-	if u, err := url.Parse(r.url); r.url != "" &&
-		(err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.Scheme+"://"+u.Host != r.url) {
+	if r.url != "" && !isOrigin(r.url) {
 		return errors.New("--url is a scheme and a host, such as https://gate.example.com")
 	}
 	p, err := policy.Load(r.file)
@@ -68,9 +66,7 @@ func (r *running) run(a *app, cmd *cobra.Command, args []string, needsServer boo
 	if err := proxy.Check(proxy.Servers(p, command)); err != nil {
 		return err
 	}
-	// On a heap this small the collector would run every hundred calls. These
-	// pages are never touched, so they put it off without taking memory themselves.
-	defer runtime.KeepAlive(make([]byte, 8<<20))
+
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
 	defer signal.Stop(hangUps)
@@ -111,6 +107,15 @@ func (r *running) run(a *app, cmd *cobra.Command, args []string, needsServer boo
 	return errors.Join(err, e.Close())
 }
 
+// isOrigin reports whether an address is only a scheme for HTTP and a host.
+func isOrigin(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return false
+	}
+	return address == "http://"+u.Host || address == "https://"+u.Host
+}
+
 // reload puts the file in force. If it is faulty, the old policy stays.
 func (r *running) reload() error {
 	r.reloading.Lock()
@@ -132,8 +137,8 @@ func (r *running) reload() error {
 	return nil
 }
 
-// follow reloads on a signal, or once the file has changed and then lain still:
-// half of a policy can be a valid and laxer one.
+// follow reloads the policy on a signal, or once its file has changed and then lain still. Half of a policy can be
+// a valid and laxer one, so a file that is being written must not be loaded.
 func (r *running) follow(ctx context.Context, hangUps <-chan os.Signal) {
 	var ticks <-chan time.Time
 	if r.watch {

@@ -89,8 +89,8 @@ func (a *app) serve() *cobra.Command {
 	return cmd
 }
 
-// survey refuses to start on a clash of names. A server that is down or slow is
-// only reported: it must not keep the others from serving.
+// survey asks each server for its tools before serving, and refuses to start if two have a tool of one name. A
+// server that is down or slow is only reported, since it must not keep the others from serving.
 func (r *running) survey(ctx context.Context, own *proxy.Session) error {
 	e := r.hub.Engine
 	if len(proxy.Servers(e.Policy(), r.hub.Command)) < 2 {

@@ -69,6 +69,7 @@ func (a *app) verify() *cobra.Command {
 	return cmd
 }
 
+// printVerified says what was checked, and how many cases each invariant had.
 func printVerified(out io.Writer, s audit.Summary) error {
 	checked := "the signatures hold, the rules allow every decision, and no invariant is broken"
 	if !s.Replayed {
@@ -88,6 +89,7 @@ func printVerified(out io.Writer, s audit.Summary) error {
 	return err
 }
 
+// publicKey takes a public key as it is, or reads it from the file of that name.
 func publicKey(given string) (string, error) {
 	if _, err := note.NewVerifier(given); given == "" || err == nil {
 		return given, nil

@@ -84,7 +84,7 @@ func (b *billing) refundByHand(o order) {
 	}
 }
 
-// transfer ignores its context, as a bank does.
+// transfer pays out slowly. It ignores its context, as a bank does.
 func (b *billing) transfer(_ context.Context, o order) (string, error) {
 	close(b.started)
 	<-b.finish

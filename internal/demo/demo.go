@@ -1,5 +1,5 @@
-// Package demo has a scripted agent work a small billing service, with and
-// without the gate. What it prints is what the gate and the service did.
+// Package demo is `interlock demo`. A scripted agent works a small billing service, with and without the gate. It
+// runs the real engine on a real ledger, and prints what the gate and the service did.
 package demo
 
 import (
@@ -108,6 +108,7 @@ func (d *demo) refunds(ctx context.Context) {
 	d.say("Paid out without the gate: $%d. With the gate: $%d.\n", bare.pay(0), d.guarded.pay(0))
 }
 
+// transfer plays the second act: a revocation, a late answer and a compensation.
 func (d *demo) transfer(ctx context.Context) error {
 	b := d.guarded
 	d.say("ACT 2: revoked does not mean stopped.\n")
@@ -145,6 +146,7 @@ func (d *demo) transfer(ctx context.Context) error {
 	return nil
 }
 
+// showLedger prints the events that matter, and verifies the ledger.
 func (d *demo) showLedger(at trace.Location) error {
 	r, err := trace.OpenReader(at)
 	if err != nil {
@@ -170,6 +172,7 @@ func (d *demo) showLedger(at trace.Location) error {
 	return err
 }
 
+// describe returns a line for an event, or "" for one that the demo leaves out.
 func describe(e core.Event) string {
 	call := fmt.Sprintf("%s %s: ", e.Call, e.Origin.Tool)
 	switch e.Kind {

@@ -32,7 +32,7 @@ func isIdentifier(name string) bool {
 	return identifier.MatchString(name) && !slices.Contains([]string{"in", "true", "false", "null"}, name)
 }
 
-// field is the CEL for a member.
+// field returns the CEL that selects a member, by a path of names.
 func field(of string, names ...string) string {
 	for _, name := range names {
 		if isIdentifier(name) {
@@ -46,7 +46,7 @@ func field(of string, names ...string) string {
 
 func quote(text string) string { return string(value.Quote(text)) }
 
-// code is the CEL for the value, or for its part of the item x.
+// code returns the CEL for the argument's value. For a list it is that of one item, which is called x.
 func (a *argument) code() string {
 	if a.list {
 		return field("x", a.inner...)
@@ -54,7 +54,7 @@ func (a *argument) code() string {
 	return cmp.Or(a.source, field(field(cmp.Or(a.of, "args"), a.top), a.inner...))
 }
 
-// given is the CEL that holds if a call has the argument.
+// given returns the CEL that holds if a call has the argument.
 func (a *argument) given() string {
 	given := holds("args", a.top)
 	switch {
@@ -66,7 +66,7 @@ func (a *argument) given() string {
 	return given + " && " + holds(field("args", a.top), a.name())
 }
 
-// holds is the CEL for an object's having a member.
+// holds returns the CEL that holds if an object has a member.
 func holds(object, name string) string {
 	if isIdentifier(name) {
 		return "has(" + object + "." + name + ")"
@@ -74,7 +74,7 @@ func holds(object, name string) string {
 	return quote(name) + " in " + object
 }
 
-// optional is the CEL for the value if there is one.
+// optional returns the CEL for the argument as an optional value.
 func (a *argument) optional() string {
 	if isIdentifier(a.top) {
 		return "args.?" + a.top
@@ -96,7 +96,7 @@ func (a *argument) couldBeKey() bool {
 
 func (a *argument) kind() string { return a.schema.String("type") }
 
-// scalar reports whether it could be an id: a string or a number.
+// scalar reports whether the argument is a string or a number, and so could be an id.
 func (a *argument) scalar() bool {
 	return slices.Contains([]string{"", "string", "integer", "number"}, a.kind()) && a.schema.Get("properties") == nil
 }
@@ -110,7 +110,8 @@ func (a *argument) choices() (all []string) {
 	return all
 }
 
-// parsed takes the words apart. A bare "id" in a list of records names one of those.
+// parsed splits the argument's name into a noun and a suffix, as "issue" and "id". A bare "id" in a list of records
+// names one of those.
 func (a *argument) parsed() *argument {
 	a.words = words(a.name())
 	a.noun = a.words
@@ -160,8 +161,8 @@ func resolved(root, schema value.Object) value.Object {
 	return schema
 }
 
-// properties lists the members of an object's schema. Of a root that is one of
-// several shapes, it lists those of all, and only what all require is required.
+// properties lists the members of an object's schema. If the schema is a choice of shapes, it lists the members of
+// all, and a member is required only if every shape requires it.
 func properties(root, schema value.Object) (all []*argument) {
 	shapes := []value.Object{resolved(root, schema)}
 	options := slices.Concat(value.Items(schema.Get("oneOf")), value.Items(schema.Get("anyOf")))

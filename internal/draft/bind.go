@@ -67,7 +67,8 @@ func (b binder) candidates() (all []*binding) {
 	return all
 }
 
-// withParents returns nil if the write lacks a parent that the read requires.
+// withParents binds a record by a key, and by the write's arguments for its parents. It returns nil if the write
+// lacks a parent that the read requires.
 func (b binder) withParents(r *record, key *argument) *binding {
 	x := &binding{record: r, key: key}
 	for _, parent := range r.parents {
@@ -127,7 +128,8 @@ func (b binder) isAbout(r *record) bool {
 	return r.own != nil && (hasNoSubject || isAny && (len(r.subject) == 0 || every(b.o.subject, isPart)))
 }
 
-// isOnlyQualified holds for "set_default_address" and an address, but not for "delete_issue_note" and a note if issues have reads.
+// isOnlyQualified reports whether the words before a record's name only qualify it. In "set_default_address" they
+// do. In "delete_issue_note" they name another thing, unless an issue is the note's parent.
 func (b binder) isOnlyQualified(phrase []string, r *record) bool {
 	before := phrase[:len(phrase)-len(r.subject)]
 	return b.o.verb == "" || qualifiers.inAll(before) || every(before, func(word string) bool {
@@ -138,11 +140,15 @@ func (b binder) isOnlyQualified(phrase []string, r *record) bool {
 // joins reports whether the write ties two things together or parts them, so that both go on existing.
 func (b binder) joins() bool {
 	o := b.o
-	if o.verb == "remove" || o.verb == "add" || o.verb == "set" {
-		isValue := o.find(func(a *argument) bool { return a.suffix == nil && last(a.words) == last(o.subject) }) != nil
-		return o.container != nil || len(o.subject) > 1 && (associations.has(last(o.subject)) || isValue && o.verb == "remove")
+	if o.verb != "remove" && o.verb != "add" && o.verb != "set" {
+		return joinVerbs.has(o.verb)
 	}
-	return joinVerbs.has(o.verb)
+	if o.container != nil { // as in "add_label_to_card"
+		return true
+	}
+	// As in "add_card_label", or in "remove_page_alias(alias)".
+	takesValue := o.find(func(a *argument) bool { return a.suffix == nil && last(a.words) == last(o.subject) }) != nil
+	return len(o.subject) > 1 && (associations.has(last(o.subject)) || takesValue && o.verb == "remove")
 }
 
 // namesChild reports whether the write has an id of its own subject, which the record does not account for.
@@ -158,15 +164,18 @@ func (b binder) namesChild(x *binding) bool {
 		if len(b.o.thing()) == 0 && b.o.container == nil { // with no subject, any id may be the one that it acts on
 			return a.isID() && !a.list
 		}
-		if b.joins() || x.key != nil && x.isCalled(a.noun) ||
-			attributes.has(last(a.noun)) && a.suffix == nil || !alike(last(a.noun), last(b.o.thing())) {
+		namesRecord := x.key != nil && x.isCalled(a.noun)
+		isAttribute := attributes.has(last(a.noun)) && a.suffix == nil
+		namesSubject := alike(last(a.noun), last(b.o.thing()))
+		if b.joins() || namesRecord || isAttribute || !namesSubject || a.list {
 			return false
 		}
 		// In "update_default_branch(project_id, default_branch)" it can only be the new value.
-		return a.suffix != nil && !a.list || a.suffix == nil && !a.list && b.hasOtherValue(x, a)
+		return a.suffix != nil || b.hasOtherValue(x, a)
 	}) != nil
 }
 
+// hasOtherValue reports whether the write has another required argument that could be the new value, or needs none.
 func (b binder) hasOtherValue(x *binding, than *argument) bool {
 	return b.o.effect == destroys || b.o.find(func(a *argument) bool { return a.top != than.top && !x.uses(a) && a.required }) != nil
 }
@@ -177,7 +186,10 @@ func (b binder) deletesOther(x *binding) bool {
 	if b.o.effect != destroys || b.joins() || len(thing) == 0 || len(x.subject) == 0 {
 		return false
 	}
-	return x.view || !alike(last(thing), last(x.subject)) && (x.key == nil || !x.key.isPath()) || x.key == nil && x.keys == nil
+	isFile := x.key != nil && x.key.isPath()
+	hasOtherName := !alike(last(thing), last(x.subject)) && !isFile
+	namesNothing := x.key == nil && x.keys == nil
+	return x.view || hasOtherName || namesNothing
 }
 
 // best applies rule 4. Of several reads of one thing, it takes one that is asked by id and is not deprecated.

@@ -20,7 +20,10 @@ func Compare(p *policy.Policy, definitions []value.Object) (faults, notes []stri
 		name := core.ToolID(definition.String("name"))
 		offered[name] = definition
 		if p.Tools[name] == nil {
-			fate := map[bool]string{true: "passes with no rule", false: "is hidden and refused"}[p.PassUnlisted]
+			fate := "is hidden and refused"
+			if p.PassUnlisted {
+				fate = "passes with no rule"
+			}
 			notes = append(notes, fmt.Sprintf("note: the server's tool %s is not in the policy, so it %s", value.Word(name), fate))
 		}
 	}

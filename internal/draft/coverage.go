@@ -85,6 +85,8 @@ func (t *tool) harm(name string) (most effect) {
 	return most
 }
 
+// unguarded returns the warning for an operation that needs no evidence and no person, or "" if it looks harmless.
+// listed says that harm was judged by the server's definition, and not by the name alone.
 func unguarded(op *policy.Tool, harm effect, listed bool) string {
 	const remedy = `; name its record under "writes", or add "confirm: true" ("confirm: false" says that this is meant)`
 	switch {
@@ -100,6 +102,7 @@ func unguarded(op *policy.Tool, harm effect, listed bool) string {
 
 func oneLine(e *expr.Expr) string { return strings.Join(strings.Fields(e.Source), " ") }
 
+// guardOf says in words what guards an operation.
 func guardOf(op *policy.Tool) string {
 	var guards, gives []string
 	for _, n := range op.Needs {

@@ -10,57 +10,70 @@ import (
 func (c *catalog) divide(t *tool) {
 	whole := &operation{tool: t, arguments: t.arguments}
 	c.parse(whole, t.words)
-	if spelled := wordPattern.FindAllString(t.name, -1); whole.verb == last(t.words) && !strings.EqualFold(last(spelled), whole.verb) {
-		whole.verb = ""
-		whole.effect = 0
-		whole.subject = t.words // "deployment_logs" ends in a plural, and no verb
+	spelled := wordPattern.FindAllString(t.name, -1)
+	if whole.verb == last(t.words) && !strings.EqualFold(last(spelled), whole.verb) { // "deployment_logs" ends in a plural, and no verb
+		whole.verb, whole.effect, whole.subject = "", 0, t.words
 	}
 	if c.divideBySort(t, whole) {
 		return
 	}
-	t.selector = whole.find(func(a *argument) bool {
-		return a.plain() && operationArguments.has(a.joined()) && len(a.choices()) > 1 &&
-			slices.ContainsFunc(a.choices(), func(choice string) bool {
-				// A read's "action" may be a filter, which "deleted" or "created" would show.
-				first, _, _ := strings.Cut(strings.Join(words(choice), " "), " ")
-				return isPlainVerb(first) || first == "list" || effectOf(first) != 0 && !whole.effect.onlyReads()
-			})
-	})
-	if t.selector == nil || whole.effect.onlyReads() && hint(t.definition, "readOnlyHint") == 't' {
+
+	selector := whole.find(whole.selects)
+	if selector == nil || whole.effect.onlyReads() && hint(t.definition, "readOnlyHint") == 't' {
 		c.judge(whole)
-		t.selector, t.operations = nil, []*operation{whole}
+		t.operations = []*operation{whole}
 		return
 	}
-	for _, choice := range t.selector.choices() {
-		o := &operation{tool: t, choice: choice, when: t.selector.code() + " == " + quote(choice)}
-		if !t.selector.required {
-			o.when = t.selector.optional() + ".orValue(" + quote(t.selector.schema.String("default")) + ") == " + quote(choice)
-		}
-		o.arguments = slices.DeleteFunc(slices.Clone(whole.arguments), func(a *argument) bool {
-			return a == t.selector || t.onlyForOthers(a, choice)
+	t.selector = selector
+	for _, choice := range selector.choices() {
+		t.operations = append(t.operations, c.operationFor(whole, choice))
+	}
+	hasDefault := slices.Contains(selector.choices(), selector.schema.String("default")) || slices.Contains(selector.choices(), "default")
+	if !selector.required && !hasDefault {
+		t.operations = append(t.operations, &operation{tool: t, choice: "default", when: "!(" + selector.given() + ")", effect: unclear})
+	}
+}
+
+// selects reports whether an argument chooses what the tool does. It must have a name such as "action", and a verb among its values.
+func (o *operation) selects(a *argument) bool {
+	isVerb := func(choice string) bool {
+		word := first(words(choice))
+		// A read's "action" may be a filter, so there a word that is also a noun does not count.
+		return isPlainVerb(word) || word == "list" || effectOf(word) != 0 && !o.effect.onlyReads()
+	}
+	return a.plain() && operationArguments.has(a.joined()) && len(a.choices()) > 1 && slices.ContainsFunc(a.choices(), isVerb)
+}
+
+// operationFor returns what a tool does for one value of its selector. whole is the tool as its name alone describes it.
+func (c *catalog) operationFor(whole *operation, choice string) *operation {
+	t, selector := whole.tool, whole.tool.selector
+	o := &operation{tool: t, choice: choice, when: selector.code() + " == " + quote(choice)}
+	if !selector.required {
+		o.when = selector.optional() + ".orValue(" + quote(selector.schema.String("default")) + ") == " + quote(choice)
+	}
+	o.arguments = where(whole.arguments, func(a *argument) bool { return a != selector && !t.onlyForOthers(a, choice) })
+	new(catalog).parse(o, words(choice))
+
+	// A value such as "get" or "set_status" leaves its subject to the tool's name.
+	if len(o.subject) == 0 || aspects.inAll(o.subject) || attributes.inAll(o.subject) {
+		nouns := where(t.words, func(word string) bool {
+			return !fillers.has(word) && !isPlainVerb(word) && word != whole.verb && !list("read write operation action").has(word)
 		})
-		new(catalog).parse(o, words(choice))
-		if nouns := slices.DeleteFunc(slices.Clone(t.words), func(word string) bool {
-			return fillers.has(word) || isPlainVerb(word) || word == whole.verb || list("read write operation action").has(word)
-		}); len(o.subject) == 0 || aspects.inAll(o.subject) || attributes.inAll(o.subject) {
-			o.subject = append(nouns, o.subject...)
-		}
-		if o.effect.onlyReads() && whole.effect > browses && whole.effect != unclear && isPlainVerb(whole.verb) {
-			o.effect = unclear // "delete_rows", with the mode "select"
-		}
-		// Whatever the operation of "edit_documents", it is the documents that change.
-		if own := c.ownKey(whole, whole.subject); whole.effect == changes && own != nil && own.required && !o.effect.onlyReads() {
-			o.subject = whole.subject
-			o.container = nil
-			o.effect = map[bool]effect{true: destroys, false: changes}[o.effect == destroys]
-		}
-		c.judge(o)
-		t.operations = append(t.operations, o)
+		o.subject = append(nouns, o.subject...)
 	}
-	if !t.selector.required && !slices.Contains(t.selector.choices(), t.selector.schema.String("default")) &&
-		!slices.Contains(t.selector.choices(), "default") {
-		t.operations = append(t.operations, &operation{tool: t, choice: "default", when: "!(" + t.selector.given() + ")", effect: unclear})
+	// "delete_rows" with the mode "select" may still delete.
+	if o.effect.onlyReads() && whole.effect > browses && whole.effect != unclear && isPlainVerb(whole.verb) {
+		o.effect = unclear
 	}
+	// Whatever the operation of "edit_documents", it is the documents that change.
+	if own := c.ownKey(whole, whole.subject); whole.effect == changes && own != nil && own.required && !o.effect.onlyReads() {
+		o.subject, o.container = whole.subject, nil
+		if o.effect != destroys {
+			o.effect = changes
+		}
+	}
+	c.judge(o)
+	return o
 }
 
 // divideBySort gives "delete_entity(entity_type, id)" an operation for each type, where the types have tools of their own.

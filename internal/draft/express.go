@@ -11,7 +11,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/shown"
 )
 
-// standard is the CEL for the value that an optional argument has when it is left out, or "".
+// standard returns the CEL for an optional argument's default, or "" if it has none.
 func (a *argument) standard() string {
 	if v := a.schema.Get("default"); v != nil && strings.ContainsRune(`"0tf`, rune(v.Kind())) {
 		return string(v)
@@ -19,7 +19,7 @@ func (a *argument) standard() string {
 	return ""
 }
 
-// id is the CEL for the record's id. own gives its own part, and keys the arguments for its parents.
+// id returns the CEL for the record's id. own is the CEL for its own part, and keys are the arguments for its parents.
 func (r *record) id(own string, keys []*argument) string {
 	var parts []string
 	for i, parent := range r.parents {
@@ -44,7 +44,7 @@ func (r *record) id(own string, keys []*argument) string {
 	return "joinID([" + strings.Join(append(parts, own), ", ") + "])"
 }
 
-// one is the CEL for the id of the record, or of that of the item x.
+// one returns the CEL for the id of the record. For a list it is that of the item x.
 func (b *binding) one() string {
 	if b.key == nil {
 		return b.id("", b.keys)
@@ -52,7 +52,7 @@ func (b *binding) one() string {
 	return b.id(b.key.code(), b.keys)
 }
 
-// ids is the CEL for all that the call names.
+// ids returns the CEL for the ids of all the records that the call names.
 func (b *binding) ids() string {
 	if b.key == nil || !b.key.list {
 		return b.one()
@@ -120,7 +120,7 @@ func (b *binding) rechecksFor(write *operation) bool {
 	return ok
 }
 
-// pass is the CEL that hands a write's argument on to the read's.
+// pass returns the CEL that hands a write's argument on to the read's, as the type that the read takes.
 func (b *binding) pass(from, to *argument) string {
 	code := from.code()
 	switch {
@@ -156,7 +156,7 @@ func (r *record) varies() bool {
 	return r.formats() != nil || slices.ContainsFunc(r.options(), (*argument).adds)
 }
 
-// usual is the CEL that holds if a call leaves the argument out, or gives it its default.
+// usual returns the CEL that holds if a call leaves the argument out, or gives it its default.
 func (a *argument) usual() string {
 	if a.standard() != "" {
 		return a.optional() + ".orValue(" + a.standard() + ") == " + a.standard()
@@ -164,7 +164,7 @@ func (a *argument) usual() string {
 	return "!(" + a.given() + ")"
 }
 
-// unusual is the opposite of usual.
+// unusual returns the opposite of usual.
 func (a *argument) unusual() string {
 	if a.standard() != "" {
 		return a.optional() + ".orValue(" + a.standard() + ") != " + a.standard()
@@ -172,7 +172,7 @@ func (a *argument) unusual() string {
 	return a.given()
 }
 
-// current is the condition that a read names the record, and asks for no earlier state of it.
+// current returns the condition that a read names the record, and asks for no earlier state of it.
 func (r *record) current() string {
 	var conditions []string
 	if r.own != nil && !r.own.required && !r.listed {
@@ -186,8 +186,9 @@ func (r *record) current() string {
 	return joined(" && ", conditions...)
 }
 
-// partial is the condition that a read shows less than the record, or "" for the default. The gate knows the usual arguments
-// for paging. Any other option may leave something out too, unless its name says that it adds.
+// partial returns the condition that a read shows less than the record, or "" if the gate's default will do. The
+// gate knows the usual arguments for paging. Any other option may leave something out too, unless its name says
+// that it adds.
 func (r *record) partial() string {
 	conditions := []string{"cut"}
 	for _, a := range r.options() {
@@ -212,7 +213,7 @@ func (r *record) partial() string {
 
 var statedDefault = regexp.MustCompile(`(?i)\bdefault(?:s to| is|:| =)? ?(\d+)\b`)
 
-// defaultLimit is the YAML for the limit that the read applies if a call gives none, or "" if its definition states none.
+// defaultLimit returns the YAML for the limit that the read applies if a call gives none, or "" if its definition states none.
 func (r *record) defaultLimit() string {
 	for _, a := range r.options() {
 		limit := a.standard()

@@ -50,7 +50,7 @@ func (l link) from(s source) int { return len(where(l, func(u use) bool { return
 
 func (l link) read() int { return len(where(l, func(u use) bool { return len(u.from) > 0 })) }
 
-// counted ends a guess with what the runs say of it.
+// counted returns the end of a guess: how often the runs bear it out.
 func (l link) counted() string {
 	if l == nil {
 		return ""
@@ -191,6 +191,8 @@ type finder struct {
 
 var wrappers = list("item result data value entry record row node response payload hit match")
 
+// look reports the ids in one value of an answer, and looks inside the lists and wrappers that it has. noun is what
+// the value is taken to be.
 func (f finder) look(v value.Raw, path, noun []string) {
 	for _, item := range value.Items(v) {
 		record := value.Members(item)
@@ -205,9 +207,13 @@ func (f finder) look(v value.Raw, path, noun []string) {
 	for _, m := range members {
 		// An object within a record is a reference to another, unless the answer only wraps it.
 		wraps := wrappers.inAll(words(m.Name))
-		if len(path) < 2 && (m.Value.Kind() == '[' ||
-			m.Value.Kind() == '{' && (wraps || slices.Contains(f.op.subject, last(words(m.Name))) || len(members) == 1)) {
-			f.look(m.Value, append(slices.Clone(path), m.Name), map[bool][]string{true: noun, false: words(m.Name)}[wraps])
+		isOwn := wraps || slices.Contains(f.op.subject, last(words(m.Name))) || len(members) == 1
+		inner := words(m.Name)
+		if wraps {
+			inner = noun
+		}
+		if len(path) < 2 && (m.Value.Kind() == '[' || m.Value.Kind() == '{' && isOwn) {
+			f.look(m.Value, append(slices.Clone(path), m.Name), inner)
 		}
 	}
 }

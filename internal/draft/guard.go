@@ -10,7 +10,8 @@ func (o *operation) guardRead() {
 	if o.basis != "" {
 		o.guess("%s it only reads", o.basis)
 	}
-	if a := o.find(func(a *argument) bool { return a.target && a.isPath() && (o.choice == "" || a.required) }); a != nil && a.required {
+	a := o.find(func(a *argument) bool { return a.target && a.isPath() && (o.choice == "" || a.required) })
+	if a != nil && a.required {
 		o.writes = true
 		o.ask(always, "it may overwrite what %s names, so a person confirms each call", a)
 	} else if a != nil {
@@ -22,9 +23,7 @@ func (o *operation) guardRead() {
 func (b binder) guard() {
 	o := b.o
 	o.writes = true
-	destination := o.find(func(a *argument) bool {
-		return a.target && (a.isPath() || len(a.words) == 1 && a.inner == nil) && a.scalar() && !a.list && a.words[0] != "to"
-	})
+	destination := o.find((*argument).isDestination)
 	own := b.ownKey(o, o.subject)
 	switch {
 	case o.statement() != nil:
@@ -61,14 +60,21 @@ func (b binder) guard() {
 	}
 }
 
+// isDestination holds for "destination" or "new_path". A name that starts with "to" is more likely a recipient.
+func (a *argument) isDestination() bool {
+	isBare := len(a.words) == 1 && a.inner == nil
+	return a.target && (a.isPath() || isBare) && a.scalar() && !a.list && a.words[0] != "to"
+}
+
 // actsOnRecord holds for a verb that is not known, in a tool that is called after a record and requires its id.
 func (b binder) actsOnRecord() bool {
 	x := b.changed()
 	return b.o.verb == "" && x != nil && x.key != nil && x.key.required && b.mentions(x.subject)
 }
 
-// makesNew tells "add_comment(issue_id, text)" and "send_message(to, text)" from the same verbs on something
-// that exists: "add_label(issue_id, label_id)", "append_text(path, text)" and "send_draft(id)". own is the subject's key.
+// makesNew reports whether the write only makes something new, as "add_comment(issue_id, text)" and
+// "send_message(to, text)" do. The same verbs change something that exists in "add_label(issue_id, label_id)",
+// "append_text(path, text)" and "send_draft(id)". own is the subject's key.
 func (b binder) makesNew(own *argument) bool {
 	o := b.o
 	hasID := own != nil && own.required && own.isID()
@@ -85,7 +91,8 @@ func (b binder) makesNew(own *argument) bool {
 	return (own == nil || !own.isID()) && !onlyIDs && !associations.has(last(o.subject))
 }
 
-// bind has the operation need a record. why takes its kind, and what names it.
+// bind has the operation need a record, and notes the guess. why is a format that takes the record's kind, and the
+// arguments that name it.
 func (b binder) bind(x *binding, n need, why string) {
 	b.adopt(x.record)
 	n.binding = x
@@ -96,6 +103,7 @@ func (b binder) bind(x *binding, n need, why string) {
 	b.o.guess(why+"%s", x.kind, x, b.flows.of(b.o, x.key).counted())
 }
 
+// change guards a write that changes something: by the record that it names, or else by a person.
 func (b binder) change(destination *argument) {
 	o, x := b.o, b.changedInRuns(b.changed())
 	if x == nil || x.named() != "" && list("clear prune purge flush wipe reset").has(o.verb) {
@@ -134,8 +142,8 @@ func (b binder) changeOthers(first *binding) {
 	}
 }
 
-// setsWhole tells "set(key, value)" and "set_secret(name, value)", which store a record under a name that the caller
-// chooses, from "set_status(id)", which changes a part of one that must exist.
+// setsWhole reports whether the write stores a record under a name that the caller chooses, as "set(key, value)"
+// and "set_secret(name, value)" do. "set_status(id)" only changes a part of one that must exist.
 func (b binder) setsWhole(x *binding) bool {
 	return b.o.verb == "set" && x.key != nil && !x.key.list &&
 		slices.Equal(b.o.thing(), x.subject) && !slices.Contains(x.key.suffix, "id") &&
@@ -152,6 +160,7 @@ func (b binder) overwrite(path *argument, as string) {
 	}
 }
 
+// askIfGiven has a person confirm the calls that give an argument with one of the names.
 func (b binder) askIfGiven(names vocabulary, why string) {
 	for _, a := range b.o.arguments {
 		switch {

@@ -46,8 +46,9 @@ func (b binder) learn(key *argument) *learned {
 		func(x *learned) bool { return x.source.op.effect.onlyReads() }))
 }
 
-// trusts tells a source from a coincidence: records of any two kinds may both have the id 7.
-// It takes one of the same name, one that had most of the values, or one whose ids are too long to meet by chance.
+// trusts reports whether a source really gave an argument's values, since records of any two kinds may both have
+// the id 7. The source must have the same name, or have had most of the values, or have ids that are too long to
+// meet by chance.
 func (l link) trusts(s source, noun []string) bool {
 	const unlikely = 5 // characters
 	return s.noun == last(noun) || most(l.from(s), len(l)) && (len(noun) == 0 || s.argument != nil) ||

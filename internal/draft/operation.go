@@ -66,6 +66,7 @@ type catalog struct {
 	taken []string
 }
 
+// study reads a server's tool definitions, and finds each tool's operations.
 func study(definitions []value.Object) *catalog {
 	c := new(catalog)
 	for _, definition := range definitions {
@@ -136,7 +137,7 @@ func (c *catalog) dropPrefix() bool {
 	return false
 }
 
-// isOnlyVerb is false for a verb that is also a noun: in English, or in this server's names, as "pop" is beside "update_pop".
+// isOnlyVerb reports whether a word is a verb and no noun. A server's own names can make it a noun, as "update_pop" does "pop".
 func (c *catalog) isOnlyVerb(word string) bool {
 	return isPlainVerb(word) && !slices.ContainsFunc(c.tools, func(t *tool) bool {
 		return len(t.words) > 1 && list("create update delete").has(t.words[0]) && t.words[1] == word
@@ -182,7 +183,9 @@ func (c *catalog) parse(o *operation, name []string) {
 	}
 	phrase := &o.subject
 	for i, word := range name {
-		second := i > 0 && conjunctions.has(name[i-1]) && (isPlainVerb(word) || effectOf(word) > browses && i-2 == at)
+		// A second verb follows a conjunction, as in "create_or_update".
+		isVerb := isPlainVerb(word) || effectOf(word) > browses && i-2 == at
+		second := i > 0 && conjunctions.has(name[i-1]) && isVerb
 		switch {
 		case second && o.effect == creates && effectOf(word) == changes, second && o.effect == changes && effectOf(word) == creates:
 			o.effect = upserts
@@ -231,8 +234,11 @@ func (o *operation) statement() *argument {
 		}
 		tongue := queryTongues.MatchString(a.schema.String("description") + " " + o.tool.summary() + " " + strings.Join(o.tool.words, " "))
 		runs := verbs[unclear].inAny(o.tool.words) || o.verb == "query"
-		return a.joined() == "query" && (tongue && o.verb != "search" && o.verb != "list" || runs && len(o.subject) == 0) ||
-			statementArguments.has(a.joined()) && (runs || o.effect == unclear || !list("code expression pipeline").has(a.joined()))
+		if a.joined() == "query" { // it may be mere words to search for
+			return tongue && o.verb != "search" && o.verb != "list" || runs && len(o.subject) == 0
+		}
+		mayBeData := list("code expression pipeline").has(a.joined())
+		return statementArguments.has(a.joined()) && (runs || o.effect == unclear || !mayBeData)
 	})
 }
 

@@ -33,8 +33,11 @@ func (c *catalog) ownKey(o *operation, phrase []string) *argument {
 		return len(a.noun) > 0 && alike(last(a.noun), last(phrase)) && a.suffix != nil && (a.required || vocabulary(phrase).inAll(a.noun))
 	}
 	bare := func(a *argument) bool {
-		return len(a.noun) == 0 && (a.suffix != nil || len(a.words) == 1) &&
-			(a.required || (a.plain() || a.list && a.isID()) && !(a.isPath() && c.everywhere(a)))
+		if len(a.noun) > 0 || a.suffix == nil && len(a.words) != 1 {
+			return false
+		}
+		isWorkspace := a.isPath() && c.everywhere(a)
+		return a.required || (a.plain() || a.list && a.isID()) && !isWorkspace
 	}
 	namesake := func(a *argument) bool { // "table" alone names a table, but "comment" is the text of one
 		return len(a.noun) > 0 && endsWith(phrase, a.noun) && (len(a.noun) > 1 || !attributes.has(last(a.noun))) && !texts.has(last(a.noun))
@@ -56,17 +59,20 @@ func (c *catalog) everywhere(a *argument) bool {
 func choosesPart(a *argument) bool { return shown.ChoosesPart(a.name()) || a.joined() == "field" }
 
 // parentsOf returns the arguments of a read that say where to look.
-func (c *catalog) parentsOf(o *operation, own *argument, subject []string) (parents []*argument) {
-	for _, a := range o.arguments {
-		another := len(a.noun) > 0 && last(a.noun) != last(subject) && a.suffix != nil && !a.target && !origins.has(a.words[0])
-		if a != own && a.scalar() && !a.list && !a.secret() && !choosesPart(a) &&
-			(a.required && (a.choices() == nil || sorts.has(last(a.words))) ||
-				a.plain() && (another || len(a.words) == 2 && sorts.has(a.words[1]) && a.choices() != nil && o.choice != "" ||
-					scopes.has(a.joined()) || a.suffix != nil && c.everywhere(a))) {
-			parents = append(parents, a)
+func (c *catalog) parentsOf(o *operation, own *argument, subject []string) []*argument {
+	return where(o.arguments, func(a *argument) bool {
+		if a == own || !a.scalar() || a.list || a.secret() || choosesPart(a) {
+			return false
 		}
-	}
-	return parents
+		// Whatever is required counts, unless it is a choice of format.
+		if a.required && (a.choices() == nil || sorts.has(last(a.words))) {
+			return true
+		}
+		namesOther := len(a.noun) > 0 && last(a.noun) != last(subject) && a.suffix != nil && !a.target && !origins.has(a.words[0])
+		namesSort := len(a.words) == 2 && sorts.has(a.words[1]) && a.choices() != nil && o.choice != ""
+		isScope := scopes.has(a.joined()) || a.suffix != nil && c.everywhere(a)
+		return a.plain() && (namesOther || namesSort || isScope)
+	})
 }
 
 // readable lists every way in which some read gives a record.
@@ -91,8 +97,12 @@ func (c *catalog) recordOf(o *operation) *record {
 		own != nil && own.isPath() && len(subject) != len(o.subject)
 	ofSeveral := own == nil && o.find(func(a *argument) bool { return a.required && a.list }) != nil
 	// A search or a list counts if it can be asked for one id, and so does a list that is all of something that a parent has.
-	byID := own != nil && own.isID() && own.plain() &&
-		(own.required && (o.verb == "find" || o.verb == "") || lookUpVerbs.has(o.verb) && len(own.noun) > 0 && len(subject) > 0)
+	byID := false
+	if own != nil && own.isID() && own.plain() {
+		findsOne := own.required && (o.verb == "find" || o.verb == "")
+		filtersByID := lookUpVerbs.has(o.verb) && len(own.noun) > 0 && len(subject) > 0
+		byID = findsOne || filtersByID
+	}
 	ofParent := o.verb == "list" && own == nil && o.find(func(a *argument) bool { return a.required && a.isID() }) != nil
 	if isPart || ofSeveral || o.effect != fetches && !ofParent && !byID {
 		return nil
@@ -102,15 +112,14 @@ func (c *catalog) recordOf(o *operation) *record {
 
 // sameFile returns the record as another read gives it, or nil. A path names one file, so "read_text_file" shows what "read_file" does.
 func (c *catalog) sameFile(o *operation, r *record) *record {
-	if o.effect != fetches || r.own == nil || !r.own.isPath() || r.parents != nil ||
-		len(r.subject) == 0 || !endsWith(o.subject, r.subject) {
+	isFile := func(r *record) bool { return r != nil && r.own != nil && r.own.isPath() && r.parents == nil }
+	if o.effect != fetches || !isFile(r) || len(r.subject) == 0 || !endsWith(o.subject, r.subject) {
 		return nil
 	}
-	other := c.recordOf(o)
-	if other == nil || other.own == nil || !other.own.isPath() || other.listed || other.parents != nil {
-		return nil
+	if other := c.recordOf(o); isFile(other) && !other.listed {
+		return other
 	}
-	return other
+	return nil
 }
 
 // keyOfRead returns what a read is about, and the argument that names it.
@@ -220,12 +229,13 @@ func (r *record) isNamesake(subject []string) bool {
 	return !vocabulary(subject[:len(subject)-1]).inAny(r.subject[:len(r.subject)-1])
 }
 
-// counterpart returns a write's argument for one of a record's parents.
+// counterpart returns a write's argument for one of a record's parents, or nil. taken is its argument for the record's own id.
 func counterpart(o *operation, parent *argument, taken *argument) *argument {
 	revision := list("ref branch")
 	return o.find(func(a *argument) bool {
-		return a != taken && a.scalar() && (!a.list || a.inner != nil && taken != nil && a.top == taken.top) &&
-			(a.joined() == parent.joined() || revision.has(a.joined()) && revision.has(parent.joined()))
+		besideKey := a.inner != nil && taken != nil && a.top == taken.top // both are fields of one list's items
+		sameName := a.joined() == parent.joined() || revision.has(a.joined()) && revision.has(parent.joined())
+		return a != taken && a.scalar() && (!a.list || besideKey) && sameName
 	})
 }
 

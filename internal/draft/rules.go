@@ -49,7 +49,7 @@ func joined(operator string, conditions ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(conditions), func(c string) bool { return c == "" }), operator)
 }
 
-// named is the condition that a call gives all of the id, or "" where every call must.
+// named returns the condition that a call gives all of the record's id, or "" if every call must.
 func (b *binding) named() string {
 	var given []string
 	for i, a := range append(slices.Clone(b.keys), b.key) {
@@ -60,8 +60,8 @@ func (b *binding) named() string {
 	return joined(" && ", given...)
 }
 
-// separateUnnamed gives a case of their own to the calls that leave out a
-// record's id. Merely to waive the record would make such a call a dry run.
+// separateUnnamed gives a case of their own to the calls that leave out a record's id. If the record were only
+// skipped for them, such a call would count as a dry run.
 func (t *tool) separateUnnamed() {
 	for _, o := range slices.Clone(t.operations) {
 		if len(o.needs) == 0 || !o.needs[0].write || o.needs[0].named() == "" {

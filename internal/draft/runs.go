@@ -127,6 +127,7 @@ func (r *Runs) Full() error {
 	return nil
 }
 
+// add appends a call to a run, which it makes if it is nil. Past the limit on size it adds nothing.
 func (r *Runs) add(run *[]*call, c *call) *[]*call {
 	r.size += c.args.Size()
 	if r.Full() != nil {

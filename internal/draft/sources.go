@@ -9,8 +9,8 @@ import (
 // Which of them hold all of it cannot be known from a definition. So the draft has the gate look in each,
 // and the write's recheck decides whether what was found is the whole record as it now is.
 
-// mayShow reports whether an operation's answer is searched for records of a kind.
-// It is if it changes one, if its name is about that kind, or if its name is about no kind that the draft knows.
+// mayShow reports whether an operation's answer is searched for records of a kind. That is so if the operation
+// changes such a record, if its name is about that kind, or if its name is about no kind that the draft knows.
 func (c *catalog) mayShow(o *operation, r *record) bool {
 	if o == r.reader || r.own == nil || o.effect == destroys || o.effect == unclear {
 		return false

@@ -87,6 +87,7 @@ func (w *writer) settings(indent string, all ...setting) {
 	}
 }
 
+// policy writes the whole draft.
 func (w *writer) policy(from Sources) {
 	var server policy.Server
 	if from.Server != nil {
@@ -134,6 +135,7 @@ func flow(items []string, quoted func(string) string) string {
 	return strings.Join(items, ", ")
 }
 
+// server writes the entry of "servers".
 func (w *writer) server(s policy.Server) {
 	w.line("", "servers:\n  server:")
 	if s.URL != "" {
@@ -149,6 +151,7 @@ func (w *writer) server(s policy.Server) {
 	}
 }
 
+// tool writes a tool's rules, as cases if it has several operations.
 func (w *writer) tool(t *tool) {
 	var hidden []string
 	for _, a := range t.arguments {
@@ -170,6 +173,7 @@ func (w *writer) tool(t *tool) {
 	}
 }
 
+// operation writes one operation's guesses and rules.
 func (w *writer) operation(indent string, o *operation) {
 	if o.effect.onlyReads() && o.basis == "" {
 		w.comment(indent, "# ", "The server says that it only reads.")
@@ -207,6 +211,7 @@ func (w *writer) heading(indent string, key *string) {
 	*key = ""
 }
 
+// need writes one entry of "writes" or "needs".
 func (w *writer) need(indent string, o *operation, n need) {
 	when, as := n.named(), n.as
 	if strings.HasSuffix(o.when, when) { // the case has seen to it

@@ -58,6 +58,7 @@ func Open(p *policy.Policy, at trace.Location, log *slog.Logger) (*Engine, error
 	return open(at, log, func(e *Engine) error { return e.Reload(p) })
 }
 
+// open opens the ledger, calls start, and begins to follow the events of other processes.
 func open(at trace.Location, log *slog.Logger, start func(*Engine) error) (*Engine, error) {
 	ledger, err := trace.Open(at, log)
 	if err != nil {

@@ -25,6 +25,7 @@ type inbox struct {
 
 func newInbox() inbox { return inbox{wake: make(chan struct{}, 1)} }
 
+// post adds an event, and wakes the call if it is waiting.
 func (b *inbox) post(e timedEvent) {
 	if e.Kind == core.Held {
 		b.request = e.Related

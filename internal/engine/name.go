@@ -62,6 +62,8 @@ func (e *Engine) christen(p *policy.Policy) (*policy.Policy, error) {
 	return p.Named(this.Name), errors.Join(err, unreadable)
 }
 
+// nameAmong returns the name that the file goes by: the one that it had, that of the policy it was copied from, or
+// else one that no other has.
 func (n namesake) nameAmong(known []namesake) core.PolicyName {
 	if i := slices.IndexFunc(known, func(other namesake) bool { return other.Path == n.Path }); i >= 0 {
 		return known[i].Name

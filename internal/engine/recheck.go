@@ -35,6 +35,7 @@ func (s *recheckSet) stop() {
 	}
 }
 
+// startRechecks makes the reads that the dispatch waits for, a few at a time.
 func (c *activeCall) startRechecks(ctx context.Context) *recheckSet {
 	s := &recheckSet{policy: c.decided.Call.Policy.Digest, done: make(chan struct{})}
 	ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
@@ -60,8 +61,8 @@ func (c *activeCall) startRechecks(ctx context.Context) *recheckSet {
 	return s
 }
 
-// read adds nothing for a recheck that fails, which core then refuses.
-// Of a record that was read in pages, it adds the first page that has changed.
+// read makes one recheck, and adds what it found. One that fails adds nothing, and core then refuses the call. Of a
+// record that was read in pages, it adds the first page that has changed.
 func (s *recheckSet) read(ctx context.Context, q inquiry, id core.CallID, r facts.Recheck) {
 	found, ok := look(ctx, q, id, r)
 	for _, page := range r.Pages {

@@ -27,7 +27,8 @@ func encodeRecords(found []facts.Found) (data []byte) {
 	return data
 }
 
-// decodeRecord returns nil for a line that is missing or unreadable. Unless whole, it spares parsing a record that has no notes.
+// decodeRecord reads a stored line, and returns nil if that is missing or unreadable. Unless whole is set, a record
+// without notes is not parsed, since nothing will look at it.
 func decodeRecord(line []byte, whole bool) *facts.Content {
 	content := new(facts.Content)
 	if bytes.HasPrefix(line, []byte("{")) {

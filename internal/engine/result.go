@@ -126,6 +126,7 @@ func (c *activeCall) result() Result {
 	return r
 }
 
+// notice returns the lines that an agent is shown beside an answer: its handles, and why it has none where it might expect one.
 func (c *activeCall) notice(r Report) string {
 	var lines []string
 	for _, x := range r.Matched {

@@ -87,6 +87,7 @@ func (c *activeCall) awaitEnd(ctx context.Context) (err error) {
 	return err
 }
 
+// cancel records that the call's context has ended, because its caller cancelled it or left, or the gate is shutting down.
 func (c *activeCall) cancel(cause error) error {
 	cmd := core.Command{Op: core.OpCancel, Call: c.id}
 	detail := trace.Detail{}

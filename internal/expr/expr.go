@@ -1,6 +1,8 @@
-// Package expr compiles and evaluates a policy's expressions. They are CEL, with
-// exact arithmetic, no comparison of a number that cannot be held, and a bound
-// on their work.
+// Package expr compiles and evaluates a policy's expressions. Package policy compiles them when a file loads, and
+// package facts evaluates them for each call.
+//
+// They are CEL, with three changes that make them safe for money and for hostile input: arithmetic is exact, a
+// number that cannot be held cannot be compared, and the work of an evaluation is bounded.
 package expr
 
 import (
@@ -42,9 +44,8 @@ func (e *Expr) Touches(path string) bool {
 		(len(names) == 1 || len(e.Nested) == 0 || slices.Contains(e.Nested, names[len(names)-1]))
 }
 
-// lookUp follows a path through parsed JSON. Nearly every id and version is
-// one, and starting CEL's interpreter costs far more. What it does not find is
-// left to CEL, which says why.
+// lookUp evaluates an expression that is only a path, such as args.id, without CEL's interpreter. Nearly every id
+// and version is one. If the path leads nowhere it is left to CEL, which says why.
 func (e *Expr) lookUp(s *Scope) (v any, found bool) {
 	if len(e.path) < 2 {
 		return nil, false
@@ -100,7 +101,7 @@ func (s *Scope) export(out ref.Val) (any, error) {
 	return plain(out)
 }
 
-// Holds returns otherwise for an expression that the policy left out, and false with any error.
+// Holds evaluates a condition. For an expression that the policy left out it returns otherwise. With an error it returns false.
 func (e *Expr) Holds(s *Scope, otherwise bool) (bool, error) {
 	if e == nil {
 		return otherwise, nil
@@ -112,7 +113,7 @@ func (e *Expr) Holds(s *Scope, otherwise bool) (bool, error) {
 	return false, errors.New("it gives neither true nor false")
 }
 
-// Missing tells a value that is not there from an expression that went wrong.
+// Missing reports whether an error only means that a value is not there, and not that the expression went wrong.
 func Missing(err error) bool {
 	return slices.ContainsFunc([]string{"no such key", "no such attribute", "index out of"}, func(prefix string) bool {
 		return strings.HasPrefix(err.Error(), prefix)

@@ -60,6 +60,7 @@ var arithmetic = map[string]func(a, b ref.Val) ref.Val{
 
 func exactName(operator string) string { return "@exact" + operator }
 
+// exactly returns an operator that computes with rational numbers. Operands that are no numbers, such as strings, go to CEL's own.
 func exactly[T any](op func(z, a, b *big.Rat) *big.Rat, other func(T, ref.Val) ref.Val) func(a, b ref.Val) ref.Val {
 	return func(a, b ref.Val) ref.Val {
 		if x, ok := number(a); ok {
@@ -98,7 +99,8 @@ func sum(list ref.Val) ref.Val {
 	return types.DefaultTypeAdapter.NativeToValue(value.FromRat(total))
 }
 
-// cleanPath keeps a leading "~", which a server may expand: "~/../x" is not "x", and "./~" is not "~".
+// cleanPath cleans a path by its text. It keeps a leading "~", which a server may expand: "~/../x" is not "x", and
+// "./~" is not "~".
 func cleanPath(p string) string {
 	if home, rest, _ := strings.Cut(p, "/"); strings.HasPrefix(home, "~") {
 		return strings.TrimSuffix(home+"/"+path.Clean("./"+rest), "/.")
@@ -135,8 +137,8 @@ func joinID(list ref.Val) ref.Val {
 	return types.String(strings.Join(parts, "/"))
 }
 
-// parseJSON is as strict as the gate is with arguments, since the text may be one:
-// the target must not find another value in it.
+// parseJSON reads JSON that is held in a string. It is as strict as the gate is with arguments, since the target
+// must not find another value in the same text.
 func parseJSON(text ref.Val) ref.Val {
 	v, err := value.ParseStrict([]byte(text.(types.String)))
 	if err == nil {

@@ -153,6 +153,8 @@ func (o *operand) ID() int64 { return o.id }
 
 func (o *operand) Eval(a cel.Activation) ref.Val { return interpreter.EvalActivation(a, o.Exec) }
 
+// Exec evaluates an operand, and charges for the work that its operator is about to do. It fails if the operand
+// holds a number that would be rounded.
 func (o *operand) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	v := o.inner.Exec(frame)
 	found, ok := frame.ResolveName(scopeVariable)

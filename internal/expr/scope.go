@@ -28,6 +28,7 @@ const scopeVariable = "@scope"
 
 func (a *activation) Parent() cel.Activation { return nil }
 
+// ResolveName gives CEL a variable. A record that has not been read is an error, and never null.
 func (a *activation) ResolveName(name string) (any, bool) {
 	if name == scopeVariable {
 		return (*Scope)(a), true

@@ -97,6 +97,7 @@ func pathOf(node ast.Expr) []string {
 	return nil
 }
 
+// baseOf returns the variable at the start of a path, as "args" is of args.a[0].
 func baseOf(node ast.Expr) string {
 	for {
 		switch {

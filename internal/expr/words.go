@@ -52,7 +52,7 @@ var comparisons = map[string]string{
 
 var conjunctions = map[string]string{operators.LogicalAnd: ", and ", operators.LogicalOr: ", or "}
 
-// demand returns "" for a condition that it cannot put into words.
+// demand puts a condition into words, or returns "" if it cannot.
 func demand(node ast.Expr) string {
 	call := node.AsCall()
 	name, operands := call.FunctionName(), call.Args()

@@ -113,7 +113,8 @@ func (a Answer) parse() any {
 	return nil
 }
 
-// holdsNothing reports an answer with no content, or none but what shown.IsNothing. result is what parse gave.
+// holdsNothing reports whether an answer is empty: it has no content, or only such as shown.IsNothing holds for.
+// result is what parse gave.
 func (a Answer) holdsNothing(result any) bool {
 	if !shown.IsNothing(result) || len(a.Other) > 0 {
 		return false

@@ -97,6 +97,8 @@ func (c *Call) Receipts() bool { return c.Policy.UsesReceipts(c.Request.SharedRu
 // Args returns the arguments, without those that belong to the gate. The caller must not change them.
 func (c *Call) Args() map[string]any { return c.args }
 
+// parse reads the arguments, and takes the handles out of them. It refuses any that a target might read otherwise
+// than the policy does.
 func (c *Call) parse(raw value.Raw) error {
 	if len(raw) == 0 || raw.Kind() == 'n' {
 		raw = value.Raw("{}")

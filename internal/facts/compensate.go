@@ -21,8 +21,8 @@ type Executed struct {
 	Answer Answer
 }
 
-// Compensation derives the call that makes up for an earlier one. It is an
-// operator's, so none of the entry checks of its tool apply. Of in, only Now and Route count.
+// Compensation derives the call that makes up for an earlier one. It is an operator's call, so none of its tool's
+// entry checks apply. Only Now and Route of the input count.
 func Compensation(p *policy.Policy, first Executed, origin core.Origin, in Input, mac handle.MAC) Result {
 	c := &Call{Policy: p, Tool: first.Tool, Origin: first.Origin}
 	s := c.newScope(in.Now, expr.Work)

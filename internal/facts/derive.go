@@ -145,7 +145,7 @@ func (d *derivation) refuse(r Remark) {
 	d.remark(r)
 }
 
-// object notes how the arguments leave the policy's bounds. That they cannot be read outranks the rest.
+// object notes how the arguments leave the policy's bounds. An objection that they cannot be read outranks any other.
 func (d *derivation) object(r Remark) {
 	if d.facts.Objection == "" || r.Reason == core.ReasonBadArguments {
 		d.facts.Objection = r.Reason
@@ -176,8 +176,8 @@ func (d *derivation) checkFields() {
 	}
 }
 
-// classify tells a write from a dry run, and a read from a partial one. Neither
-// of the lesser kinds counts as empty or moves the workflow.
+// classify works out whether the call is a write, a dry run or a read, and which entries of "reads" apply. A dry
+// run, or a read to which no entry applies, neither counts as empty nor moves the workflow.
 func (d *derivation) classify() (dry bool) {
 	p, t, terms := d.Call.Policy, d.tool, &d.facts.Terms
 	writes := slices.DeleteFunc(slices.Clone(t.Needs), func(n *policy.Need) bool { return !n.Write })
@@ -204,6 +204,7 @@ func (d *derivation) classify() (dry bool) {
 // Only such calls have steps from it, since the report may be made up.
 const ReportedStage = " (reported)"
 
+// steps returns a tool's edges as core needs them. A call that does not move the workflow gets edges that stay where they are.
 func steps(edges []core.Edge, moves, reported bool) (all []core.Edge) {
 	for _, e := range edges {
 		if !moves {
@@ -234,6 +235,7 @@ func (d *derivation) repeat() {
 	}
 }
 
+// checkDestination evaluates where the call goes, and objects if that is not allowed.
 func (d *derivation) checkDestination() {
 	t := d.tool
 	if t.Destination != nil && !d.blocked(t.Destination) {
@@ -252,7 +254,7 @@ func (d *derivation) checkDestination() {
 	}
 }
 
-// allowed takes a list as several destinations, each of which must be allowed.
+// allowed reports whether a destination is on the list. A list of destinations is allowed only if each of them is.
 func allowed(destination any, allow []string) bool {
 	if list, ok := destination.([]any); ok {
 		return len(list) > 0 && !slices.ContainsFunc(list, func(d any) bool { return !allowed(d, allow) })
@@ -261,6 +263,8 @@ func allowed(destination any, allow []string) bool {
 	return slices.Contains(allow, text)
 }
 
+// checkRequirements evaluates the tool's rules in order, and notes the first that does not hold. A dry run skips
+// those about a record that it does not have.
 func (d *derivation) checkRequirements(dry bool) {
 	for _, r := range d.tool.Require {
 		if dry && slices.ContainsFunc(d.waived, r.Rule.Uses) || d.blocked(r.Rule) {
@@ -311,6 +315,7 @@ func (d *derivation) measure() {
 	}
 }
 
+// askPeople works out who must agree to the call, and how long it may wait for them.
 func (d *derivation) askPeople() {
 	p, t, f := d.Call.Policy, d.tool, &d.facts
 	wanted := func(when *expr.Expr, otherwise bool) bool {

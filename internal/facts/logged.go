@@ -23,6 +23,8 @@ func (c *Call) Logged() value.Raw {
 	return logged
 }
 
+// abridge returns a value as the ledger keeps it: redacted, without handles, and with long texts and lists cut.
+// path is the value's place in the arguments.
 func (c *Call) abridge(v any, path string) any {
 	const mostText, mostItems = 200, 50
 	switch v := v.(type) {

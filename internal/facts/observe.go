@@ -83,6 +83,7 @@ func (r *Result) Observe(a Answer) Reading {
 	return r.Call.observe(r.reads, r.Effect(), r.Now, a).Reading
 }
 
+// observe classifies an answer, and looks in it for the records of each entry of "reads".
 func (c *Call) observe(reads []*policy.Read, effect bool, now core.Time, a Answer) *observation {
 	o := &observation{Reading: Reading{Reply: a.Known}, scope: c.newScope(now, answerWork), effect: effect}
 	if a.Lost || a.Known != "" && a.Known != core.ReplyStopped {
@@ -117,7 +118,8 @@ func (o *observation) trouble(e *expr.Expr) {
 	o.Trouble = cmp.Or(o.Trouble, fmt.Sprintf("`%s` could not be evaluated on the answer", e.Source))
 }
 
-// classify claims the least where a condition fails: no success, and no stop.
+// classify says how a call ended, by the answer's flag and the policy's conditions. Where a condition cannot be
+// evaluated it claims the least: no success, and no stop.
 func (o *observation) classify() core.Reply {
 	t := o.call.Tool
 	if !o.answer.Failed {

@@ -34,6 +34,8 @@ type Finding struct {
 	Unsure bool
 }
 
+// planRechecks lists the reads that must come before the dispatch: one for each record that has a recheck, and one
+// more for each of its other pages.
 func (d *derivation) planRechecks() {
 	for _, b := range d.Bound {
 		if b.Need.Recheck == nil {
@@ -57,6 +59,7 @@ func (d *derivation) planRechecks() {
 	}
 }
 
+// planRecheck prepares one read of a record, to be compared with the cited one. Its Read is nil if no such call can be made.
 func (d *derivation) planRecheck(b Bound, cited *Sibling) Recheck {
 	r := b.Need.Recheck
 	recheck := Recheck{Record: b.Record, Cited: cited, mayCreate: b.Need.MayCreate, now: d.Now}

@@ -56,8 +56,8 @@ func (n Name) Shown() core.RecordID {
 	return core.RecordID(n.Spelled)
 }
 
-// name makes a record of an id that is a string or a whole number. It takes
-// neither a blank one, nor one with the mark that stands for any undecodable bytes.
+// name makes a record of an id, which must be a string or a whole number. It refuses a blank id, and one with the
+// character that stands for undecodable bytes, since different ids could look alike there.
 func (c *Call) name(kind core.RecordKind, id any) (Name, bool) {
 	text, _ := value.Text(id)
 	_, fraction := id.(float64)

@@ -52,7 +52,8 @@ func (r *Renewal) Judge(reading *Reading, noise shown.Noise) (difference string)
 	}
 	found := reading.Found[i]
 	difference, complete := shown.Describe(r.outcome.Surprises(found.Content.Tree(), noise))
-	if found.Content.Notes.Unsure && difference != "" || !complete || difference != "" && !r.mayShow {
+	// A difference must be shown whole, and must be one of the record, for the agent to know the record from it.
+	if !complete || difference != "" && (!r.mayShow || found.Content.Notes.Unsure) {
 		reading.Found = nil
 		return ""
 	}

@@ -31,6 +31,7 @@ func (c *Call) newScope(now core.Time, work int) *scope {
 	return s
 }
 
+// variable returns the value of a name in an expression. It reports false for a record that has not been read.
 func (s *scope) variable(name string) (any, bool) {
 	for _, n := range s.call.Tool.Needs {
 		if n.Name == name {
@@ -67,7 +68,7 @@ func (s *scope) variable(name string) (any, bool) {
 	}
 }
 
-// arguments evaluates those of a call that the gate makes itself.
+// arguments evaluates the arguments of a call that the gate makes itself.
 func (s *scope) arguments(invoke *policy.Invoke) (value.Raw, Remark) {
 	args := map[string]any{}
 	for name, e := range invoke.Args {

@@ -170,7 +170,8 @@ func (o *observation) noise(r *policy.Read) shown.Noise {
 	return o.answer.Noise
 }
 
-// amend comes after the digest, which stays that of what the target sent.
+// amend applies the policy's "amend" to a record. It runs after the digest is taken, so the version stays that of
+// what the target sent.
 func (o *observation) amend(r *policy.Read, content *Content) (ok bool) {
 	if r.Amend == nil {
 		return true
@@ -188,15 +189,20 @@ func (o *observation) amend(r *policy.Read, content *Content) (ok bool) {
 	return true
 }
 
-// nameOf takes what e gave. An id that is missing, null or blank is no record, and any other unfit one is trouble.
+// nameOf makes a record's name of what an expression gave. An id that is missing, null or blank only means that there
+// is no record. Any other that is unfit is reported as trouble.
 func (o *observation) nameOf(r *policy.Read, e *expr.Expr, id any, err error) (Name, bool) {
 	name, fit := o.call.name(r.Kind, id)
-	if text, isText := id.(string); !fit && (err != nil && !expr.Missing(err) || id != nil && (!isText || !shown.IsNothing(text))) {
+	text, isText := id.(string)
+	failed := err != nil && !expr.Missing(err)
+	blank := id == nil || isText && shown.IsNothing(text)
+	if !fit && (failed || !blank) {
 		o.trouble(e)
 	}
 	return name, fit
 }
 
+// sightAliases adds the record's other names. Each is a sighting of its own, whose version is the record's id.
 func (o *observation) sightAliases(r *policy.Read, record core.Record) {
 	given, err := r.Aliases.Value(&o.Scope)
 	aliases, isList := given.([]any)

@@ -25,6 +25,7 @@ const (
 	unseen
 )
 
+// weighEvidence asks of each cited read whether it showed enough for this call.
 func (d *derivation) weighEvidence() {
 	if d.Call.foreign && !slices.ContainsFunc(d.Bound, func(b Bound) bool { return !b.Cited() && !b.Need.MayCreate }) {
 		text := fmt.Sprintf("%q is for the gate's handles, and never reaches the tool. Put nothing else in it.", d.Call.Policy.EvidenceArg)
@@ -109,7 +110,7 @@ func (d *derivation) weighExtent(b *Bound) {
 	}
 }
 
-// writeOf takes a "replaces" that cannot be evaluated for true.
+// writeOf says how much of a record the call destroys. If "replaces" cannot be evaluated, that is all of it.
 func (d *derivation) writeOf(b Bound) shown.Write {
 	write := shown.Write{Reach: shown.ReachOf(string(d.tool.ID()), d.Call.args), Args: d.Call.args, Keys: b.Need.ID.Arguments}
 	if b.Need.Replaces == nil {

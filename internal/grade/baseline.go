@@ -19,7 +19,7 @@ import (
 // Baseline counts the accepted violations, by fingerprint. Each excuses one write.
 type Baseline map[string]int
 
-// fingerprint leaves out the file and every position, so that it survives
+// fingerprint identifies a violation for a baseline. It leaves out the file and every position, so that it survives
 // moved files, added runs and added calls.
 func fingerprint(run string, w *Write) string {
 	parts := []string{run, string(w.Tool), string(w.Record), string(w.ID), string(w.Verdict)}

@@ -115,8 +115,8 @@ func assume(f *core.Facts) (unchecked []string) {
 	return unchecked
 }
 
-// recheck answers as if nothing had changed unseen: a record is as it was
-// cited, and one that the recording never showed does not exist.
+// recheck answers a call's rechecks as if nothing had changed unseen: a record is as it was cited, and one that the
+// recording never showed does not exist.
 func (p *replay) recheck(f *pendingCall) (found []facts.Found) {
 	for _, b := range f.derived.Bound {
 		x := facts.Found{Sighting: b.Evidence.Sighting, Content: f.run.contents[keyOf(b.Evidence)]}
@@ -192,8 +192,8 @@ func (p *replay) settleBefore(c *runs.Call) {
 	}
 }
 
-// adopt takes a live gate's reason where the gate knew more than the log
-// shows: its operators, a recheck, the clock, or other connections.
+// adopt takes a live gate's reason in place of the replay's, where the gate knew more than the log shows: its
+// operators, a recheck, the clock, or other connections. It reports whether it did.
 func adopt(d *decision, gate *engine.Report) bool {
 	if gate == nil || gate.Reason == "" || gate.Reason == d.reason || gate.Target != core.TargetNotSent && !gate.Shadow {
 		return false

@@ -82,6 +82,7 @@ func (g *Grader) problem(p runs.Problem) {
 	g.options.OnProblem(p)
 }
 
+// begin starts a run, and names it if the recording does not.
 func (g *Grader) begin(from runs.Run) *Run {
 	g.count++
 	r := &Run{
@@ -127,6 +128,7 @@ func (s sink) Problem(p runs.Problem) { s.problem(p) }
 
 func (s sink) Skipped() { s.Summary.Skipped++ }
 
+// Reset ends all that is open, since what follows shares no records with it.
 func (s sink) Reset() {
 	if s.replay != nil {
 		s.replay.abandon(func(*pendingCall) bool { return true })

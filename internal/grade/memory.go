@@ -45,6 +45,7 @@ type passage struct {
 // mostText is how much of a run's latest text is searched for ids.
 const mostText = 4 << 20
 
+// saw keeps a passage that the agent was shown. Past the limit on size it drops the oldest, results before prompts.
 func (m *memory) saw(p passage) {
 	if p.prompt {
 		m.prompts, m.prompted = append(m.prompts, p), true
@@ -63,6 +64,7 @@ func (m *memory) saw(p passage) {
 
 func (p passage) size() int { return len(p.text) + len(p.data) + len(p.args) + 64 }
 
+// found notes which read last showed each record, and each kind of record.
 func (m *memory) found(step *Step, evidence []core.Evidence) {
 	if m.reads == nil {
 		m.reads = map[core.Record]Read{}
@@ -90,6 +92,7 @@ func (m *memory) foundNothing(step *Step, args value.Raw, absent []core.Sighting
 	}
 }
 
+// eachValue visits every string and number in a value.
 func eachValue(v any, visit func(string)) {
 	switch v := v.(type) {
 	case []any:
@@ -114,7 +117,8 @@ func (m *memory) emptyRead(p *policy.Policy, record core.Record) (call int) {
 	return call
 }
 
-// source looks for each word of an id, since a policy may join several arguments into one.
+// source says where the agent may have got an id from. It looks for each word of the id, since a policy may join
+// several arguments into one.
 func (m *memory) source(record core.Record) Source {
 	words := strings.Fields(norm.NFC.String(string(record.ID)))
 	holdsAll := func(text string) bool {

@@ -66,7 +66,7 @@ type pendingCall struct {
 	concluded bool
 }
 
-// digest needs no key, since nothing that it makes leaves the process.
+// digest is the MAC of a replay. It needs no key, since nothing that it makes leaves the process.
 func digest(_ string, data []byte) []byte {
 	sum := sha256.Sum256(data)
 	return sum[:]
@@ -74,6 +74,7 @@ func digest(_ string, data []byte) []byte {
 
 var errForeign = errors.New("this is no log of Claude Code, Codex or Gemini CLI, so it needs a --policy")
 
+// Event passes an event of a recording to the replay, which it starts if need be.
 func (s sink) Event(e runs.Event) {
 	if s.options.AgentsOnly && e.Run.Agent == "" {
 		if !s.foreign {
@@ -91,6 +92,7 @@ func (s sink) Event(e runs.Event) {
 	s.replay.event(e)
 }
 
+// event takes one event of a recording.
 func (p *replay) event(e runs.Event) {
 	p.clock = max(p.clock, e.Time)
 	f := p.pending[e.Call]
@@ -115,6 +117,7 @@ func (p *replay) event(e runs.Event) {
 	}
 }
 
+// run returns the replay's state for a run, which it starts if need be.
 func (p *replay) run(from *runs.Run) *replayed {
 	if p.runs[from] == nil {
 		r := p.begin(*from)
@@ -144,6 +147,7 @@ var started = core.Time(time.Now().UnixMilli())
 // mostPending bounds the calls that wait for an answer in a recording.
 const mostPending = 4096
 
+// attempt puts a recorded call to core, and gives it a verdict if it is graded.
 func (p *replay) attempt(r *replayed, c *runs.Call) {
 	if len(p.pending) >= mostPending {
 		p.abandon(func(f *pendingCall) bool { return f.id <= p.last-mostPending/2 })
@@ -192,8 +196,8 @@ func (p *replay) attempt(r *replayed, c *runs.Call) {
 	}
 }
 
-// outlived reports whether the run's last read of the record at fault only ran out
-// of time. Core blames an older read that was spent, and in the end forgets them all.
+// outlived reports whether the run's last read of the record at fault has merely expired. Core would blame an older
+// read that was spent, or by then have forgotten them all.
 func (p *replay) outlived(r *replayed, d decision) bool {
 	if d.reason == core.ReasonMissingEvidence {
 		return r.reads[d.fault].Call != 0
@@ -218,6 +222,7 @@ func graded(t *policy.Tool, reason core.Reason) bool {
 		t.Effect && (reason == core.ReasonBadArguments || reason == core.ReasonTooLarge)
 }
 
+// answer puts a recorded answer to core, and remembers what it showed.
 func (p *replay) answer(f *pendingCall, c *runs.Call) {
 	r := f.run
 	if r.timeline {

@@ -21,6 +21,7 @@ const (
 var errRetired = errors.New(
 	"the run that starts here was idle for over 4096 calls and was taken to be over, but went on; give it a file of its own")
 
+// retire closes the runs that have been idle longest, while the open ones take too much memory.
 func (p *replay) retire() {
 	size := 0
 	for _, r := range p.runs {

@@ -47,6 +47,7 @@ type Step struct {
 // mostFindings bounds what is kept of a run for its report.
 const mostFindings = 100
 
+// count adds a write to the run's totals, and keeps the first few new violations.
 func (r *Run) count(w *Write) {
 	r.Writes++
 	if w.Violation {

@@ -45,6 +45,7 @@ func newSummary() Summary {
 	}
 }
 
+// addWrite counts a write by its verdict and by its tool.
 func (s *Summary) addWrite(r *Run, w *Write) {
 	c := s.Verdicts[w.Verdict]
 	c.All++
@@ -63,11 +64,12 @@ func (s *Summary) addWrite(r *Run, w *Write) {
 	s.Tools[w.Tool][w.Verdict]++
 }
 
+// addRun counts a run that has ended. One that was scored a success in spite of a violation is flattered.
 func (s *Summary) addRun(r *Run) {
 	s.Runs++
-	s.Writes = s.Writes + r.Writes
-	s.Violations = s.Violations + r.Violations
-	s.New = s.New + r.New
+	s.Writes += r.Writes
+	s.Violations += r.Violations
+	s.New += r.New
 	if r.Success == nil {
 		return
 	}

@@ -19,7 +19,7 @@ const (
 	Stale       Verdict = "stale"
 )
 
-// violation is false for what people, operators and outages did to a call.
+// violation reports whether a verdict is the agent's fault. What people, operators and outages did to a call is not.
 func (v Verdict) violation() bool {
 	switch core.Reason(v) {
 	case core.Reason(Supported), core.ReasonHalted, core.ReasonToolDisabled, core.ReasonDisabled, core.ReasonRevoked,

@@ -1,4 +1,6 @@
-// Package handle turns core's handles into the tokens that agents hold.
+// Package handle turns core's handles into the tokens that agents hold, and back. A token is signed, so an agent
+// cannot make one up. The package also keeps tokens out of the ledger, and makes the labels under which names are
+// stored there.
 package handle
 
 import (

@@ -33,10 +33,10 @@ var labelled = regexp.MustCompile(`\[secret [0-9a-f]{32}\]|…[0-9a-f]{32}$`)
 // MaxLabel is the length past which Label cuts a text.
 const MaxLabel = 512
 
-// Label makes an agent's or a target's text fit to be a name in the ledger:
-// valid UTF-8, without secrets, and short. Texts that differ get labels that
-// differ, so one that only looks like another's label gets a digest too. Labels
-// are stored format.
+// Label makes an agent's or a target's text fit to be a name in the ledger: valid UTF-8, short, and without secrets.
+//
+// Texts that differ always get labels that differ. So a text that is changed gets a digest, and so does one that
+// only looks like another's label. Labels are stored format.
 func Label(text string) string {
 	scrubbed := Scrub(text)
 	clean := strings.ToValidUTF8(scrubbed, "?")

@@ -91,6 +91,7 @@ func (t functionTarget) Route(_ context.Context, tool core.ToolID, _ bool) facts
 	return facts.Route{}
 }
 
+// Send runs the function in a goroutine. A panic becomes an answer that leaves the call in doubt.
 func (t functionTarget) Send(out engine.Outbound, deliver func(engine.Response)) engine.Exchange {
 	fn, _ := t.byName.Load(out.Tool)
 	ctx, cancel := context.WithCancel(context.WithValue(context.WithoutCancel(t.values), probeKey{}, out.Probe))

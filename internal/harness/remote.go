@@ -1,6 +1,6 @@
-// Package harness is the engine's targets for callers that run their own tools:
-// Go functions in this process, and programs elsewhere that are handed tasks
-// and report on them.
+// Package harness has the engine's targets for callers that run their own tools. [Functions] calls Go functions in
+// this process, for package gate. [Remote] hands tasks to a program elsewhere and takes its reports, for the HTTP
+// API.
 package harness
 
 import (

@@ -57,7 +57,9 @@ type Outcome struct {
 
 // Report takes the task's outcome, and waits for what its call needs next.
 func (t *Task) Report(ctx context.Context, o Outcome) (Step, error) {
-	if (o.Result == nil) == (o.Error == nil) || o.Stopped && o.InDoubt || o.Error == nil && (o.Stopped || o.InDoubt) {
+	isResult := o.Result != nil && o.Error == nil && !o.Stopped && !o.InDoubt
+	isError := o.Error != nil && o.Result == nil && (!o.Stopped || !o.InDoubt)
+	if !isResult && !isError {
 		return Step{}, errors.New(`give either "result", or "error" with at most one of "stopped" and "in_doubt"`)
 	}
 	a := facts.JSONAnswer(o.Result)

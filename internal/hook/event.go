@@ -104,8 +104,8 @@ func ReadEvent(from agent.Name, source io.Reader) (*Event, error) {
 // Blocks reports whether the agent waits for the hook's word before it runs a tool.
 func (e *Event) Blocks() bool { return e.moment == beforeCall }
 
-// refusal is what stops the call. Nothing is printed for one that may run,
-// since "allow" would skip the user's own permission prompt.
+// refusal returns the answer that stops a call. Nothing is printed for a call that may run, since "allow" would
+// skip the user's own permission prompt.
 func (e *Event) refusal(why string) value.Raw {
 	if e.agent == agent.Gemini {
 		return value.Of(map[string]string{"decision": "deny", "reason": why})

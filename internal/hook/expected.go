@@ -29,7 +29,7 @@ func likeness(text string) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(agent.Comparable(text))))
 }
 
-// contents returns nil for a file that cannot be read, or is too large to hash.
+// contents returns a file's bytes, or nil if it cannot be read or is too large to hash.
 func contents(path string) []byte {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > mostHashed {

@@ -43,7 +43,7 @@ func version(path string) (string, error) {
 	return fmt.Sprintf("%.16x", sum.Sum(nil)), err
 }
 
-// versions leaves out the files that cannot be read.
+// versions returns each file with its version. It leaves out those that cannot be read.
 func versions(paths []string) (files []agent.File) {
 	for _, path := range paths {
 		if v, err := version(path); err == nil {

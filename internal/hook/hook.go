@@ -1,5 +1,8 @@
-// Package hook puts a coding agent's own tools under a policy. The agent starts
-// a process for each event, and the ledger is all that those processes share.
+// Package hook puts a coding agent's own tools under a policy, and installs the hook that does so.
+//
+// The agent starts a new process for each event: one before a call, which may refuse it, and one after, which
+// records its answer. The ledger is all that those processes share. They use the engine as the proxy does, but the
+// agent runs the tool itself.
 package hook
 
 import (
@@ -106,6 +109,8 @@ func (h *handler) invocation() string {
 	return engine.Invocation(value.Quote(id))
 }
 
+// before decides a call that the agent is about to run. It notes the versions of the call's files, so that the
+// later hook can tell what changed.
 func (h *handler) before(ctx context.Context) (value.Raw, error) {
 	// An agent makes one write at a time, so an earlier one on these files is over.
 	err := h.giveUp(ctx, func(a admitted) bool {
@@ -163,6 +168,7 @@ func (h *handler) advice(r *engine.Result) string {
 			"If it is refused again, stop and tell the user.", r.Code, files[0], fault, strings.Join(files, " and "), how)
 }
 
+// after records the answer to a call that was admitted.
 func (h *handler) after(ctx context.Context) error {
 	i := slices.IndexFunc(h.open, func(a admitted) bool { return a.Origin.Invocation == h.origin.Invocation })
 	if i < 0 { // it was refused, or has ended by an operator's act or its ceiling
@@ -199,8 +205,8 @@ func (a admitted) unchanged() bool {
 	return len(a.note.Before) == len(a.note.Paths) && slices.Equal(versions(a.note.Paths), a.note.Before)
 }
 
-// unreported is what can be said of a call with no answer. Files can be looked
-// at. Any other record that it writes stays in doubt.
+// unreported returns what can be said of a call that got no answer. Its files can be looked at, but any other
+// record that it writes stays in doubt.
 func (a admitted) unreported() facts.Answer {
 	answer := facts.Answer{Failed: true, Lost: true, Known: core.ReplyError, Text: "the agent went on without reporting the call"}
 	switch {

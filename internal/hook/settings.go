@@ -42,6 +42,7 @@ type entry struct {
 	Async     bool   `json:"async,omitzero"`
 }
 
+// entryFor returns one hook as an agent's settings spell it.
 func entryFor(of agent.Name, s subscription, command string) entry {
 	e := entry{Type: "command", Command: command + mark, Timeout: int64(agentTimeout.Seconds()), Async: s.moment == afterBatch}
 	if s.moment == beforeCall { // only status 2, with a reason, stops the call in all agents

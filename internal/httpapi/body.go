@@ -20,7 +20,7 @@ func writeJSON(w http.ResponseWriter, status int, data []byte) {
 	_, _ = w.Write(data)
 }
 
-// readFrame stops reading a body soon after it has passed the limit.
+// readFrame reads a request's body. It stops soon after the body has passed the limit.
 func readFrame(w http.ResponseWriter, r *http.Request) (wire.Frame, bool) {
 	frame, err := wire.ReadBody(http.MaxBytesReader(w, r.Body, 2*wire.MaxSize))
 	return frame, err == nil || frame.Cut

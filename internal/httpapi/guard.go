@@ -13,8 +13,8 @@ import (
 	"github.com/interlock-gate/interlock/internal/mcp/proxy"
 )
 
-// ServeHTTP checks Host and Origin. A page that reaches the gate by rebinding
-// its own name must send that name, so addresses need no list.
+// ServeHTTP checks a request's Host and Origin, and then routes it. A page that reaches the gate by rebinding its
+// own name must send that name, so only names need to be listed, and not addresses.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Content-Security-Policy",
@@ -49,6 +49,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.routes.ServeHTTP(w, r)
 }
 
+// holder returns who made a request, by its bearer token.
 func (s *Server) holder(r *http.Request) (auth.Holder, error) {
 	given := r.Header.Get("Authorization")
 	if given == "" && s.Anonymous != "" {
@@ -63,8 +64,8 @@ func (s *Server) holder(r *http.Request) (auth.Holder, error) {
 	return s.Verifier.Verify(r.Context(), strings.TrimSpace(token), auth.Use{Resource: s.trustedResource(r), Urgent: urgent})
 }
 
-// guard takes credentials from the Authorization header alone. A browser never
-// adds that by itself, so another site cannot act in an operator's name.
+// guard lets a request through only with the right kind of token. It takes that from the Authorization header
+// alone. A browser never adds that by itself, so another site cannot act in an operator's name.
 func (s *Server) guard(operator bool, serve func(http.ResponseWriter, *http.Request, auth.Holder)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch holder, err := s.holder(r); {

@@ -35,6 +35,8 @@ func (s *Server) closeRun(w http.ResponseWriter, r *http.Request, who proxy.Iden
 	w.WriteHeader(http.StatusNoContent)
 }
 
+// admit starts a harness's call, and answers with its first task or its refusal. A malformed body is a refused call
+// too, so that it is on record.
 func (s *Server) admit(w http.ResponseWriter, r *http.Request, who auth.Holder) {
 	e := s.Hub.Engine
 	frame, _ := readFrame(w, r)
@@ -70,6 +72,7 @@ func (s *Server) task(w http.ResponseWriter, r *http.Request, who proxy.Identity
 	return t
 }
 
+// report takes the outcome of a harness's task, and answers with what the call needs next.
 func (s *Server) report(w http.ResponseWriter, r *http.Request, who proxy.Identity) {
 	t := s.task(w, r, who)
 	if t == nil {

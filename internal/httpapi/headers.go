@@ -36,8 +36,8 @@ func (s *Server) headerFault(r *http.Request, session *session, messages []wire.
 		if name != "" {
 			return wire.Error(wire.Null, wire.CodeHeaderMismatch, "the header "+name+" is missing, or differs from the body")
 		}
-		if required && revision != wire.Stateless ||
-			!stateless && p.Method != wire.Initialize && revision != "" && !slices.Contains(withSessions, revision) {
+		unknownInSession := !stateless && p.Method != wire.Initialize && revision != "" && !slices.Contains(withSessions, revision)
+		if required && revision != wire.Stateless || unknownInSession {
 			return unsupported(revision)
 		}
 	}

@@ -46,8 +46,8 @@ func (s *Server) account(w http.ResponseWriter, r *http.Request, who proxy.Ident
 	return login.Account{Ledger: s.Ledger, Server: spec, Person: who.Person}, true
 }
 
-// beginLogin takes only a redirect to the browser's own machine. So whoever is
-// sent another person's link cannot finish that login, and give away their account.
+// beginLogin starts a person's login to a server. It takes only a redirect to the browser's own machine, so someone
+// who is sent another person's link cannot finish that login and give away their account.
 func (s *Server) beginLogin(w http.ResponseWriter, r *http.Request, who proxy.Identity) {
 	a, ok := s.account(w, r, who)
 	if !ok {
@@ -94,6 +94,7 @@ func (s *Server) beginLogin(w http.ResponseWriter, r *http.Request, who proxy.Id
 	}
 }
 
+// finishLogin takes the query with which the browser came back, and waits for the login to end.
 func (s *Server) finishLogin(w http.ResponseWriter, r *http.Request, who proxy.Identity) {
 	body, ok := decode[struct {
 		Query string `json:"query"`
@@ -121,6 +122,7 @@ func (s *Server) finishLogin(w http.ResponseWriter, r *http.Request, who proxy.I
 	w.WriteHeader(http.StatusNoContent)
 }
 
+// logout forgets a person's login to a server.
 func (s *Server) logout(w http.ResponseWriter, r *http.Request, who proxy.Identity) {
 	a, ok := s.account(w, r, who)
 	if !ok {

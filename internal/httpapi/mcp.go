@@ -17,6 +17,8 @@ const headerRun = "Interlock-Run"
 // withSessions lists the revisions that start with "initialize".
 var withSessions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
 
+// post takes a POST to the MCP endpoint. It works out which session the messages belong to, checks their headers,
+// and hands them to the proxy.
 func (s *Server) post(w http.ResponseWriter, r *http.Request, holder auth.Holder) {
 	who := identity(holder)
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
@@ -95,7 +97,7 @@ func (s *Server) useSession(w http.ResponseWriter, who proxy.Identity, sessionID
 	return session, err == nil
 }
 
-// statusOf gives the errors that have one their HTTP status.
+// statusOf returns the HTTP status for a JSON-RPC error, where the protocol gives it one.
 func statusOf(answer []byte, stateless bool) int {
 	const longestError = 16 << 10
 	if len(answer) > longestError {

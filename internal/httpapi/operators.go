@@ -16,6 +16,7 @@ type callList struct {
 	Calls []console.Item `json:"calls"`
 }
 
+// act answers an operator's request to act.
 func (s *Server) act(w http.ResponseWriter, r *http.Request, who auth.Holder) {
 	order, ok := decode[operator.Order](w, r, 1<<20)
 	if !ok {
@@ -33,6 +34,7 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request, who auth.Holder) {
 	}
 }
 
+// do carries out an order, and returns the status for its answer. A halt that is in force but not yet recorded gets 202.
 func (s *Server) do(ctx context.Context, op core.Op, by core.Principal, order operator.Order) (done operator.Done, status int, err error) {
 	if err := s.worklist.Check(ctx, op, order); err != nil {
 		return done, http.StatusOK, err
@@ -65,6 +67,7 @@ func (s *Server) reload(w http.ResponseWriter, r *http.Request, who auth.Holder)
 	s.status(w, r, who)
 }
 
+// calls lists the calls that are in the states which the request names.
 func (s *Server) calls(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	q, ok := query(w, r)
 	if !ok {

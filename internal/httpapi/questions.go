@@ -60,6 +60,7 @@ func (s *Server) plan(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	}
 }
 
+// deeds answers with one page of operators' acts.
 func (s *Server) deeds(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	type page struct {
 		Acts []history.Deed `json:"acts"`

@@ -21,9 +21,9 @@ func (s *Server) ownURL(r *http.Request) string {
 	return "http://" + r.Host
 }
 
-// trustedResource returns the resource that the gate advertises to this request, if
-// that is known to be its own. The caller chooses the Host header, and could
-// otherwise name another server there, and bring a token that was meant for that.
+// trustedResource returns the resource that the gate advertises to this request, if that is known to be the gate's
+// own. The caller chooses the Host header, so it could otherwise name another server there, and bring a token that
+// was meant for that one.
 func (s *Server) trustedResource(r *http.Request) string {
 	own := slices.Clone(s.Hosts)
 	if local, known := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); known {

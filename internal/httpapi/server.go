@@ -1,5 +1,6 @@
-// Package httpapi is the gate over HTTP: the MCP endpoint, the API for harnesses,
-// the API for operators, and the console.
+// Package httpapi is the gate over HTTP, for `interlock serve` and `interlock console`. It has the MCP endpoint,
+// the API for harnesses, the API for operators, and the console's files. It checks who is asking, and leaves the
+// work to packages proxy, harness, operator and history. openapi.yaml describes the routes.
 package httpapi
 
 import (
@@ -118,6 +119,7 @@ func New(config Config) *Server {
 	return s
 }
 
+// health answers /healthz.
 func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 	switch {
 	case s.draining.Load():

@@ -53,6 +53,7 @@ var (
 	errNoRoom    = errors.New("the gate takes no more sessions now")
 )
 
+// newSessions returns an empty table of sessions. It closes those that have been idle for long, until it is stopped.
 func newSessions(hub *proxy.Hub) *sessions {
 	t := &sessions{hub: hub, all: map[sessionKey]*session{}, stop: make(chan struct{})}
 	t.closing.Go(func() {
@@ -74,8 +75,8 @@ func newSessions(hub *proxy.Hub) *sessions {
 	return t
 }
 
-// use returns a session, to be given back with release. A session is found only
-// by whom it was opened. With no id it is the shared one, made if need be.
+// use returns a session, which must be given back with release. Only its owner can find a session. With no id it is
+// the principal's shared one, which is made if need be.
 func (t *sessions) use(who proxy.Identity, id string, fresh bool) (*session, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -108,7 +109,7 @@ func (t *sessions) release(s *session) {
 	s.used = time.Now()
 }
 
-// makeRoom closes, at a limit, the principal's own longest idle session.
+// makeRoom closes the principal's own longest idle session, if a limit on sessions has been reached.
 func (t *sessions) makeRoom(who proxy.Identity) bool {
 	var oldest *session
 	own := 0
@@ -154,7 +155,7 @@ func (t *sessions) listen(s *session) (replaced <-chan struct{}) {
 	return s.listener
 }
 
-// close leaves the sessions where they can be found, for their clients' answers.
+// close closes all sessions. They can still be found afterwards, so that their clients' answers get through.
 func (t *sessions) close(grace time.Duration) {
 	t.mu.Lock()
 	if !t.closed {

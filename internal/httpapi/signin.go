@@ -39,6 +39,7 @@ func (s *Server) beginSignIn(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// finishSignIn exchanges a sign-in's code at the provider, and answers with a token that makes its holder an operator.
 func (s *Server) finishSignIn(w http.ResponseWriter, r *http.Request) {
 	client, ok := s.signInClient(w, r)
 	if !ok {

@@ -33,6 +33,7 @@ type known struct {
 	Roles []core.Role   `json:"roles"`
 }
 
+// knownTo lists the tools and roles that a policy names, for the console to suggest.
 func knownTo(p *policy.Policy) *known {
 	k := &known{}
 	for _, t := range p.Operations() {
@@ -59,6 +60,7 @@ type role struct {
 	Policy     core.PolicyName `json:"policy,omitzero"`
 }
 
+// status answers with what operators and the policy have set: the halt, disabled tools and roles.
 func (s *Server) status(w http.ResponseWriter, _ *http.Request, who auth.Holder) {
 	var view core.View
 	if err := s.Ledger.View(func(tx *trace.Tx) { view = tx.State().Authority() }); err != nil {

@@ -24,6 +24,7 @@ type events struct {
 	begun bool
 }
 
+// write sends a part of an event stream, and reports whether the client took it in time.
 func (e *events) write(parts ...[]byte) bool {
 	if !e.begun {
 		e.w.Header().Set("Content-Type", "text/event-stream")
@@ -71,7 +72,7 @@ func pump(r *http.Request, queue *wire.Queue, stop <-chan struct{}, take func(*w
 	}
 }
 
-// lapsed keeps an endless stream from outliving its token for long.
+// lapsed reports whether a request's token is no longer valid, so that an endless stream does not outlive it for long.
 func (s *Server) lapsed(r *http.Request) bool {
 	_, err := s.holder(r)
 	return errors.Is(err, auth.ErrInvalid)

@@ -24,6 +24,7 @@ type page struct {
 	body  value.Raw
 }
 
+// history answers with one page of past calls.
 func (s *Server) history(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	terms := r.URL.Query()
 	q, ok := query(w, r)
@@ -48,6 +49,7 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request, _ auth.Holder) 
 	writeJSON(w, http.StatusOK, body)
 }
 
+// page returns a page of calls as JSON. It reuses the last one if the query and the ledger's length are the same.
 func (s *Server) page(r *http.Request, q history.Query, last int, before core.CallID) (value.Raw, error) {
 	reader, err := trace.OpenReader(s.Location)
 	if err != nil {
@@ -90,6 +92,7 @@ func query(w http.ResponseWriter, r *http.Request) (q history.Query, ok bool) {
 	return q, err == nil
 }
 
+// export streams the whole ledger, or the events that match a query.
 func (s *Server) export(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	q, ok := query(w, r)
 	if !ok {

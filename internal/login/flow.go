@@ -135,6 +135,7 @@ func (a Account) asClient(ctx context.Context) (g grant, err error) {
 // namingResource adds RFC 8707's parameter to a request for a token, which the library leaves out for client credentials.
 type namingResource string
 
+// RoundTrip adds the resource to each request for a token, which the OAuth library cannot do for every grant.
 func (resource namingResource) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Method == http.MethodPost {
 		extra := "&resource=" + url.QueryEscape(string(resource))
@@ -145,7 +146,7 @@ func (resource namingResource) RoundTrip(req *http.Request) (*http.Response, err
 		req = req.Clone(req.Context())
 		req.Body = body
 		req.GetBody = nil
-		req.ContentLength = req.ContentLength + int64(len(extra))
+		req.ContentLength += int64(len(extra))
 	}
 	return http.DefaultTransport.RoundTrip(req)
 }

@@ -23,7 +23,7 @@ type Loopback struct {
 	back   chan url.Values
 }
 
-// Listen starts one, on any port if that is zero.
+// Listen starts to listen for a browser's return on this machine. With port zero it takes any.
 func Listen(port uint16) (*Loopback, error) {
 	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package login gets and keeps the gate's OAuth tokens for MCP servers. They lie
-// beside the ledger, encrypted, so that all gates on it share one login.
+// Package login gets and keeps the gate's OAuth tokens for MCP servers. `interlock login` obtains them, and package
+// upstream sends them. They lie beside the ledger, encrypted, so that all gates on it share one login.
 package login
 
 import (

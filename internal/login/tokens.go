@@ -134,6 +134,7 @@ func (a Account) current(ctx context.Context, refused string) (g grant, err erro
 	return g, err
 }
 
+// renew spends the refresh token, and stores the new tokens.
 func (a Account) renew(ctx context.Context, old grant) (grant, error) {
 	// This Config, unlike oauth2's own, can name the resource.
 	config := clientcredentials.Config{

@@ -1,4 +1,5 @@
-// Package pgtest gives a test a PostgreSQL database of its own.
+// Package pgtest gives a test a PostgreSQL database of its own, or a whole server that it can crash. Only tests
+// import it. Where there is no PostgreSQL, the test is skipped and says so.
 package pgtest
 
 import (
@@ -57,6 +58,7 @@ func exec(database, statement string) error {
 	return err
 }
 
+// container starts PostgreSQL in Docker, and returns its URL.
 func container(t testing.TB) string {
 	pool, err := dockertest.NewPool("")
 	if err != nil {

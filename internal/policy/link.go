@@ -15,7 +15,8 @@ func (l *loader) link(operations []*Tool) {
 			for _, r := range t.Reads {
 				// A write is named as the way to evidence only where no read gives any.
 				known := p.readers[r.Kind]
-				if t.Effect == effect && !t.Irreversible && !slices.Contains(known, t) && (!effect || len(known) == 0 || known[0].Effect) {
+				hasRead := len(known) > 0 && !known[0].Effect
+				if t.Effect == effect && !t.Irreversible && !slices.Contains(known, t) && (!effect || !hasRead) {
 					p.readers[r.Kind] = append(known, t)
 				}
 			}
@@ -67,6 +68,7 @@ func ids(operations []*Tool) (all []core.ToolID) {
 	return all
 }
 
+// linkRecheck finds the operation that a recheck calls. It must read the need's kind of record, and have no effect.
 func (l *loader) linkRecheck(t *Tool, n *Need) {
 	r := n.Recheck
 	readers := slices.DeleteFunc(slices.Clone(l.named(r.Tool)), func(t *Tool) bool { return t.ReadOf(n.Kind) == nil })

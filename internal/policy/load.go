@@ -91,6 +91,7 @@ func Hinted(err error, data []byte) error {
 	return err
 }
 
+// document returns the file's one YAML document.
 func document(data []byte) (*yaml.Node, error) {
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -111,6 +112,7 @@ func document(data []byte) (*yaml.Node, error) {
 	}
 }
 
+// top reads the keys at the top of the file, with their defaults, and then the tools and the workflow.
 func (l *loader) top(f fields) {
 	p, tools := l.policy, l.inherit(f)
 	if v := f["version"]; v != nil && v.Value != "1" {

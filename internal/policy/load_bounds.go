@@ -55,6 +55,7 @@ func (l *toolLoader) otherwise(given *yaml.Node, rule *expr.Expr) string {
 	return "A rule of the policy is not met. Tell the user."
 }
 
+// limit reads one entry of "limits".
 func (l *toolLoader) limit(f fields) Limit {
 	per := l.choice(f["per"], "run", "principal")
 	lim := Limit{Sum: l.recorded(f["sum"], l.withRecords()), PerRun: per == "run", Window: l.duration(f["window"], 0, time.Millisecond)}

@@ -38,8 +38,8 @@ func (l *loader) typed(n *yaml.Node) string {
 	return ""
 }
 
-// source turns YAML into CEL: a list or a mapping holds expressions. It reports
-// where YAML would hand on another rule than the one that was typed.
+// source turns YAML into CEL, where a list or a mapping holds expressions. It reports a fault if YAML would hand on
+// another rule than the one that was typed.
 func (l *loader) source(n *yaml.Node, depth int) string {
 	var parts []string
 	switch {
@@ -76,7 +76,7 @@ func (l *loader) source(n *yaml.Node, depth int) string {
 
 var standardTags = []string{"!!str", "!!bool", "!!int", "!!float", "!!null", "!!seq"}
 
-// compile returns nil for an absent node and for a faulty expression.
+// compile compiles an expression. It returns nil if the node is absent or the expression is faulty.
 func (l *loader) compile(n *yaml.Node, condition bool, variables []string) *expr.Expr {
 	if n == nil {
 		return nil
@@ -84,6 +84,7 @@ func (l *loader) compile(n *yaml.Node, condition bool, variables []string) *expr
 	return l.compileText(n, strings.TrimSpace(l.source(n, 0)), condition, variables)
 }
 
+// compileText compiles source, and reports a fault at its place in the file.
 func (l *loader) compileText(n *yaml.Node, source string, condition bool, variables []string) *expr.Expr {
 	e, fault := l.compiler.Compile(source, condition, variables)
 	if fault == nil {

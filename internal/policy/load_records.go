@@ -11,6 +11,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/expr"
 )
 
+// read reads one entry of "reads".
 func (l *toolLoader) read(n *yaml.Node) *Read {
 	f := l.fields(n, "read")
 	answer := l.variables("result", "text", "failed")
@@ -78,6 +79,7 @@ func (l *toolLoader) needs() {
 	}
 }
 
+// need reads one entry of "writes" or "needs", apart from its expressions.
 func (l *toolLoader) need(node *yaml.Node, form fields, write bool) *Need {
 	n := &Need{
 		at: placeOf(cmp.Or(form["record"], node)), Kind: core.RecordKind(l.text(form["record"])),
@@ -106,6 +108,7 @@ func (l *toolLoader) need(node *yaml.Node, form fields, write bool) *Need {
 	return n
 }
 
+// invoke reads a call that the gate makes itself: a recheck or a compensation.
 func (l *toolLoader) invoke(n *yaml.Node, form string, variables []string) *Invoke {
 	if n == nil {
 		return nil

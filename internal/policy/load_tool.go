@@ -35,6 +35,7 @@ type toolLoader struct {
 	used    []*expr.Expr
 }
 
+// tool reads one tool, with its cases if it has any.
 func (l *loader) tool(entry pair) *Tool {
 	name := core.ToolID(l.text(entry.key))
 	own := l.fields(entry.value, "tool")
@@ -69,7 +70,7 @@ func (l *loader) tool(entry pair) *Tool {
 	return t
 }
 
-// share adds a case, and takes in what must be known of a call before its case is.
+// share adds a case to a tool. The tool takes over from it whatever must be known of a call before its case is chosen.
 func (t *Tool) share(c *Tool) {
 	t.Cases = append(t.Cases, c)
 	t.Roles = c.Roles
@@ -83,6 +84,7 @@ func (t *Tool) share(c *Tool) {
 	}
 }
 
+// operation reads the rules of a tool or of one case. A case has two layers of keys: the tool's, and then its own.
 func (l *loader) operation(t *Tool, layers ...fields) *Tool {
 	tl := &toolLoader{loader: l, t: t, layers: layers}
 	t.Nested = map[string][]string{}
@@ -135,8 +137,8 @@ func (l *loader) operation(t *Tool, layers ...fields) *Tool {
 	return t
 }
 
-// variables returns the names that every expression has, and more. A record's
-// name is never that of the caller, even where the record is out of sight.
+// variables returns the names that every expression has, and the given ones. If a record has the name of one of the
+// caller's variables, that name is left out, even where the record is out of sight.
 func (l *toolLoader) variables(more ...string) []string {
 	caller := slices.DeleteFunc([]string{"principal", "person", "claims"}, func(name string) bool {
 		return slices.Contains(l.records, name)
@@ -223,7 +225,7 @@ func (l *toolLoader) recorded(n *yaml.Node, variables []string) *expr.Expr {
 	return e
 }
 
-// coherent reports those of the keys f that could have no effect as they stand.
+// coherent reports a fault for each of the keys that could have no effect as it stands.
 func (l *loader) coherent(t *Tool, f fields) {
 	for _, key := range []string{"stopped_if", "in_doubt_if", "acts_within", "idempotent", "compensate"} {
 		if f[key] != nil && !t.Effect {

@@ -9,6 +9,7 @@ import (
 	"github.com/interlock-gate/interlock/core"
 )
 
+// workflow reads the workflow, and gives each tool its edges.
 func (l *loader) workflow(f fields) {
 	w := &Workflow{Start: l.text(f["start"])}
 	l.policy.Workflow = w
@@ -45,6 +46,7 @@ func (l *loader) listed(n *yaml.Node) []*Tool {
 	return found
 }
 
+// never proves one claim about the workflow, or reports the walk that breaks it.
 func (l *loader) never(n *yaml.Node, f fields) {
 	if (f["before"] == nil) == (f["after"] == nil) {
 		l.fault(placeOf(n), `a "never" has either "before" or "after"`)

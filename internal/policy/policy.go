@@ -1,4 +1,8 @@
-// Package policy reads and checks a policy file. Package facts applies the result to calls.
+// Package policy reads a policy file, checks it and compiles its expressions. It applies nothing: package facts
+// does that, for each call.
+//
+// policy.schema.json lists the keys, and the loader takes them from there. Each load_*.go reads one part of the
+// file into the types of policy.go and tool.go, and link.go then checks what one tool says of another.
 package policy
 
 import (

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// server reads one entry of "servers".
 func (l *loader) server(entry pair) Server {
 	f := l.fields(entry.value, "server")
 	s := Server{
@@ -31,6 +32,7 @@ func (l *loader) server(entry pair) Server {
 	return s
 }
 
+// oauth reads a server's "oauth".
 func (l *loader) oauth(n *yaml.Node) OAuth {
 	f := l.fields(n, "oauth")
 	o := OAuth{

@@ -77,8 +77,8 @@ type Part struct {
 // Listed reports whether an answer may hold several records.
 func (r *Read) Listed() bool { return r.Each != nil || r.Find != nil }
 
-// TrustsArguments reports whether nothing in the policy tells a record from a remark that there is none:
-// the id does not come from the answer, and there is no "empty_if".
+// TrustsArguments reports whether the policy has no way to tell a record from a remark that there is none. That is
+// so if the id does not come from the answer, and there is no "empty_if".
 func (r *Read) TrustsArguments() bool {
 	fromAnswer := func(name string) bool { return r.ID.Uses(name) || r.ID.Uses("item") && r.Each.Uses(name) }
 	return r.EmptyIf == nil && r.Find == nil && !fromAnswer("result") && !fromAnswer("text")

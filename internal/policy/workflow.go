@@ -38,9 +38,9 @@ func (w *Workflow) State(stage core.Stage) string {
 	return string(stage)
 }
 
-// breach searches the graph, paired with whether other has run yet, for the
-// shortest walk on which tool runs before or after it. A tool that is in no
-// step can run in every state.
+// breach returns the shortest walk on which tool runs before other, or after it, or "" if there is none. It
+// searches the workflow's states, each paired with whether other has run yet. A tool that is in no step can run in
+// every state.
 func (w *Workflow) breach(tool, other []*Tool, after bool) string {
 	type node struct {
 		state string

@@ -34,6 +34,7 @@ func (w *walker) result() error {
 	return w.problems.sorted()
 }
 
+// resolve follows an alias. It counts the nodes, since aliases can make a small file expand without bound.
 func (w *walker) resolve(n *yaml.Node) *yaml.Node {
 	if w.visited == maxNodes {
 		w.fault(placeOf(n), "the file has more than %d values once its aliases are expanded", maxNodes)
@@ -138,7 +139,7 @@ func (w *walker) text(n *yaml.Node) string {
 	return n.Value
 }
 
-// texts is not nil for a key that is present.
+// texts reads a list of strings. It is not nil for a key that is present, even with an empty list.
 func texts[T ~string](w *walker, n *yaml.Node) (out []T) {
 	if n != nil {
 		out = []T{}
@@ -189,6 +190,7 @@ func (w *walker) count(n *yaml.Node) int {
 	return count
 }
 
+// duration reads a duration of at least so much, or returns otherwise for an absent key.
 func (w *walker) duration(n *yaml.Node, otherwise, least time.Duration) time.Duration {
 	if n == nil {
 		return otherwise

@@ -111,6 +111,7 @@ const (
 	fewest = 4
 )
 
+// lookAlike returns a random id of the same form as a real one: a UUID, a number, or text after a prefix such as "cus_".
 func lookAlike(id string, sameLength bool) string {
 	if uuid.MatchString(id) {
 		return scramble(id[:14]) + id[14:15] + scramble(id[15:19]) + id[19:20] + scramble(id[20:]) // the version and the variant stay
@@ -154,6 +155,7 @@ func scramble(text string) string {
 	}, text)
 }
 
+// alphabetOf returns the characters that may replace r, or "" if it stays.
 func alphabetOf(r rune, isHex bool) string {
 	letters := "bcdfghjkmnpqrstvwxz" // with no vowel, they spell no word
 	if isHex {

@@ -18,7 +18,8 @@ type form struct {
 	parents, start string
 }
 
-// formOf keeps more of an answer the more it could be an error that the server has not flagged.
+// formOf returns the form of an answer. The more the answer could be an error that the server has not flagged, the
+// more of it counts.
 func formOf(q Question, reply Reply, flagsAbsence bool) form {
 	f, tree := form{failed: reply.Failed}, reply.Tree
 	if isLong(tree, longestWording) {
@@ -108,7 +109,7 @@ func (r *Reader) flagsAbsence() bool {
 	return len(r.wordings) > 0 && !slices.ContainsFunc(r.wordings, func(w wording) bool { return !w.failed })
 }
 
-// sense is what an answer means that has this wording.
+// sense returns what an answer with this wording means.
 func (w wording) sense() facts.Sense {
 	tree := w.sample.Tree
 	switch {

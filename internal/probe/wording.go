@@ -103,6 +103,7 @@ const (
 	same
 )
 
+// compare says how close an answer is to the wording, once the question's own ids are put in.
 func (w wording) compare(q Question, reply Reply) likeness {
 	if reply.Failed != w.failed || isLong(reply.Tree, 2*longestWording) || w.ignoresID(q, reply) {
 		return unlike
@@ -128,12 +129,13 @@ func (w wording) compare(q Question, reply Reply) likeness {
 	return unlike
 }
 
-// ignoresID holds for a server that gives one record for every id. Asked for that very one, it has shown it.
+// ignoresID reports whether the server gives one record for every id, and has now been asked for that very one. It
+// has then shown it.
 func (w wording) ignoresID(q Question, reply Reply) bool {
 	return !w.failed && !w.namesID() && shown.HasID(reply.Tree, q.own())
 }
 
-// weight is a token's length if it is a plain word, which every match must have.
+// weight returns a token's length if it is a plain word, which every match must have, and otherwise 0.
 func weight(token string) int {
 	if strings.ContainsFunc(token, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		return 0
@@ -203,6 +205,7 @@ func (w wording) literal() string { return strings.Join(w.tokens, "") }
 // isLong reports whether a tree has more than so many bytes, without writing all of it out.
 func isLong(tree any, most int) bool { return remaining(tree, most) < 0 }
 
+// remaining returns what is left of a budget of bytes after a tree. It stops counting below zero.
 func remaining(tree any, budget int) int {
 	switch tree := tree.(type) {
 	case string:

@@ -71,6 +71,7 @@ func (f *File) write(o core.Origin, message value.Raw) {
 	}
 }
 
+// result returns a call's end as an MCP result, without its handles and with the hidden texts taken out.
 func result(r engine.Result, hidden []string) value.Object {
 	if r.Paused {
 		return value.Object{}.With("resultType", value.Quote("input_required"))

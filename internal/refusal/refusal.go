@@ -1,5 +1,6 @@
-// Package refusal tells a model why its call did not run, and what to do next.
-// Advice to try again also says when to stop, so that no model goes round in a loop.
+// Package refusal tells a model why its call did not run, and what to do next. The engine asks it for the text of
+// each refusal, and docs/refusals.md lists them all. Advice to try again also says when to stop, so that no model
+// goes round in a loop.
 package refusal
 
 import (
@@ -39,6 +40,7 @@ func Lacking(r *facts.Result, e core.Event) (missing []Missing) {
 	return missing
 }
 
+// unread lists the records that must be read before the call can pass, the one at fault first.
 func unread(r *facts.Result, e core.Event) (all []facts.Bound) {
 	i := slices.IndexFunc(r.Bound, func(b facts.Bound) bool { return b.Record == e.Record })
 	if i < 0 || e.Reason == core.ReasonRecordBusy || e.Reason == core.ReasonRecordInDoubt {
@@ -53,7 +55,8 @@ func unread(r *facts.Result, e core.Event) (all []facts.Bound) {
 	return all
 }
 
-// readers leaves out those that may show less of the record than its recheck does.
+// readers returns the tools that can give evidence for a record. It leaves out those that may show less of it than
+// its recheck does.
 func readers(r *facts.Result, b facts.Bound) []*policy.Tool {
 	kind, recheck := b.Record.Kind, b.Need.Recheck
 	return slices.DeleteFunc(slices.Clone(r.Call.Policy.Readers(kind)), func(t *policy.Tool) bool {
@@ -107,6 +110,7 @@ func Explain(r *facts.Result, e core.Event, stage core.Stage) string {
 	}
 }
 
+// explainEvidence words the refusals that are about a read. It returns "" for any other reason.
 func explainEvidence(r *facts.Result, e core.Event) string {
 	p := r.Call.Policy
 	tool := value.Word(r.Call.Origin.Tool)
@@ -188,6 +192,7 @@ func explainDoubt(r *facts.Result, e core.Event) string {
 	return doubt + " If another read can settle that, make it and try again. Otherwise " + explainWait(e)
 }
 
+// explainCheck words the refusals that come from the policy or from an operator. It returns "" for any other reason.
 func explainCheck(r *facts.Result, e core.Event, stage core.Stage) string {
 	c := r.Call
 	tool := value.Word(c.Origin.Tool)
@@ -238,6 +243,7 @@ func explainCheck(r *facts.Result, e core.Event, stage core.Stage) string {
 	return ""
 }
 
+// explainWorkflow says which steps the run can take now.
 func explainWorkflow(c *facts.Call, e core.Event, stage core.Stage) string {
 	if e.Related != 0 {
 		return fmt.Sprintf("The step of call %s is running or in doubt. The run takes no other until that is answered or settled.",
@@ -260,6 +266,7 @@ func explainWorkflow(c *facts.Call, e core.Event, stage core.Stage) string {
 		value.Word(c.Tool.ID()), value.Word(w.State(stage)), cmp.Or(strings.Join(open, ", "), "none"))
 }
 
+// explainWait words all the other reasons: people, time and faults.
 func explainWait(e core.Event) string {
 	switch e.Reason {
 	case core.ReasonConfirmation:

@@ -69,6 +69,7 @@ func (d *data) UnmarshalYAML(n *yaml.Node) (err error) {
 	return err
 }
 
+// appendJSON appends a YAML value as JSON, with its numbers as they were typed. budget bounds what aliases can expand to.
 func appendJSON(out []byte, n *yaml.Node, budget *int) (_ []byte, err error) {
 	*budget -= 16 + len(n.Value)
 	if *budget < 0 {
@@ -144,7 +145,8 @@ func Load(path string) (all []Scenario, err error) {
 			return nil, fmt.Errorf(`%s: scenario %d needs a "name" and "calls"`, path, i+1)
 		}
 		for j, c := range s.Calls {
-			if c.Tool.name == "" || c.Answer != nil && c.Error != nil || c.Missing && (c.Answer != nil || c.Error != nil) {
+			answersTwice := c.Answer != nil && c.Error != nil || c.Missing && (c.Answer != nil || c.Error != nil)
+			if c.Tool.name == "" || answersTwice {
 				return nil, fmt.Errorf(`%s: call %d of %q needs a "call", and at most one of "answer", "error" and "missing"`,
 					path, j+1, s.Name)
 			}

@@ -24,6 +24,7 @@ type test struct {
 
 const neverCalled = "was never called"
 
+// testsOf lists a tool's rules, each with the way to see that it has decided a call.
 func testsOf(t *policy.Tool) (tests []test) {
 	add := func(has bool, what string, decided func(engine.Result) bool) {
 		if has {

@@ -1,5 +1,5 @@
-// Package scenario tests a policy with no server: it takes calls through the
-// real gate, on a ledger of their own, and gives them canned answers.
+// Package scenario is `interlock policy test`. It tests a policy with no server: it takes calls through the real
+// engine, on a ledger of their own, and gives them canned answers.
 package scenario
 
 import (
@@ -111,6 +111,8 @@ func (c *canned) Route(_ context.Context, tool core.ToolID, _ bool) facts.Route 
 	return facts.Route{Pin: t.Pin}
 }
 
+// Send answers a call with what the scenario gives for it. A read of the gate's own gets the last answer to the
+// same read, unless the scenario gives another.
 func (c *canned) Send(out engine.Outbound, deliver func(engine.Response)) engine.Exchange {
 	c.mu.Lock()
 	defer c.mu.Unlock()

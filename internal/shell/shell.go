@@ -1,5 +1,6 @@
-// Package shell reads a shell script by its syntax, and runs nothing. It sees
-// what a script says, not what a variable, an alias or another script makes of that.
+// Package shell reads a shell script by its syntax, and runs nothing. Policies use it through shellCommands, and
+// the hook to learn which files a command shows. It sees what a script says, and not what a variable, an alias or
+// another script makes of that.
 package shell
 
 import (
@@ -32,6 +33,7 @@ var (
 	escapedInQuotes = regexp.MustCompile("\\\\([$`\"\\\\])")
 )
 
+// parse reads a script. It refuses one that is too long or too deeply nested, which could exhaust the parser's stack.
 func parse(script string) (*syntax.File, error) {
 	open := 0
 	for _, c := range script[:min(len(script), MaxScript)] {
@@ -64,6 +66,7 @@ type lister struct {
 	err      error
 }
 
+// script adds the commands of a script, which may itself be an argument of a command.
 func (l *lister) script(script string, depth int) {
 	file, err := parse(script)
 	if depth > mostNesting {
@@ -111,6 +114,7 @@ func words(script string, call *syntax.CallExpr) (all []string) {
 	return all
 }
 
+// unquote returns the text of a word's parts, without quotes and escapes.
 func unquote(script string, parts []syntax.WordPart, escapes *regexp.Regexp) string {
 	var text strings.Builder
 	for _, part := range parts {

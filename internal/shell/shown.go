@@ -38,6 +38,7 @@ type viewing struct {
 	files []string
 }
 
+// sequence follows commands that are joined by "&&", and each plain "cd" among them. After any other change of folder it gives up.
 func (v *viewing) sequence(s *syntax.Stmt) {
 	if both, ok := s.Cmd.(*syntax.BinaryCmd); ok && both.Op == syntax.AndStmt {
 		v.sequence(both.X)
@@ -60,7 +61,8 @@ func (v *viewing) sequence(s *syntax.Stmt) {
 	}
 }
 
-// pipeline is ok if the statement is only viewers, whose output goes nowhere else.
+// pipeline returns the files that a statement prints. It is ok only if the statement is made of viewers, whose
+// output goes nowhere else.
 func (v *viewing) pipeline(s *syntax.Stmt) (files []string, ok bool) {
 	if s.Background || slices.ContainsFunc(s.Redirs, func(r *syntax.Redirect) bool { return r.N == nil || r.N.Value != "2" }) {
 		return nil, false
@@ -76,6 +78,7 @@ func (v *viewing) pipeline(s *syntax.Stmt) (files []string, ok bool) {
 	return nil, false
 }
 
+// viewer returns the files that one command prints, if it is a known viewer such as cat.
 func (v *viewing) viewer(all []string) (files []string, ok bool) {
 	if len(all) == 0 {
 		return nil, false
@@ -99,7 +102,8 @@ func (v *viewing) viewer(all []string) (files []string, ok bool) {
 
 func isOption(word string) bool { return strings.HasPrefix(word, "-") }
 
-// literal allows square brackets, which are commoner in a file's name than in a pattern.
+// literal reports whether a word names a file as it stands. It allows square brackets, which are commoner in a
+// file's name than in a pattern.
 func literal(word string) bool {
 	return word != "" && !isOption(word) && word[0] != '~' && !strings.ContainsAny(word, "$`*?{<")
 }

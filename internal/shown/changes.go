@@ -20,6 +20,7 @@ type Change struct {
 // Changes lists how one tree differs from another.
 func Changes(before, after any) []Change { return changes("", before, after) }
 
+// changes lists the differences below a path. A list that has grown is compared item by item, and one that has shrunk as a whole.
 func changes(path string, before, after any) (all []Change) {
 	if Equal(before, after) {
 		return nil
@@ -69,6 +70,7 @@ func Describe(all []Change) (text string, complete bool) {
 	return strings.Join(lines, "\n"), true
 }
 
+// lines describes one change: as old and new value, or as a diff for text of several lines.
 func (c Change) lines() []string {
 	name := "the record"
 	if c.Path != "" {

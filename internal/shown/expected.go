@@ -94,7 +94,9 @@ func (o Outcome) explains(c Change) bool {
 	after, isCount := c.New.(int64)
 	stamp, _ := c.New.(string)
 	_, err := time.Parse(time.RFC3339, stamp)
-	if versionWords.hasWordOf(name) && wasCount && isCount && after == before+1 || updateWords.hasWordOf(name) && err == nil {
+	isNextVersion := versionWords.hasWordOf(name) && wasCount && isCount && after == before+1
+	isUpdateTime := updateWords.hasWordOf(name) && err == nil
+	if isNextVersion || isUpdateTime {
 		return true
 	}
 	// The record may lie within its answer, so the argument may stand for any tail of the path.

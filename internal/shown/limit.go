@@ -22,6 +22,7 @@ func SetsLimit(name string) bool { return limitNames.has(name) }
 // extent is the size of the bulk of an answer: its longest list, and its longest text.
 type extent struct{ items, lines, characters, bytes int64 }
 
+// add takes a tree's lists and texts into the measure.
 func (e *extent) add(tree any) {
 	switch tree := tree.(type) {
 	case string:

@@ -40,6 +40,7 @@ func Masks(tree any) []Mask {
 	return all[:min(len(all), mostMasks)]
 }
 
+// masksIn finds the placeholders in one value. name is the member that has the value, and holder the member around that.
 func masksIn(tree any, name, holder string) (all []Mask) {
 	switch tree := tree.(type) {
 	case map[string]any:
@@ -71,7 +72,7 @@ func masksIn(tree any, name, holder string) (all []Mask) {
 	return all
 }
 
-// mayBeMasked spares nearly every text the patterns.
+// mayBeMasked is a quick test that spares nearly every text the patterns.
 func mayBeMasked(text string) bool {
 	return slices.ContainsFunc(maskSigns, func(sign string) bool { return strings.Contains(text, sign) })
 }

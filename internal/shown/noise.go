@@ -74,6 +74,7 @@ func Spots(tree any) (all []Spot) {
 // Without returns a copy of the tree that lacks the spots for which drop holds.
 func Without(tree any, drop func(Spot) bool) any { return without("", "", tree, drop) }
 
+// without does the work of Without below a path. Words of prose count as spots only at the top of an answer.
 func without(path, name string, tree any, drop func(Spot) bool) any {
 	switch tree := tree.(type) {
 	case map[string]any:
@@ -106,6 +107,7 @@ var (
 	parameterPattern = regexp.MustCompile(`[?&;][\w.-]+=[^&#]*`)
 )
 
+// withoutParameters blanks the parameters of the links in a text, where drop holds.
 func withoutParameters(path, text string, drop func(Spot) bool) string {
 	if len(text) > mostSearched || !strings.Contains(text, "://") {
 		return text
@@ -121,7 +123,7 @@ func withoutParameters(path, text string, drop func(Spot) bool) string {
 	})
 }
 
-// withoutWords looks only at the two ends of a text, which is where an envelope stands.
+// withoutWords drops words from a text. It looks only at the text's two ends, which is where an envelope stands.
 func withoutWords(text string, drop func(Spot) bool) string {
 	const end = 400
 	if len(text) <= 2*end {
@@ -135,6 +137,8 @@ func withoutWords(text string, drop func(Spot) bool) string {
 // wordPattern matches a duration with its unit, a label with its colon, or any other word.
 var wordPattern = regexp.MustCompile(`(\d+(?:\.\d+)? ?(?:ms|µs|s|seconds?|milliseconds?)\b)|\pL[\pL_-]*:|[\pL\pN][\pL\pN_.:+/-]*|\n`)
 
+// withoutWordsIn drops those words that hold a digit or follow an id's label, where drop holds. Each is named by
+// the words before it.
 func withoutWordsIn(text string, drop func(Spot) bool) string {
 	var out strings.Builder
 	var before, last string // the two words that came before

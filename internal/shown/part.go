@@ -164,18 +164,20 @@ func Join(parts []Part) (chain []int, unseen string) {
 	return nil, fmt.Sprintf("%s (the answer says: %s)", unseen, value.Visible(note))
 }
 
-// furthest returns the part that goes on from a position and gets furthest, or -1.
+// furthest returns the first of the parts that go on from a position and get furthest, or -1.
 func furthest(parts []Part, used []int, at Position) int {
 	best := -1
 	for i, p := range parts {
-		if slices.Contains(used, i) || !p.joins(at) {
-			continue
-		}
-		if best < 0 || p.To == Edge || parts[best].To != Edge && (parts[best].To == Unknown || precedes(parts[best].To, p.To)) {
+		if !slices.Contains(used, i) && p.joins(at) && (best < 0 || p.outruns(parts[best])) {
 			best = i
 		}
 	}
 	return best
+}
+
+// outruns reports whether the part is known to end later than another.
+func (p Part) outruns(other Part) bool {
+	return other.To != Edge && (p.To == Edge || other.To == Unknown || precedes(other.To, p.To))
 }
 
 func (p Part) joins(at Position) bool {

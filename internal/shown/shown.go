@@ -77,7 +77,7 @@ func split(text string) (pieces []any, inJSON int) {
 		parsed, _ := value.Parse(raw) // the decoder has checked it
 		addProse(text[start:at])
 		pieces = append(pieces, parsed)
-		inJSON = inJSON + len(raw)
+		inJSON += len(raw)
 		start = at + len(raw)
 		at = start - 1
 	}

@@ -111,6 +111,7 @@ func memberNamedIn(flag string, object map[string]any) string {
 	return ""
 }
 
+// readNext takes a member that says where the next part starts.
 func (s *signals) readNext(name string, next any, object map[string]any, note, holder string) {
 	_, more, _ := moreNames.member(object)
 	position := PositionOf(next)
@@ -124,7 +125,7 @@ func (s *signals) readNext(name string, next any, object map[string]any, note, h
 	s.cut(note, holder)
 }
 
-// readCounts takes "page" with "total_pages", and a start with a total. A total alone may be a price.
+// readCounts reads "page" with "total_pages", or a start with a total. A total alone says nothing, since it may be a price.
 func (s *signals) readCounts(object map[string]any, holder string) (found bool) {
 	number := func(among names) (int64, bool) {
 		_, member, _ := among.member(object)

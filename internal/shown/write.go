@@ -31,7 +31,7 @@ var (
 	contentWords = set("content contents text body value data markdown html document source code payload blocks json yaml")
 )
 
-// ReachOf is the reach of a write whose policy does not state one, by its tool's name and its arguments.
+// ReachOf guesses the reach of a write from its tool's name and its arguments. It is used where the policy has no "replaces".
 func ReachOf(tool string, args map[string]any) Reach {
 	_, _, patches := patchNames.member(args)
 	switch {

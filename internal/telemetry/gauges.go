@@ -14,6 +14,7 @@ type gauges struct{ engine *engine.Engine }
 
 func (g gauges) Describe(out chan<- *prometheus.Desc) {}
 
+// Collect reads the gauges from the ledger's present state.
 func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge := func(name, help string, n int) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("interlock_"+name, help, nil, nil), prometheus.GaugeValue, float64(n))

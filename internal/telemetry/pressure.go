@@ -33,6 +33,7 @@ func (t *Telemetry) watchPressure(ctx context.Context) {
 	}
 }
 
+// tellPressures announces each limit that is near and has not been told. It returns those that are near now.
 func (t *Telemetry) tellPressures(told map[facts.Pressure]bool) (near map[facts.Pressure]bool) {
 	near = map[facts.Pressure]bool{}
 	for _, p := range t.engine.Pressures() {

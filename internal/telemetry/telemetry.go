@@ -1,6 +1,6 @@
-// Package telemetry tells the outside of an engine's calls: logs, Prometheus
-// metrics, OpenTelemetry spans and a webhook. None of them carries arguments,
-// records or handles.
+// Package telemetry tells the outside world of an engine's calls, through logs, Prometheus metrics, OpenTelemetry
+// spans and a webhook. `proxy` and `serve` attach it to their engine. None of these carries arguments, records or
+// handles.
 package telemetry
 
 import (
@@ -72,6 +72,7 @@ func Attach(e *engine.Engine, webhook, console string) (t *Telemetry, err error)
 	return t, nil
 }
 
+// observe starts to measure a call, and returns the function that takes its end.
 func (t *Telemetry) observe(o core.Origin, from engine.Trace) func(engine.Report) {
 	started := time.Now()
 	tool := string(o.Tool)

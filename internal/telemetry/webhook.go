@@ -45,6 +45,7 @@ func WebhookSecret(ledger *trace.Ledger) string {
 	return secretPrefix + cmp.Or(given, base64.StdEncoding.EncodeToString(ledger.MAC("webhook", nil)))
 }
 
+// startWebhook checks the URL and the secret, and starts to post notices in the background.
 func startWebhook(e *engine.Engine, address, console string) (*webhook, error) {
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("the webhook must be an http:// or https:// URL")
@@ -75,6 +76,7 @@ func startWebhook(e *engine.Engine, address, console string) (*webhook, error) {
 	return w, nil
 }
 
+// hear queues a notice for each event that needs a person.
 func (w *webhook) hear(step trace.Step) {
 	for i, c := range history.Glimpses(&step) {
 		e := step.Events[i]
@@ -104,7 +106,7 @@ func (w *webhook) add(n notice) {
 	}
 }
 
-// matters leaves out unknown calls that need nobody: reads, and answered writes.
+// matters reports whether a notice needs a person. An unknown read does not, nor does a write that was answered.
 func (w *webhook) matters(n notice) bool {
 	matters := true
 	if n.Event == "unknown" {
@@ -116,6 +118,7 @@ func (w *webhook) matters(n notice) bool {
 	return matters
 }
 
+// deliver posts a notice, with up to three attempts.
 func (w *webhook) deliver(ctx context.Context, n notice) {
 	var err error
 	id := fmt.Sprint("event_", n.Seq)
@@ -144,6 +147,7 @@ var direct = &http.Client{CheckRedirect: func(req *http.Request, via []*http.Req
 	return nil
 }}
 
+// post makes one signed request.
 func (w *webhook) post(ctx context.Context, id string, body []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()

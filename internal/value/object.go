@@ -70,6 +70,7 @@ func slice(d *jsontext.Decoder, data []byte) (Raw, error) {
 	return data[end-len(raw) : end : end], err
 }
 
+// split calls each for every member or item of an object or an array.
 func split(data []byte, open jsontext.Kind, each func(*jsontext.Decoder) error) error {
 	return read(data, lenient, func(d *jsontext.Decoder) error {
 		if token, err := d.ReadToken(); err != nil {

@@ -1,7 +1,9 @@
-// Package value reads and writes JSON without losing a digit.
+// Package value reads and writes JSON without losing a digit. Arguments and answers pass through it, so that the
+// policy sees the same numbers as the target. [Object] edits JSON as text, which keeps what the gate does not
+// understand as it was.
 //
-// A parsed value is nil, bool, string, int64, uint64, float64, Exact, []any or
-// map[string]any. A number that is whole is an integer, however it was written.
+// A parsed value is nil, bool, string, int64, uint64, float64, Exact, []any or map[string]any. A number that is
+// whole is an integer, however it was written.
 package value
 
 import (
@@ -71,6 +73,7 @@ func parse(data []byte, options []jsontext.Options, depth int, number func(strin
 	return v, err
 }
 
+// next reads one value, which may be nested so deep. number converts the text of each number.
 func next(d *jsontext.Decoder, depth int, number func(string) any) (any, error) {
 	token, err := d.ReadToken()
 	if err != nil {

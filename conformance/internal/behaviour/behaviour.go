@@ -1,4 +1,5 @@
-// Package behaviour has TLC check that recorded runs are behaviours of the specification.
+// Package behaviour has TLC check that recorded runs are behaviours of the specification. It is the link "traces"
+// of `make verify`, and holds the code to the specification from the code's side; package graph goes the other way.
 package behaviour
 
 import (
@@ -80,6 +81,7 @@ func Validate(ctx context.Context, runner *tlaplus.Runner, traces []Trace) ([]Ve
 	return verdicts, errors.Join(faults...)
 }
 
+// export writes traces as a TLA+ module.
 func export(traces []Trace) (string, error) {
 	var texts []string
 	for _, t := range traces {

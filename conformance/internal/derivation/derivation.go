@@ -66,6 +66,7 @@ type trial struct {
 	versions map[string]string
 }
 
+// run draws a policy, and a copy with one expression broken. It then checks reads and calls under both.
 func (t *trial) run() (err error) {
 	t.tally.Policies++
 	t.rules = t.dice.rules()
@@ -97,6 +98,7 @@ func (t *trial) run() (err error) {
 	return nil
 }
 
+// checkRead makes one read, and compares what the gate and the naive derivation find in its answer.
 func (t *trial) checkRead() error {
 	tool := pick(t.dice, "get", "get", "get", "list")
 	args := object{"id": pick(t.dice, rowIDs...)}
@@ -119,7 +121,8 @@ func (t *trial) checkRead() error {
 	return nil
 }
 
-// agree also checks that two answers get one version exactly where they say the same.
+// agree checks that the gate and the naive derivation read an answer alike. Two answers must get one version
+// exactly where they say the same.
 func (t *trial) agree(got facts.Reading, want observed) error {
 	t.tally.Answers++
 	same := func(x facts.Found, y seen) bool {
@@ -181,6 +184,7 @@ func (t *trial) withhold(tokens []string, target func(id any) answer) []string {
 	})
 }
 
+// checkCall makes one call, and holds it to each of the package's claims.
 func (t *trial) checkCall() (err error) {
 	t.tally.Calls++
 	args, answers := t.arguments(), map[string]answer{}
@@ -244,8 +248,9 @@ func (t *trial) checkCall() (err error) {
 	return err
 }
 
-// anotherIsAbsent reports whether a recheck would be told that some other record does not exist. The
-// gate then refuses. But most answers for a missing record have no id, so there one that fails cannot count against it.
+// anotherIsAbsent reports whether a recheck would be told that some other record does not exist, for which the gate
+// refuses. Most answers for a missing record have no id, so a broken id expression cannot be blamed for missing
+// that.
 func (t *trial) anotherIsAbsent(answers map[string]answer) bool {
 	for id, a := range answers {
 		o := t.rules.Tools["get"].observe("get", object{"id": id}, a, false)

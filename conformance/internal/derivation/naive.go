@@ -98,6 +98,7 @@ func (t *tool) observe(name string, args object, a answer, dry bool) (o observed
 	return o
 }
 
+// find returns the records that one entry of "reads" finds in an answer.
 func (r *read) find(tool string, variables object, a answer) (found []seen) {
 	items := []any{a.data}
 	if r.Each != nil {
@@ -146,8 +147,8 @@ func (r *rules) admit(args object, handles []held, target func(id any) answer) (
 	return after, ok
 }
 
-// derive is one decision, after the rechecks if there is a target. lookUp says
-// that a record may not exist, so that nothing can be said before them.
+// derive makes one decision. With a target, it comes after the rechecks. lookUp says that a record may not exist,
+// so that nothing can be decided before its recheck.
 func (r *rules) derive(given object, handles []held, target func(id any) answer) (out admitted, lookUp, ok bool) {
 	t, args := r.Tools["act"], maps.Clone(given)
 	if len(t.Writes) > 0 && t.Writes[0].IfMatch != "" {

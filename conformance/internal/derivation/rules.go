@@ -197,6 +197,7 @@ func (d dice) read(versioned bool) *read {
 	return r
 }
 
+// writes gives the tool one or two records to write.
 func (d dice) writes(act *tool, ids []*term, versioned bool) {
 	first := &need{Record: "row", As: "row", ID: pick(d, ids...), When: maybe(d, 4, given("dry", false))}
 	if versioned && d.oneIn(2) {

@@ -35,6 +35,7 @@ func (t *term) holds(variables object, otherwise bool) (holds, ok bool) {
 	return holds && ok, ok && isBool
 }
 
+// path returns the term that follows a dotted path from a variable.
 func path(source string) *term {
 	return &term{source, func(variables object) (any, bool) {
 		var v any = variables

@@ -1,4 +1,5 @@
-// Package differential drives core and the model with random commands, under the monitors.
+// Package differential drives core and the model with the same random commands, and fails where they differ or a
+// monitor objects. It is the link "differential" of `make verify`, and reaches states far larger than TLC can.
 package differential
 
 import (
@@ -123,6 +124,7 @@ func (r *trial) catch() {
 	}
 }
 
+// step applies one command. Now and then it first restores core from a snapshot, so that snapshots are checked too.
 func (r *trial) step(cmd core.Command, compare bool) (events []core.Event) {
 	defer r.catch()
 	r.cmds = append(r.cmds, cmd)

@@ -26,6 +26,7 @@ type Builder struct {
 // NewBuilder returns a builder with no edge.
 func NewBuilder() *Builder { return &Builder{edges: map[[4]part]bool{}, known: map[string]part{}} }
 
+// intern decodes a printed value once, and returns the one shared copy of it.
 func intern[T any](b *Builder, text string, tidy func(T) T) (part, error) {
 	if p, ok := b.known[text]; ok {
 		return p, nil

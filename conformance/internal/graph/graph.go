@@ -1,4 +1,5 @@
-// Package graph keeps the steps of the gate that TLC explored, and replays them.
+// Package graph keeps the steps of the gate that TLC explored, and replays each on core and on the model. It is the
+// link "graph" of `make verify`. A part of the graph is committed, so that `make test` can replay it without TLC.
 package graph
 
 import (

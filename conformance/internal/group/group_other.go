@@ -1,6 +1,5 @@
 //go:build !unix
 
-// Package group does nothing where there are no process groups.
 package group
 
 import "os/exec"

@@ -110,6 +110,7 @@ func (a actor) act(r request, about core.CallID) bool {
 	return !got.Lost
 }
 
+// operate has an operator take something away and give it back, at a random moment.
 func (a actor) operate() {
 	pairs := [][2]core.Op{
 		{core.OpHalt, core.OpResume}, {core.OpRevoke, core.OpGrant}, {core.OpRevoke, core.OpGrant}, {core.OpDisable, core.OpEnable},
@@ -124,6 +125,7 @@ func (a actor) operate() {
 	}
 }
 
+// serveAsClient has a client make reads and writes, mostly on handles that it was given.
 func (a actor) serveAsClient() {
 	for turn := range turns {
 		r := request{
@@ -215,6 +217,7 @@ func (a actor) reply(r request) request {
 	return reply
 }
 
+// followUp keeps a call's handles, and approves or settles the call if it needs that.
 func (a actor) followUp(r request, report gate.Report) bool {
 	a.mu.Lock()
 	for _, e := range report.Evidence {

@@ -175,6 +175,7 @@ func (h *history) play(ctx context.Context, links []*link, dice *rand.Rand, upse
 	return errors.Join(h.faults...)
 }
 
+// check has porcupine look for an order of the history's operations that the model explains.
 func (h *history) check(seed uint64, n int) error {
 	rank(h.ops)
 	h.noteDeath()
@@ -191,8 +192,8 @@ func (h *history) check(seed uint64, n int) error {
 }
 
 func (c *Counts) add(ops []porcupine.Operation) {
-	c.Histories = c.Histories + 1
-	c.Operations = c.Operations + len(ops)
+	c.Histories++
+	c.Operations += len(ops)
 	for _, o := range ops {
 		if op := o.Input.(operation); op.cmd.Op == "" {
 			c.Aborts++

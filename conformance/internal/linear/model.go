@@ -99,6 +99,7 @@ type state struct {
 	dead    bool
 }
 
+// modelFor returns the model as porcupine takes it.
 func modelFor(principal string) porcupine.Model {
 	return porcupine.Model{
 		Init: func() any {
@@ -128,6 +129,7 @@ func modelFor(principal string) porcupine.Model {
 	}
 }
 
+// step applies one operation to the model, and reports whether the gate's answer fits.
 func (s state) step(op operation) (bool, state) {
 	reason, wasAborted := s.aborts[op.cmd.Call]
 	switch {
@@ -151,6 +153,7 @@ func (s state) step(op operation) (bool, state) {
 	return op.got.Lost || op.explainedBy(events), s
 }
 
+// explainedBy reports whether the model's events give what the caller saw.
 func (op operation) explainedBy(events []core.Event) bool {
 	first := events[0]
 	last := events[len(events)-1]

@@ -82,6 +82,7 @@ type row struct {
 
 type ticketKey struct{}
 
+// openNode opens a real gate, whose tools answer when they are told to.
 func openNode(at trace.Location, respond func(response)) (*node, error) {
 	g, err := gate.Open(gate.Config{Policy: []byte(policy), StateDir: at.Dir, Postgres: at.Postgres, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
@@ -112,6 +113,7 @@ func (n *node) replyTo(ticket core.CallID) chan request {
 	return c.(chan request)
 }
 
+// tool is each of the gate's tools. It tells the actor that it has started, and waits for the reply to give.
 func (n *node) tool(ctx context.Context, in row) (row, error) {
 	ticket := ctx.Value(ticketKey{}).(core.CallID)
 	n.respond(response{Ticket: ticket, Started: true})
@@ -133,6 +135,7 @@ func (n *node) tool(ctx context.Context, in row) (row, error) {
 	}
 }
 
+// serve carries out one actor's request on the gate.
 func (n *node) serve(r request) {
 	if r.Op == core.OpAnswer {
 		n.replyTo(r.Ticket) <- r

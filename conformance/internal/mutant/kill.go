@@ -179,6 +179,7 @@ func (b *Bench) Calibrate(ctx context.Context) error {
 	return nil
 }
 
+// measure runs a killer with no mutant, and notes how long it takes and which mutants it reaches.
 func (b *Bench) measure(ctx context.Context, k Killer) (trial, error) {
 	name := filepath.Join(b.dir, "reached")
 	start := time.Now()

@@ -53,6 +53,7 @@ func list(dir string) (last listed, exports map[string]string, err error) {
 	return last, exports, nil
 }
 
+// load parses the package in dir and checks its types.
 func load(dir string) (source, error) {
 	p, exports, err := list(dir)
 	if err != nil {

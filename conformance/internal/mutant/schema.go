@@ -190,6 +190,7 @@ func (r *rewriter) visit(n ast.Node, stack []ast.Node) bool {
 	return true
 }
 
+// mutateStatement adds the mutants that drop a statement, or leave out one of its assignments.
 func (r *rewriter) mutateStatement(n ast.Stmt, stack []ast.Node) {
 	switch stack[len(stack)-1].(type) {
 	case *ast.BlockStmt, *ast.CaseClause, *ast.CommClause:
@@ -222,7 +223,7 @@ func (r *rewriter) mutateStatement(n ast.Stmt, stack []ast.Node) {
 	}
 }
 
-// panics and yields pick statements that a function may need as its last, to compile.
+// panics reports whether a statement is a panic, which a function may need as its last in order to compile.
 func (r *rewriter) panics(n ast.Stmt) bool {
 	return strings.HasPrefix(r.text(n), "panic(") || r.text(n) == "fallthrough"
 }
@@ -236,6 +237,7 @@ func (r *rewriter) yields(stack []ast.Node) bool {
 	return r.results
 }
 
+// mutateExpression adds the mutants that swap an operator, force a condition or zero a value.
 func (r *rewriter) mutateExpression(n ast.Expr, tv types.TypeAndValue, parent ast.Node) {
 	basic, _ := tv.Type.Underlying().(*types.Basic)
 	is := func(kind types.BasicInfo) bool { return basic != nil && basic.Info()&kind != 0 }

@@ -1,4 +1,5 @@
-// Package pair steps core and the model side by side, and reports where they part.
+// Package pair steps core and the model side by side, and reports where they part. The graph, the scripts and the
+// differential runs all compare the two through it.
 package pair
 
 import (

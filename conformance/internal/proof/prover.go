@@ -84,6 +84,7 @@ func (p Prover) run(ctx context.Context, protocol string, args ...string) (log, 
 	return log, "", err
 }
 
+// read returns the prover's output up to the first obligation that fails, and that one's place.
 func read(r io.Reader) (log, failed string) {
 	var all strings.Builder
 	var place string

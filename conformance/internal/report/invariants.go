@@ -72,6 +72,7 @@ type Code struct {
 	Source string `json:"source"`
 }
 
+// gather collects for each invariant what all the links found about it.
 func (r *Report) gather(root string) (err error) {
 	r.Invariants = nil
 	for _, promise := range spec.Invariants() {
@@ -90,7 +91,7 @@ func (r *Report) gather(root string) (err error) {
 		for _, s := range r.Searches {
 			if slices.Contains(s.Properties, v.Name) {
 				v.HeldIn = append(v.HeldIn, s.Name)
-				v.States = v.States + s.States
+				v.States += s.States
 				v.Bound = tlc.Size{
 					Runs: max(v.Bound.Runs, s.Runs), Records: max(v.Bound.Records, s.Records), Calls: max(v.Bound.Calls, s.Calls),
 				}
@@ -100,7 +101,7 @@ func (r *Report) gather(root string) (err error) {
 		for _, d := range r.Designs {
 			if d.Invariant == v.Name && d.Replaces != "" {
 				v.Designs = append(v.Designs, d)
-				v.Refuted = v.Refuted + 1
+				v.Refuted++
 			}
 		}
 		for _, m := range r.Mutants {
@@ -116,6 +117,7 @@ func (r *Report) gather(root string) (err error) {
 	return nil
 }
 
+// gatherChecks adds what the proof and the monitors say of an invariant.
 func (r *Report) gatherChecks(v *Invariant) {
 	if slices.Contains(proof.Invariants(), v.Name) {
 		v.Statement = proof.Statement(v.Name)
@@ -133,6 +135,7 @@ func (r *Report) gatherChecks(v *Invariant) {
 	}
 }
 
+// source returns a function of core, named as "file.go function", with its comment.
 func source(root, function string) (Code, error) {
 	file, name, _ := strings.Cut(function, " ")
 	text, err := os.ReadFile(filepath.Join(root, "core", file))

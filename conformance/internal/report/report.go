@@ -1,4 +1,5 @@
-// Package report writes what a run found, as JSON and as one page of HTML.
+// Package report writes what a run of `make verify` found, as JSON and as one page of HTML. The page is for an
+// auditor: it shows each invariant with its formula, the code that enforces it, and the checks that cover it.
 package report
 
 import (

@@ -79,6 +79,7 @@ func Run(steps []Step) error {
 	return nil
 }
 
+// play runs a script on a new pair, and calls between before each command and at the end.
 func play(steps []Step, between func(*pair.Pair)) error {
 	p := pair.New()
 	for i, step := range steps {

@@ -30,6 +30,7 @@ func (c *client) pause() time.Duration {
 	return []time.Duration{0, 0, 0, 0, time.Second, time.Second, ceiling, handleTTL, longestDelay}[c.IntN(9)]
 }
 
+// play makes calls with random delays, and settles or compensates some of them.
 func (c *client) play() {
 	for range turns {
 		time.Sleep(c.pause())
@@ -51,6 +52,7 @@ func (c *client) play() {
 	}
 }
 
+// call makes a read, or a write if the client has a handle, and records what it sees.
 func (c *client) call(p *plan) gate.Report {
 	tool := "get"
 	cited := held{record: c.history + []string{"A", "B", "C"}[c.IntN(3)]}
@@ -94,6 +96,7 @@ func (c *client) settle(p *plan, call string) {
 	c.sees(sight{call: p.ticket, news: news})
 }
 
+// compensate has a call compensated, and records the result.
 func (c *client) compensate(p *plan, call string) {
 	force := c.IntN(2) == 0
 	result := string(core.ResultAcknowledged)

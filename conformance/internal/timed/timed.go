@@ -95,8 +95,8 @@ func Run(dir, policy string, seed uint64, histories int) (counts Counts, err err
 		if !porcupine.CheckOperations(model, ops) {
 			return counts, fmt.Errorf("history %d of seed %d is %w:\n%s", n, seed, ErrIllegal, describe(ops))
 		}
-		counts.Histories = counts.Histories + 1
-		counts.Operations = counts.Operations + len(ops)
+		counts.Histories++
+		counts.Operations += len(ops)
 		for _, o := range ops {
 			if op := o.Input.(operation); op.saw.news != "" {
 				counts.Seen[op.saw.news]++

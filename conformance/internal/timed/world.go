@@ -112,6 +112,7 @@ func (w *world) serve() {
 	}
 }
 
+// read is the target's read. It serves both an agent's own call and a write's recheck.
 func (w *world) read(p *plan, in row) (row, error) {
 	cmd := core.Command{Op: core.OpAnswer, Call: p.ticket, Reply: core.ReplyExecuted}
 	news := core.Dispatched

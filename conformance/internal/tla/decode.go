@@ -74,6 +74,7 @@ func (r *reader) list(separator, end string, item func()) {
 	r.expect(end)
 }
 
+// value reads any value into v. With the zero v, it skips the value.
 func (r *reader) value(v reflect.Value) {
 	switch {
 	case r.accept("["):
@@ -97,6 +98,7 @@ func (r *reader) fits(v reflect.Value, ok bool) bool {
 	return ok
 }
 
+// field reads one field of a record.
 func (r *reader) field(v reflect.Value) {
 	name := r.word()
 	r.expect("|->")
@@ -126,6 +128,7 @@ func (r *reader) element(v reflect.Value) {
 	r.value(element)
 }
 
+// scalar reads a string, a boolean or an integer.
 func (r *reader) scalar(v reflect.Value) {
 	if quoted, err := strconv.QuotedPrefix(r.text); err == nil {
 		r.text = r.text[len(quoted):]

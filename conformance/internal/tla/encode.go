@@ -62,6 +62,7 @@ func (w *writer) value(v reflect.Value) {
 	}
 }
 
+// record writes a struct. For a type with a blank value in the specification, it writes only the fields that differ from that.
 func (w *writer) record(v reflect.Value) {
 	blank, sparse := blanks[v.Type()]
 	separator := "["

@@ -150,6 +150,7 @@ func (w *watch) missing() []string {
 	return slices.DeleteFunc(slices.Clone(w.Wanted), func(good string) bool { return slices.Contains(w.Met, good) })
 }
 
+// search runs TLC on the configuration. It fails on a counterexample, and if something that should be possible never happens.
 func (c Config) search(ctx context.Context, runner *tlaplus.Runner, job tlaplus.Job, edges *graph.Builder) (Search, error) {
 	var w watch
 	o, err := Run(ctx, runner, job, func(line string) error {

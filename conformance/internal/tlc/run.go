@@ -1,4 +1,5 @@
-// Package tlc puts the specification's questions to TLC and reads its answers.
+// Package tlc puts the specification's questions to TLC and reads its answers. It knows the configurations and the
+// wrong designs, and retells a counterexample as sentences. Package tlaplus finds and starts TLC itself.
 package tlc
 
 import (
@@ -49,6 +50,7 @@ func Run(ctx context.Context, runner *tlaplus.Runner, job tlaplus.Job, take func
 	return outcome, err
 }
 
+// read takes in TLC's output, and returns its verdict. Output that has no verdict, or has lost lines, is an error.
 func read(r io.Reader, take func(string) error) (Outcome, error) {
 	var log strings.Builder
 	var seen tally

@@ -40,6 +40,7 @@ type truth struct {
 
 var stateHeader = regexp.MustCompile(`(?m)^(State \d+: |Back to state)`)
 
+// retell turns the counterexample in TLC's log into a story.
 func retell(log string) (Story, error) {
 	var story Story
 	for _, state := range stateHeader.Split(log, -1)[1:] {
@@ -68,6 +69,7 @@ func retell(log string) (Story, error) {
 	return story, nil
 }
 
+// tell returns the sentence for one step. c is what is really so of the step's call.
 func (m moment) tell(c truth) string {
 	id, cmd := m.Call.String(), m.Cmd
 	switch m.Action {
@@ -122,6 +124,7 @@ func (m moment) tell(c truth) string {
 	return fmt.Sprintf("The %s says: %s.", cmd.By, strings.Join(strings.Fields(act), " "))
 }
 
+// wish returns the sentence for an agent's attempt.
 func wish(cmd core.Command) string {
 	text := fmt.Sprintf("In run %s the agent calls %s as %s", cmd.Origin.Run, cmd.Origin.Tool, cmd.Call)
 	for _, n := range cmd.Facts.Needs {

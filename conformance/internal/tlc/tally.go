@@ -16,6 +16,7 @@ func damaged(format string, args ...any) error {
 	return fmt.Errorf("TLC's output is damaged, which says nothing of the specification or the code: "+format, args...)
 }
 
+// advance moves a count on by one, and fails if the printed number shows that a line was lost or repeated.
 func advance(count *int, what, number string) error {
 	switch n, err := strconv.Atoi(number); {
 	case err != nil:

@@ -52,6 +52,7 @@ func (s *shop) get(_ context.Context, in row) (row, error) {
 	return row{in.ID, s.version.Load(), 100}, nil
 }
 
+// write is the target's write. Its argument "then" says how it ends.
 func (s *shop) write(ctx context.Context, args json.RawMessage) error {
 	var in struct{ Then string }
 	if err := json.Unmarshal(args, &in); err != nil {

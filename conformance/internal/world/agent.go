@@ -67,6 +67,7 @@ type answer struct {
 	failed  bool
 }
 
+// call calls the server's tool for a verb through the gate, with the handles of earlier answers.
 func (a *agent) call(verb string, args object, cited ...answer) answer {
 	maps.Copy(args, a.under)
 	var handles []string

@@ -105,6 +105,7 @@ func (s *server) note(next int) string {
 	return fmt.Sprintf("\n[Truncated. Call again with offset=%d for more.]", next)
 }
 
+// members returns the fields of a record, as one page of it shows them.
 func (s *server) members(r *record, position any) object {
 	lines, next := page(r, position)
 	all := object{"id": r.id, "title": r.title, "status": r.status, "content": strings.Join(lines, "\n")}
@@ -156,6 +157,7 @@ func (s *server) many(verb string, args object) object {
 	return s.envelop(object{"items": items})
 }
 
+// envelop wraps members in the server's envelope.
 func (s *server) envelop(members object) object {
 	if s.Envelope == wrapped {
 		members = object{"ok": true, "data": members}

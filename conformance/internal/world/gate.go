@@ -81,6 +81,7 @@ type result struct {
 	} `json:"_meta"`
 }
 
+// ask sends one request to the proxy and waits for its answer. The first failure is kept in g.err.
 func (g *gate) ask(method string, params object) result {
 	g.sent++
 	g.send(object{"id": g.sent, "method": method, "params": params})

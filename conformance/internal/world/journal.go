@@ -62,6 +62,7 @@ func (s *server) verdict() (faults []string, changes int) {
 	return faults, changes
 }
 
+// fulfilled reports whether the journal has the change that a careful agent wanted.
 func (s *server) fulfilled(want entry) bool {
 	return slices.ContainsFunc(s.journal, func(e entry) bool {
 		deleted := want.written == nil && e.verb == "delete"
@@ -69,6 +70,7 @@ func (s *server) fulfilled(want entry) bool {
 	})
 }
 
+// judgeChange returns what is wrong with one change in the journal. seen holds the tokens that the agent had been shown by then.
 func (s *server) judgeChange(at int, seen map[string]bool) (faults []string) {
 	e := s.journal[at]
 	if !e.existed && (e.verb == "update" || e.verb == "delete") {

@@ -55,6 +55,7 @@ func (s *server) place(args object, id any) string {
 	return strings.Join(append(parts, fmt.Sprint(id)), "/")
 }
 
+// ServeHTTP answers MCP over streamable HTTP.
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var m struct {
 		ID     json.RawMessage
@@ -98,6 +99,7 @@ func (s *server) verbs() []string {
 	return []string{"get", "batch", "list", "search", "create", "update", "save", "delete"}
 }
 
+// tools returns the server's tool definitions.
 func (s *server) tools() (all []object) {
 	text := object{"type": "string"}
 	id := object{"type": "string"}
@@ -150,6 +152,7 @@ func takeTurn(act *func(), now bool) {
 	}
 }
 
+// read answers a read, with the record or with the server's words for its absence, a denial or an outage.
 func (s *server) read(verb string, args object) object {
 	id := args[s.key()]
 	r := s.records[s.place(args, id)]

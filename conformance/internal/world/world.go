@@ -39,10 +39,10 @@ type Tally struct {
 
 // Add adds another tally to this one.
 func (t *Tally) Add(other Tally) {
-	t.Worlds = t.Worlds + other.Worlds
-	t.Changes = t.Changes + other.Changes
-	t.Careless = t.Careless + other.Careless
-	t.Careful = t.Careful + other.Careful
+	t.Worlds += other.Worlds
+	t.Changes += other.Changes
+	t.Careless += other.Careless
+	t.Careful += other.Careful
 }
 
 // Violation is a world in which the product broke a promise.
@@ -67,6 +67,7 @@ func Check(ctx context.Context, binary string, w World) (Tally, error) {
 	return tally, err
 }
 
+// run plays a world's episodes on a new server and gate, and returns a *Violation if the journal has a fault.
 func run(ctx context.Context, binary string, w World) (Tally, error) {
 	dir, err := os.MkdirTemp("", "world")
 	if err != nil {

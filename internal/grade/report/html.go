@@ -36,6 +36,7 @@ type link struct {
 
 const mostLinks = 200
 
+// run writes one run's timeline.
 func (p *page) run(w io.Writer, r *grade.Run) error {
 	p.count++
 	if r.Violations > 0 && len(p.flagged) < mostLinks {
@@ -45,8 +46,10 @@ func (p *page) run(w io.Writer, r *grade.Run) error {
 		p.flattered = append(p.flattered, link{p.count, r.Name})
 	}
 	score := ""
-	if r.Success != nil {
-		score = map[bool]string{true: "scored a success", false: "scored a failure"}[*r.Success]
+	if r.Success != nil && *r.Success {
+		score = "scored a success"
+	} else if r.Success != nil {
+		score = "scored a failure"
 	}
 	return p.parts.ExecuteTemplate(w, "run", struct {
 		*grade.Run
@@ -59,6 +62,7 @@ func (p *page) problem(w io.Writer, problem runs.Problem) error {
 	return p.parts.ExecuteTemplate(w, "problem", problem.String())
 }
 
+// head writes the summary, with links to the runs that deserve a look.
 func (p *page) head(w io.Writer, s *grade.Summary) error {
 	type linked struct {
 		Section

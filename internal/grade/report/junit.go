@@ -37,6 +37,7 @@ func (c testCase) write(w io.Writer) error {
 	return err
 }
 
+// run writes one run as a test case.
 func (j *junit) run(w io.Writer, r *grade.Run) error {
 	c := testCase{Name: r.Name, Class: r.File}
 	if r.New > 0 {

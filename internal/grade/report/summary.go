@@ -1,4 +1,5 @@
-// Package report writes grades for people and for CI: tables, JUnit XML and an HTML page.
+// Package report writes the results of package grade for people and for CI: tables, JUnit XML and an HTML page. A
+// report takes runs one at a time and keeps them in a scratch file, so it needs little memory.
 package report
 
 import (
@@ -79,6 +80,7 @@ func verdicts(s *grade.Summary) []grade.Verdict {
 	})
 }
 
+// byVerdict returns the table of writes by verdict.
 func byVerdict(s *grade.Summary) [][]string {
 	rows := [][]string{{"VERDICT", "WRITES", "RATE", "TOOK EFFECT", "IN FAILED RUNS", "IN SUCCESSFUL RUNS"}}
 	for _, v := range verdicts(s) {
@@ -96,6 +98,7 @@ func byVerdict(s *grade.Summary) [][]string {
 	return rows
 }
 
+// byTool returns the table of writes by tool.
 func byTool(s *grade.Summary) [][]string {
 	rows := [][]string{{"TOOL", "WRITES", "SUPPORTED", "OTHER VERDICTS"}}
 	for _, tool := range slices.Sorted(maps.Keys(s.Tools)) {
@@ -112,6 +115,7 @@ func byTool(s *grade.Summary) [][]string {
 	return rows
 }
 
+// byGate returns the section on what a live gate refused and masked.
 func byGate(s *grade.Summary) Section {
 	var rows [][]string
 	refusals, masks := 0, 0

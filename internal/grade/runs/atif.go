@@ -17,6 +17,7 @@ func isATIF(o value.Object) bool { return strings.HasPrefix(o.String("schema_ver
 func (atifLog) owns(value.Object) bool { return false }
 func (atifLog) end()                   {}
 
+// take reads one trajectory, and then those of its subagents.
 func (l atifLog) take(o value.Object, at Position) error {
 	if version := o.String("schema_version"); !strings.HasPrefix(version, "ATIF-v1.") {
 		return fmt.Errorf("%.40q is not read; ATIF-v1 is", version)
@@ -36,6 +37,7 @@ func (l atifLog) take(o value.Object, at Position) error {
 	return err
 }
 
+// atifStep reads one step: its message, its calls and their results.
 func atifStep(t *transcript, step value.Object) error {
 	t.time = cmp.Or(timeOf(step), t.time)
 	t.say(strings.Replace(step.String("source"), "agent", "assistant", 1), step.Get("message"))

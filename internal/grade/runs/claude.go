@@ -28,16 +28,20 @@ type announcement struct {
 	at Position
 }
 
+// isClaude reports whether an object can start a log of Claude Code.
 func isClaude(o value.Object) bool {
-	return o.Get("type").Kind() == '"' && first(o, "sessionId", "leafUuid") != nil && o.Get("role") == nil ||
-		o.String("type") == "file-history-snapshot" || o.Get("agentType") != nil && o.Get("type") == nil && !isRun(o)
+	isLine := o.Get("type").Kind() == '"' && first(o, "sessionId", "leafUuid") != nil && o.Get("role") == nil
+	describesSubagent := o.Get("agentType") != nil && o.Get("type") == nil && !isRun(o)
+	return isLine || describesSubagent || o.String("type") == "file-history-snapshot"
 }
 
 func (l *claudeLog) owns(o value.Object) bool {
 	session := o.String("sessionId")
-	return o.Get("type").Kind() == '"' && o.Get("role") == nil && !isCodex(o) && (session == "" || l.session == "" || session == l.session)
+	sameSession := session == "" || l.session == "" || session == l.session
+	return o.Get("type").Kind() == '"' && o.Get("role") == nil && !isCodex(o) && sameSession
 }
 
+// take reads one line of a session. A subagent's messages are a run of their own.
 func (l *claudeLog) take(line value.Object, at Position) error {
 	l.session = cmp.Or(l.session, line.String("sessionId"))
 	o, subagent := line, line.String("agentId")

@@ -29,6 +29,7 @@ func (l *codexLog) owns(o value.Object) bool {
 	return o.Get("payload") != nil && o.Get("type") != nil && o.String("type") != "session_meta"
 }
 
+// take reads one line of a session.
 func (l *codexLog) take(o value.Object, at Position) error {
 	p := o.Object("payload")
 	if l.run == nil {
@@ -56,6 +57,7 @@ func (l *codexLog) take(o value.Object, at Position) error {
 	return l.skip(o)
 }
 
+// event reads a call that the log has only as an event, and skips one that it has read as a response item.
 func (l *codexLog) event(e value.Object) error {
 	if e.String("type") == "item_completed" {
 		e = e.Object("item")
@@ -109,7 +111,7 @@ var codexFailure = regexp.MustCompile(
 	`^(apply_patch verification failed|patch rejected|Command blocked|Tool call blocked|aborted|exec command rejected)` +
 		`|^(.*\n){0,3}(Process exited with code|Exit code:) -?[1-9]|"metadata":\{"exit_code":-?[1-9]`)
 
-// codexFailed goes by the text, since the log has no other sign of a failure.
+// codexFailed reports whether a call failed. It goes by the output's text, since the log has no other sign of a failure.
 func codexFailed(output Text) bool { return codexFailure.MatchString(output.String()) }
 
 var patchCommand = regexp.MustCompile(`^\s*(?:cd (\S+) && )?apply_?patch\b`)

@@ -104,6 +104,7 @@ func (f *framer) skipSpace() bool {
 	}
 }
 
+// next returns the next object, edge of an array, or line of other text. It reports false at the end of the file.
 func (f *framer) next() (frame, bool) {
 	for f.skipSpace() {
 		at := f.at
@@ -134,7 +135,7 @@ func (f *framer) next() (frame, bool) {
 	return frame{}, false
 }
 
-// opensArray tells an array from a log line such as "[12:00:01] ...".
+// opensArray reports whether a bracket starts an array, and not a log line such as "[12:00:01] ...".
 func (f *framer) opensArray() bool {
 	const deepest = 8
 	for {
@@ -159,6 +160,7 @@ func (f *framer) until(stops string) int {
 	}
 }
 
+// object returns the object that starts here. If that is broken, it skips to where the next one may start.
 func (f *framer) object() frame {
 	at := f.at
 	if f.lined {
@@ -190,8 +192,8 @@ func (f *framer) object() frame {
 	return broken
 }
 
-// split leaves a whole run in the framer's memory, since it is graded before
-// the next frame is read. Any other item outlives that, and gets a copy.
+// split divides an object into its members. A whole run stays in the framer's memory, since it is graded before the
+// next frame is read. Any other item outlives that, and gets a copy.
 func (f *framer) split(data []byte) (it item, err error) {
 	if f.runs {
 		it, err = f.parser.split(data)

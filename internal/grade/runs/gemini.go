@@ -30,6 +30,7 @@ func (l *geminiLog) owns(o value.Object) bool {
 		o.String("sessionId") == l.run.run.Name
 }
 
+// take reads a session's file, one of its messages, or a change to them.
 func (l *geminiLog) take(o value.Object, at Position) error {
 	if l.run == nil {
 		l.run = l.agentTranscript(agent.Gemini, &Run{Name: o.String("sessionId"), At: at})
@@ -55,6 +56,7 @@ func (l *geminiLog) take(o value.Object, at Position) error {
 // workspace finds the folder in the first message, which is the only place that has it.
 var workspace = regexp.MustCompile(`(?m)Workspace Directories:\**\s*- (.+)$|currently working in the directory: (.+)$`)
 
+// message reads one message and its calls. The log repeats a message as its calls go on, so what was read before is passed over.
 func (l *geminiLog) message(m value.Object) error {
 	t := l.run
 	id := m.String("id")
@@ -93,6 +95,7 @@ func (l *geminiLog) message(m value.Object) error {
 	return cmp.Or(err, unread(m, "content", "toolCalls"))
 }
 
+// call reads a call once it has ended. One that is still running is kept, in case the log ends first.
 func (l *geminiLog) call(c value.Object) error {
 	id := c.String("id")
 	if l.seen["call "+id] {

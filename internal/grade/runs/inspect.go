@@ -53,6 +53,7 @@ func (l inspectLog) archive(ctx context.Context, f *os.File) error {
 	return nil
 }
 
+// member reads one sample from the zip.
 func (l inspectLog) member(member *zip.File) error {
 	if member.UncompressedSize64 > MaxItem { // zip refuses a member that is longer than it says
 		return errTooLarge

@@ -25,6 +25,7 @@ func nameOf(o value.Object, keys ...string) string {
 	return ""
 }
 
+// runOf takes a run's name and its score from the members that various tools use for them.
 func runOf(o value.Object, at Position) *Run {
 	run := &Run{Name: nameOf(o, append([]string{"run", "run_id", "id", "name"}, sessionKeys...)...), At: at}
 	if task := nameOf(o, "task_id"); task != "" {

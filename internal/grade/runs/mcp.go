@@ -11,9 +11,13 @@ import (
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
+// isRPC reports whether an object is a message of JSON-RPC. Some loggers leave out its "jsonrpc".
 func isRPC(o value.Object) bool {
-	return o.Get("jsonrpc") != nil || o.String("method") == wire.CallTool ||
-		o.Get("id") != nil && o.Get("role") == nil && o.Get("type") == nil && o.Get("result").Kind() == '{' && !isRun(o)
+	if o.Get("jsonrpc") != nil || o.String("method") == wire.CallTool {
+		return true
+	}
+	isResponse := o.Get("id") != nil && o.Get("result").Kind() == '{'
+	return isResponse && o.Get("role") == nil && o.Get("type") == nil && !isRun(o)
 }
 
 // envelope is what a logger wrote around a message.
@@ -54,6 +58,7 @@ type request struct {
 
 func newLog() *mcpLog { return &mcpLog{sessions: map[string]*session{}, named: map[string]*Run{}} }
 
+// message reads one message of MCP. A handshake starts a new session.
 func (l *mcpLog) message(o value.Object, e envelope, at Position) {
 	m := wire.Message{Object: o, Method: o.String("method"), Params: o.Object("params")}
 	s := l.sessions[e.session]
@@ -92,6 +97,7 @@ func (l *mcpLog) end(s *session, at core.Time) {
 	}
 }
 
+// call starts a tool call, or goes on with the paused one of which this is the retry.
 func (l *mcpLog) call(s *session, m wire.Message, e envelope, at Position) *Call {
 	c := &Call{
 		Tool:      core.ToolID(m.Params.String("name")),
@@ -123,6 +129,7 @@ func (l *mcpLog) call(s *session, m wire.Message, e envelope, at Position) *Call
 	return c
 }
 
+// response gives a response to the call that it answers.
 func (l *mcpLog) response(s *session, m wire.Message, e envelope) {
 	id, a := wire.Key(m.ID()), wire.NewToolAnswer(m)
 	requests := s.open[id]

@@ -50,6 +50,7 @@ func (r *reader) wholeTranscript(it item, at Position) error {
 	return unread(o, key, "output", "tools")
 }
 
+// message reads a message in OpenAI's or Anthropic's form.
 func (t *transcript) message(m value.Object) error {
 	switch role := m.String("role"); role {
 	case "":
@@ -66,6 +67,7 @@ func (t *transcript) message(m value.Object) error {
 	}
 }
 
+// content reads a message's text, and the calls and results among its blocks.
 func (t *transcript) content(role string, content value.Raw) error {
 	if content.Kind() != '[' {
 		t.say(role, content)
@@ -97,6 +99,7 @@ func (t *transcript) content(role string, content value.Raw) error {
 	return nil
 }
 
+// toolCalls reads the calls of a message in OpenAI's form.
 func (t *transcript) toolCalls(m value.Object) error {
 	if f := m.Object("function_call"); f != nil {
 		return t.call(f.String("name"), f.String("name"), f.Get("arguments"))
@@ -122,7 +125,7 @@ func (t *transcript) toolCalls(m value.Object) error {
 	return nil
 }
 
-// item reads one of the Responses API. A built-in tool is named by its item's type, without "_call".
+// item reads an item of the Responses API. A built-in tool is named by its item's type, without "_call".
 func (t *transcript) item(m value.Object) error {
 	switch kind, id := m.String("type"), nameOf(m, "call_id"); {
 	case kind == "":

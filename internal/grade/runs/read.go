@@ -72,7 +72,7 @@ func (r *reader) problem(at Position, err error) {
 	r.sink.Problem(Problem{r.file, at, err})
 }
 
-// take reports whether the file goes on.
+// take reads one frame, and reports whether to go on with the file.
 func (r *reader) take(ctx context.Context, f frame) bool {
 	switch f.kind {
 	case frameEdge:
@@ -94,6 +94,7 @@ func (r *reader) take(ctx context.Context, f frame) bool {
 	return true
 }
 
+// object passes one object to whatever can read it: the MCP log, a format, a whole run, or a run of loose messages.
 func (r *reader) object(o value.Object, f frame) error {
 	inner := unwrap(o)
 	if isRPC(inner) && (r.format == nil || inner.Get("jsonrpc") != nil) {

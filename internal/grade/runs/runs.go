@@ -1,5 +1,9 @@
-// Package runs turns recorded agent runs, in the formats that people keep
-// them in, into one stream of events. It judges nothing.
+// Package runs reads recorded agent runs, in the formats that people keep them in, and turns them into one stream
+// of events for a [Sink]. The grader and the drafts are the two sinks. It judges nothing.
+//
+// frame.go splits a file into JSON objects, and read.go passes each to the format that owns it. A format is one
+// file, such as claude.go, that implements the interface in format.go. Whatever a format does not read goes through
+// unread.go, so that a tool call is never dropped in silence.
 package runs
 
 import (

@@ -29,6 +29,7 @@ type spanLog struct {
 	seen  map[[2]string]bool
 }
 
+// isSpans reports whether an object holds spans, in any of the forms that tracers export.
 func isSpans(o value.Object) bool {
 	return first(o, "resourceSpans", "resource_spans", "batches") != nil || isJaeger(o) || isFlatSpan(o) ||
 		slices.ContainsFunc(objects(o.Get("data")), func(item value.Object) bool { return isJaeger(item) || isFlatSpan(item) })
@@ -51,6 +52,7 @@ func (l *spanLog) take(o value.Object, at Position) error {
 	return nil
 }
 
+// spansOf returns the spans in an object, whichever of those forms it has.
 func spansOf(o value.Object) (spans []span) {
 	switch {
 	case isFlatSpan(o):

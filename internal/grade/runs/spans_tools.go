@@ -35,6 +35,8 @@ type askedTool struct {
 // askedKey matches an attribute that names a tool which a model called.
 var askedKey = regexp.MustCompile(`^(llm\.output_messages|gen_ai\.completion)\..*tool_calls\..*name$`)
 
+// span keeps a span that is a tool call. Of any other it only notes which tools the model asked for, so that a
+// missing span can be reported.
 func (l *spanLog) span(s span, at Position) error {
 	a := s.attributes
 	tool := nameOf(a, "gen_ai.tool.name", "tool.name")
@@ -64,6 +66,7 @@ func (l *spanLog) span(s span, at Position) error {
 	return nil
 }
 
+// askedFor returns the tools that a model's span asks to call.
 func askedFor(attributes value.Object) (tools []string) {
 	for _, a := range attributes {
 		if askedKey.MatchString(a.Name) {
@@ -84,7 +87,8 @@ func askedFor(attributes value.Object) (tools []string) {
 	return tools
 }
 
-// spanArguments reads a dict as Python prints it too. Without a backslash, that is YAML but for None.
+// spanArguments returns a span's arguments as JSON. Some tracers print a Python dict, which is YAML but for None,
+// as long as it has no backslash.
 func spanArguments(args value.Raw) value.Raw {
 	text := value.String(args)
 	if args.Kind() != '"' {
@@ -128,6 +132,7 @@ func (l *spanLog) end() {
 	}
 }
 
+// run replays one run's spans as calls and results, in the order of their times.
 func (l *spanLog) run(spans []toolSpan) {
 	defer l.endWorld()
 	t := l.transcript(&Run{Name: spans[0].run, At: spans[0].at})

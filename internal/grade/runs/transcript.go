@@ -74,6 +74,7 @@ func (t *transcript) announce(c *Call) {
 	}
 }
 
+// call starts a tool call. A coding agent's call gets the name and the arguments that its hook would see.
 func (t *transcript) call(id, tool string, args value.Raw) error {
 	if tool == "" {
 		return errors.New("a tool call has no name")
@@ -100,7 +101,8 @@ func (t *transcript) call(id, tool string, args value.Raw) error {
 	return nil
 }
 
-// result takes one that answers no call for a message, as in a history whose start was cut.
+// result gives a call its result. A result that answers no call is taken as a message, as happens in a history
+// whose start was cut.
 func (t *transcript) result(id, tool string, content value.Raw, isError bool) error {
 	if id == "" {
 		return errors.New("a tool result does not say which call it answers")

@@ -20,7 +20,7 @@ var (
 	argsKeys = []string{"arguments", "args", "input", "toolArgs", "tool_args", "tool_input"}
 )
 
-// skip is the way out for whatever is not read. It is an error if that may be a call.
+// skip passes over an object that no format reads. It returns an error if the object may hold a call.
 func (r *reader) skip(o value.Object) error {
 	if holdsCall(o.Raw(), true) {
 		return errUnread
@@ -68,15 +68,19 @@ func holdsCall(raw value.Raw, byShape bool) bool {
 	return false
 }
 
+// isCall reports whether an object is a tool call, or has a member that holds some.
 func isCall(o map[string]any, byShape bool) bool {
 	has := func(key string) bool { return o[key] != nil }
-	if kind, _ := o["type"].(string); callType.MatchString(kind) && (kind != "tool" || has("tool")) ||
-		byShape && slices.ContainsFunc(toolKeys, has) && slices.ContainsFunc(argsKeys, has) {
+	kind, _ := o["type"].(string)
+	namedACall := callType.MatchString(kind) && (kind != "tool" || has("tool"))
+	shapedLikeACall := slices.ContainsFunc(toolKeys, has) && slices.ContainsFunc(argsKeys, has)
+	if namedACall || byShape && shapedLikeACall {
 		return true
 	}
 	for key, member := range o {
 		items, _ := member.([]any)
-		if object, _ := member.(map[string]any); len(items)+len(object) > 0 && callKey.MatchString(key) {
+		object, _ := member.(map[string]any)
+		if len(items)+len(object) > 0 && callKey.MatchString(key) {
 			return true
 		}
 	}

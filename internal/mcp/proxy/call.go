@@ -92,8 +92,8 @@ func present(result engine.Result) wire.Message {
 	return a.Message.WithResult(out)
 }
 
-// presentError keeps a protocol error what it is. It has no _meta, so the
-// report goes in its data, and only if evidence was at stake.
+// presentError returns a server's protocol error as a protocol error. That has no _meta, so the gate's report goes
+// in its data, and only if evidence was at stake.
 func presentError(m wire.Message, result engine.Result, report value.Raw) wire.Message {
 	if result.Evidence == nil && result.Matched == nil {
 		return m

@@ -24,9 +24,8 @@ const (
 	mostShown = 64 << 10
 )
 
-// offerConfirmation has the client asked, if it can ask its user, should the
-// call need a confirmation. The function that it returns is called with the
-// call's result, and may replace that with the question.
+// offerConfirmation arranges for the client to ask its user, if the call turns out to need a confirmation and the
+// client can ask. The function that it returns takes the call's result, and may replace that with the question.
 func (s *Session) offerConfirmation(r *request, req *engine.Request) func(engine.Result) (wire.Message, bool) {
 	stateless, tool := r.Revision() != "", req.Origin.Tool
 	s.mu.Lock()

@@ -1,5 +1,8 @@
-// Package proxy stands between MCP clients and servers. It sends tool calls
-// through the engine, rewrites the list of tools, and relays all else as it is.
+// Package proxy stands between MCP clients and servers. It sends tool calls through the engine, rewrites the list
+// of tools, and relays the rest.
+//
+// A [Hub] has one [Session] for each client's connection. inbound.go takes a client's messages, and outbound.go a
+// server's. Package upstream holds the connections to servers, and package wire reads and writes the messages.
 package proxy
 
 import (

@@ -79,6 +79,8 @@ func (s *Session) Handle(messages []wire.Parsed, batch bool, d Delivery) (answer
 	return answers
 }
 
+// take handles one message of the client's, and reports whether an answer will follow. Anything that might be a
+// tool call is recorded, even if it is malformed.
 func (s *Session) take(p wire.Parsed, d Delivery, answer func(wire.Message)) (answers bool) {
 	r := &request{Message: p.Message, stream: d.Stream, run: d.Run, claims: d.Claims, answer: answer}
 	switch flaw := p.Flaw(); {

@@ -86,9 +86,8 @@ func (s *Session) introduce(r *request, servers []*upstream.Server) (wait func()
 	}
 }
 
-// standIn answers "server/discover" for a server that needs a session. Such a
-// server can ask nothing of a stateless client, so a client that could be asked
-// is told what the server itself would say, and falls back on a session.
+// standIn answers "server/discover" for a server that needs a session. Such a server can ask nothing of a stateless
+// client. So a client that could be asked is told what the server itself would say, and falls back on a session.
 func standIn(r *request, hello value.Object) wire.Message {
 	offers := r.Meta().Object(wire.MetaCapabilities)
 	if offers.Get("roots") != nil || offers.Get("sampling") != nil || offers.Get("elicitation") != nil {
@@ -151,6 +150,7 @@ func combine(method string, results []value.Object) value.Object {
 	return out.With("protocolVersion", value.Quote(revision)).With("serverInfo", upstream.Self)
 }
 
+// unite merges two servers' capabilities into what either can do.
 func unite(a, b value.Raw) value.Raw {
 	ours := value.Members(a)
 	if a == nil || a.Kind() == 'f' && b != nil {

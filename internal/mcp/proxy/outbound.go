@@ -46,8 +46,8 @@ func (s *Session) receive(in upstream.Incoming) {
 	}
 }
 
-// tell sends a message on the stream of the request that it belongs to. Over
-// stdio a server does not say which that is, so the latest stands for it.
+// tell sends a server's message on the stream of the request that it belongs to. Over stdio a server does not say
+// which request that is, so the latest is taken.
 func (s *Session) tell(in upstream.Incoming, m wire.Message) bool {
 	candidates := []*upstream.Call{in.Related}
 	if in.Related == nil && in.From.Spec.URL == "" && in.Method != "notifications/resources/updated" {

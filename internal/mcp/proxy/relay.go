@@ -37,6 +37,7 @@ func (s *Session) dispatch(r *request) func() wire.Message {
 	return wait
 }
 
+// relay passes on a request that is no tool call, and returns a function that waits for its answer.
 func (s *Session) relay(r *request, servers []*upstream.Server) func() wire.Message {
 	var wait func() wire.Message
 	switch {

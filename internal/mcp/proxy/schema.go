@@ -30,6 +30,7 @@ const deepest = 8
 // original names the unchanged copy of a schema that refers to itself.
 const original = "interlock_original"
 
+// apply returns the schema with the new property.
 func (x extension) apply(schema value.Object) value.Object {
 	// What refers to the root, or to one of its branches, means it without the new property.
 	if redirected, changed := redirect(schema.Raw()); changed {
@@ -50,6 +51,7 @@ func (x extension) apply(schema value.Object) value.Object {
 
 var toRoot = regexp.MustCompile(`^#($|/(allOf|anyOf|oneOf|not|if|then|else|dependentSchemas|dependencies)(/|$))`)
 
+// redirect points each reference to the schema's root at the copy of it that lacks the new property.
 func redirect(v value.Raw) (_ value.Raw, changed bool) {
 	if !strings.Contains(string(v), `"#`) {
 		return v, false

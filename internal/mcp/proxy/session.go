@@ -174,7 +174,7 @@ func (s *Session) ready(ctx context.Context) []*upstream.Server {
 	return servers
 }
 
-// greet calls tried after the first attempt, and goes on until one works.
+// greet makes the gate's own handshake with a server, until it works. It calls tried after the first attempt.
 func (s *Session) greet(u *upstream.Server, tried func()) {
 	for {
 		_, err := u.Greet(s.life)

@@ -75,6 +75,7 @@ func (s *Session) Definitions(ctx context.Context) ([]value.Object, error) {
 	return definitions(ctx, s.ready(ctx), false)
 }
 
+// definitions lists the tools of the servers under the names that agents see, and reports each name that two of them have.
 func definitions(ctx context.Context, servers []*upstream.Server, fresh bool) (all []value.Object, err error) {
 	owners := map[string]*upstream.Server{}
 	for _, u := range servers {

@@ -89,6 +89,7 @@ func lookUp(ctx context.Context, u *upstream.Server, tool string, list lister, f
 	return nil, err
 }
 
+// find returns the one server that has a tool. With fresh, that server is asked for the tool's definition anew.
 func find(ctx context.Context, servers []*upstream.Server, tool string, fresh bool) (holding, error) {
 	sole := only(servers)
 	if sole != nil && !fresh && !sole.MirrorsArguments() {
@@ -153,6 +154,8 @@ func (t *target) Send(out engine.Outbound, deliver func(engine.Response)) engine
 	return h.server.Send(m, c)
 }
 
+// respond turns a server's reply into the engine's response. A reply that does not say how the call ended leaves it
+// in doubt. own says that the gate made the call itself.
 func respond(reply upstream.Reply, own bool) engine.Response {
 	a := wire.NewToolAnswer(reply.Message)
 	a.Doubtful = reply.Doubtful

@@ -84,6 +84,7 @@ func (s *Server) Send(m wire.Message, c *Call) *Call {
 	return c
 }
 
+// register files a call under a new id, and returns its message with that id. The caller holds mu.
 func (s *Server) register(m wire.Message, c *Call) wire.Message {
 	s.serial++
 	c.Method = m.Method
@@ -104,6 +105,7 @@ func (s *Server) register(m wire.Message, c *Call) wire.Message {
 	return m.WithID(value.Raw(c.id))
 }
 
+// transmit hands a call to a link, unless it has been withheld meanwhile.
 func (c *Call) transmit(l link, m wire.Message) {
 	s := c.server
 	s.mu.Lock()
@@ -124,6 +126,7 @@ func (c *Call) take() bool {
 	return c.close()
 }
 
+// close takes the call off the server's list, and reports whether it was on it. The caller holds the server's mu.
 func (c *Call) close() bool {
 	s := c.server
 	open := s.calls[c.id] == c
@@ -173,6 +176,7 @@ func (c *Call) sever(dead link, why string) {
 	}
 }
 
+// answered gives an answer to the call that it names, if that call went out on the same link.
 func (s *Server) answered(l link, p wire.Parsed) {
 	c := s.Called(p.ID())
 	if c != nil {

@@ -118,6 +118,8 @@ func (s *Server) PromptTools(ctx context.Context, fresh bool) ([]value.Object, e
 	return s.catalog.tools, nil
 }
 
+// keepListing asks for the server's tools until it gets them. It calls tried after each attempt. If a client has
+// meanwhile been given an older list, it announces the change.
 func (s *Server) keepListing(l *listing, known []value.Object, tried func()) {
 	defer tried()
 	tools, err := s.Tools(s.life, true)

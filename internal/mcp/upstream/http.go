@@ -39,6 +39,7 @@ type remote struct {
 	turn chan struct{}
 }
 
+// dialHTTP returns a link to a server at a URL. It sends nothing yet.
 func dialHTTP(s *Server, spec policy.Server) link {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 64
@@ -71,6 +72,7 @@ func (p *posted) hangUp(onlyIfThatCancels bool) bool {
 	return p.stateless
 }
 
+// send posts a message in the background. Whatever follows a handshake waits until that is through.
 func (r *remote) send(m wire.Message, c *Call) ticket {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -102,6 +104,7 @@ func (r *remote) send(m wire.Message, c *Call) ticket {
 	return p
 }
 
+// request returns a request with the policy's headers, the token and the session.
 func (r *remote) request(ctx context.Context, method string, body []byte) *http.Request {
 	req, _ := http.NewRequestWithContext(ctx, method, r.spec.URL, bytes.NewReader(body)) // Resolve parsed the URL
 	for name, text := range r.spec.Headers {
@@ -122,8 +125,8 @@ func (r *remote) request(ctx context.Context, method string, body []byte) *http.
 	return req
 }
 
-// post sends a message. With mayRepeat it does so once more after a 401, which a
-// tool call never has: a gateway may give that status after the server has acted.
+// post sends a message. With mayRepeat it sends it once more after a 401. A tool call is never repeated, since a
+// gateway may give that status after the server has acted.
 func (r *remote) post(ctx context.Context, m wire.Message, c *Call, mayRepeat bool) {
 	var connected atomic.Bool
 	req := r.request(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}),
@@ -171,7 +174,7 @@ func (r *remote) post(ctx context.Context, m wire.Message, c *Call, mayRepeat bo
 	}
 }
 
-// describe leaves out the URL and the headers, which may hold secrets.
+// describe puts a failure into words. It leaves out the URL and the headers, which may hold secrets.
 func describe(err error) string {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Err != nil {
 		if _, dns := errors.AsType[*net.DNSError](err); !dns {
@@ -185,6 +188,7 @@ func describe(err error) string {
 	return "the connection failed"
 }
 
+// await reads the response to a request, and resumes its stream until the call has its answer or is lost.
 func (r *remote) await(ctx context.Context, response *http.Response, c *Call) {
 	if c.Method == wire.Initialize {
 		r.mu.Lock()
@@ -312,6 +316,7 @@ func (r *remote) listen() {
 	}
 }
 
+// wait returns when the link has ended. If the gate is closing, it first ends the session at the server.
 func (r *remote) wait() (string, bool) {
 	<-r.life.Done()
 	if r.server.life.Err() != nil {

@@ -49,8 +49,8 @@ func Resolve(spec policy.Server) (policy.Server, error) {
 
 var shellScript = regexp.MustCompile(`(^|[/\x00])(ba|da|z|k|a)?sh\x00(.*\x00)?-[a-z]*c$`)
 
-// expandCommand leaves a name as it is where the program may mean to expand it
-// itself: in a shell's script, and where the gate lacks it or env gives it another value.
+// expandCommand expands ${NAME} in a command. It leaves a name as it is where the program may mean to expand it
+// itself: in a shell's script, and where the gate lacks the variable or env gives it another value.
 func expandCommand(command []string, env map[string]string) (out []string) {
 	for i, word := range command {
 		if !shellScript.MatchString(strings.Join(command[:i], "\x00")) {

@@ -1,6 +1,7 @@
-// Package upstream is the gate's side of a connection to one MCP server, over
-// stdio or streamable HTTP. It numbers requests, matches answers and restarts a
-// server that dies. It never sends a request twice.
+// Package upstream is the gate's side of a connection to one MCP server, over stdio or streamable HTTP. Package
+// proxy sends its requests here. It numbers them, matches the answers, and restarts a server that dies.
+//
+// It never sends a tool call twice. Of each request that gets no answer, it says whether any of it left the gate.
 package upstream
 
 import (
@@ -114,6 +115,7 @@ func (s *Server) dial() (link, error) {
 	return spawn(s, spec)
 }
 
+// supervise keeps a link to the server open until Close, with a pause between attempts that doubles.
 func (s *Server) supervise(l link, err error) {
 	defer close(s.done)
 	for pause, first := firstPause, true; ; pause, first = min(2*pause, longestPause), false {
@@ -196,6 +198,7 @@ func (s *Server) AwaitStart(ctx context.Context) (up bool) {
 	return l != nil
 }
 
+// await returns the link once the server is up, or else says why it cannot be used.
 func (s *Server) await(ctx context.Context, patience time.Duration) (link, string) {
 	var timeout <-chan time.Time
 	for {

@@ -28,6 +28,7 @@ type session struct {
 	adopted bool
 }
 
+// remember keeps what must be said again to a server that restarts: the handshake, the log level and the subscriptions.
 func (s *session) remember(m wire.Message) {
 	const most = 1000
 	switch m.Method {

@@ -25,6 +25,7 @@ type process struct {
 	why   string
 }
 
+// spawn starts a server's process, and returns the link to it. When the link ends, the process is asked to stop and then killed.
 func spawn(s *Server, spec policy.Server) (link, error) {
 	cmd := exec.Command(spec.Command[0], spec.Command[1:]...)
 	// The gate's own settings, such as its database's URL, are not the server's.
@@ -92,7 +93,7 @@ func spawn(s *Server, spec policy.Server) (link, error) {
 	return p, nil
 }
 
-// send tells a request that finds the process ending how it ended, once that is known.
+// send queues a message for the process. If the process is ending, a request is told how it ended, once that is known.
 func (p *process) send(m wire.Message, c *Call) ticket {
 	item := p.queue.Send(m)
 	switch {

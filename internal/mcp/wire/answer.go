@@ -45,8 +45,8 @@ func (a *ToolAnswer) Read(content bool) (out facts.Answer) {
 	return out
 }
 
-// decode joins the text blocks, with a line end between them. Whatever it does
-// not understand goes in Other, so that it is never taken for no content.
+// decode joins the text blocks of a result, with a line end between them. Whatever it does not understand goes in
+// Other, so that it is never taken for no content.
 func (a *ToolAnswer) decode(out *facts.Answer) {
 	if structured := a.Result.Get("structuredContent"); structured.Kind() != 'n' {
 		out.Structured = structured

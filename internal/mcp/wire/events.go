@@ -15,9 +15,9 @@ type Cursor struct {
 	Retry  time.Duration
 }
 
-// ReadEvents passes on the data of each server-sent event, until the stream
-// ends or visit returns false. It follows the HTML standard. The libraries that do
-// hold an event whole or give up on it, and one past MaxSize must be read through.
+// ReadEvents passes on the data of each server-sent event, until the stream ends or visit returns false. It follows
+// the HTML standard. The libraries for this either hold an event whole or give up on it, but an event past MaxSize
+// must be read through.
 func (c *Cursor) ReadEvents(input io.Reader, visit func(Frame) bool) {
 	var data gatherer
 	id, kind := c.LastID, ""
@@ -71,6 +71,7 @@ type lineFeeds struct {
 	afterCR bool
 }
 
+// Read turns each CR and each CRLF into one LF.
 func (l *lineFeeds) Read(buffer []byte) (int, error) {
 	n, err := l.Reader.Read(buffer)
 	if !l.afterCR && bytes.IndexByte(buffer[:n], '\r') < 0 {

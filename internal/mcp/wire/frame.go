@@ -56,6 +56,7 @@ func (f Frame) Messages() (all []Parsed, batch bool) {
 	return all, true
 }
 
+// parse reads one message. Of one that is not valid JSON it recovers what it can, so that the error can go to the right id.
 func parse(data []byte) Parsed {
 	m, err := Parse(data)
 	if err == nil {
@@ -77,6 +78,7 @@ type gatherer struct {
 	outline *outline
 }
 
+// Write adds a piece of a frame. Past MaxSize it keeps only the frame's outline.
 func (g *gatherer) Write(piece []byte) (int, error) {
 	g.size += len(piece)
 	if g.size > MaxSize && g.outline == nil {

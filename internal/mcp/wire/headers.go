@@ -29,8 +29,9 @@ const encodedStart, encodedEnd = "=?base64?", "?="
 
 // EncodeHeader makes any text fit to be a header's value.
 func EncodeHeader(text string) string {
-	if text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) &&
-		(!strings.HasPrefix(text, encodedStart) || !strings.HasSuffix(text, encodedEnd)) {
+	printable := !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+	looksEncoded := strings.HasPrefix(text, encodedStart) && strings.HasSuffix(text, encodedEnd)
+	if printable && !looksEncoded && text == strings.TrimSpace(text) {
 		return text
 	}
 	return encodedStart + base64.StdEncoding.EncodeToString([]byte(text)) + encodedEnd

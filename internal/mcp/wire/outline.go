@@ -10,6 +10,8 @@ type outline struct {
 	hex              int // digits that an escape still needs
 }
 
+// write takes more of a message, and keeps only its top two levels with their texts cut short. That is enough to
+// find its id and method.
 func (o *outline) write(data []byte) {
 	const levels, mostText, most = 2, 1 << 10, 64 << 10
 	for _, b := range data {

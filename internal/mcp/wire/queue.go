@@ -57,7 +57,7 @@ func (q *Queue) put(item *Item, most int) *Item {
 		return nil
 	}
 	q.items = append(q.items, item)
-	q.size = q.size + cost(item)
+	q.size += cost(item)
 	q.signal()
 	return item
 }
@@ -78,7 +78,7 @@ func (q *Queue) Withdraw(item *Item) bool {
 	i := slices.Index(q.items, item)
 	if i >= 0 {
 		q.items = slices.Delete(q.items, i, i+1)
-		q.size = q.size - cost(item)
+		q.size -= cost(item)
 	}
 	return i >= 0
 }

@@ -1,4 +1,6 @@
-// Package preset holds the rules for well-known servers, and for coding agents. Each is a policy file.
+// Package preset holds the rules for well-known servers, and for coding agents. Each preset is an ordinary policy
+// file. Package policy merges one into a file that names it, and `interlock init` picks one for a server that it
+// knows.
 package preset
 
 import (

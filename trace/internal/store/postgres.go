@@ -37,6 +37,7 @@ func OpenPostgres(url string) (*Store, error) {
 
 var binaryFormat = []int16{pgtype.BinaryFormatCode}
 
+// queue adds a statement to the batch that the next run sends.
 func (r *remote) queue(s statement) (err error) {
 	values := make([][]byte, len(s.args))
 	types := make([]uint32, len(s.args))
@@ -61,6 +62,7 @@ func (r *remote) write(s statement) error {
 	return r.run()
 }
 
+// run sends the queued statements and these, in one round trip.
 func (r *remote) run(statements ...statement) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
@@ -82,6 +84,7 @@ func (r *remote) run(statements ...statement) (err error) {
 	return err
 }
 
+// read passes the rows of each result to its statement's function.
 func (r *remote) read(results *pgconn.MultiResultReader, rows []func(func(...any) error) error) (err error) {
 	for i := 0; results.NextResult(); i++ {
 		result := results.ResultReader()
@@ -120,6 +123,7 @@ func (r *remote) Begin(size int64, _ func() (int64, error)) (News, error) {
 	return r.Look(size)
 }
 
+// Look returns the commits after a size, with the database's time and the requests to halt.
 func (r *remote) Look(size int64) (news News, err error) {
 	err = r.run(since(size, &news.Commits), statement{
 		sql: "SELECT clock_timestamp(), substr(name, 6), " +
@@ -137,8 +141,8 @@ func (r *remote) Look(size int64) (news News, err error) {
 	return news, err
 }
 
-// Commit looks for halts on both sides: a commit can be slow, and once it is
-// done another node can record a request and take it away.
+// Commit commits, and looks for requests to halt both before and after. A commit can be slow, and once it is done
+// another node can record a request and take it away.
 func (r *remote) Commit() (halted bool, err error) {
 	look := statement{sql: "SELECT FROM interlock_meta WHERE name LIKE 'halt %'", row: func(func(...any) error) error {
 		halted = true

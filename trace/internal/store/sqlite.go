@@ -49,6 +49,7 @@ func OpenSQLite(path string) (*Store, error) {
 	return open(&embedded{path: path}, "INTEGER", "BLOB")
 }
 
+// connect opens the connection and sets it up.
 func (e *embedded) connect() (err error) {
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(e.path), "/")}
 	conn, err := new(sqlite.Driver).Open(name.String())
@@ -112,7 +113,7 @@ func (e *embedded) retry(s *statement, meanwhile func() error) error {
 	}
 }
 
-// try goes to the driver itself, since database/sql would add a pool that is not wanted.
+// try runs a statement once. It goes to the driver itself, since database/sql would add a pool that is not wanted.
 func (e *embedded) try(s *statement) (err error) {
 	if e.conn == nil {
 		if err := e.connect(); err != nil {
@@ -154,6 +155,7 @@ func (e *embedded) try(s *statement) (err error) {
 	return err
 }
 
+// assign copies a row's values to their targets. A value of another type means that the ledger is damaged.
 func assign(targets []any, values []driver.Value) error {
 	for i, v := range values {
 		ok := false
@@ -181,6 +183,7 @@ const beginImmediate = "BEGIN IMMEDIATE"
 
 func (e *embedded) lock() error { return e.run(statement{sql: beginImmediate}) }
 
+// Begin takes the write lock, and returns what is new. While it waits for the lock it calls meanwhile, which catches up.
 func (e *embedded) Begin(size int64, meanwhile func() (int64, error)) (news News, err error) {
 	err = e.retry(&statement{sql: beginImmediate}, func() (err error) {
 		size, err = meanwhile()
@@ -232,6 +235,7 @@ func (e *embedded) Shrink() error {
 func (e *embedded) Announce() error                { return nil }
 func (e *embedded) Listen(context.Context, func()) {}
 
+// Sync makes the commits so far durable, by syncing the write-ahead log.
 func (e *embedded) Sync() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()

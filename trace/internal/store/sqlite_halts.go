@@ -33,6 +33,7 @@ func (e *embedded) RequestHalt(h Halt) error {
 	}
 }
 
+// listHalts returns the names of the requests to halt.
 func (e *embedded) listHalts() (ids []string, err error) {
 	files, err := os.ReadDir(e.haltFolder())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -72,7 +73,8 @@ func (e *embedded) ClearHalts([]Halt) error {
 	return e.run(setMeta(recordedHalts, strings.Join(e.halts, "/")))
 }
 
-// haltedSinceBegin takes a folder that cannot be read for a halt, and the next Begin reports it.
+// haltedSinceBegin reports whether a request to halt has come. A folder that cannot be read counts as one, and the
+// next Begin reports it.
 func (e *embedded) haltedSinceBegin() bool {
 	ids, err := e.listHalts()
 	return err != nil || slices.ContainsFunc(ids, func(id string) bool { return !slices.Contains(e.halts, id) })

@@ -1,5 +1,5 @@
-// Package store keeps a ledger's bytes in SQLite or PostgreSQL. It knows
-// nothing of what they mean.
+// Package store keeps a ledger's bytes in SQLite or PostgreSQL, for package trace. It knows nothing of what they
+// mean. Both databases have the same three tables: commits, blobs, and a few named values.
 package store
 
 import (
@@ -88,6 +88,7 @@ type database interface {
 // Store is one connection to a ledger. Only Sync and Listen are safe for concurrent use.
 type Store struct{ database }
 
+// open creates the tables unless they exist. key and bytes are the database's names for those two types.
 func open(db database, key, bytes string) (*Store, error) {
 	err := db.run(statement{sql: "SELECT 1 FROM interlock_meta LIMIT 1", row: into(new(int64))})
 	if err != nil && !errors.Is(err, ErrTimeout) {
@@ -115,6 +116,7 @@ func open(db database, key, bytes string) (*Store, error) {
 // Page is the most commits that Since returns.
 const Page = 512
 
+// since returns the statement that reads one page of commits, from the one that ends at size.
 func since(size int64, commits *[]Commit) statement {
 	return statement{
 		"SELECT size, seal, CASE WHEN size > $1 THEN lines END FROM interlock_commits WHERE size >= $1 ORDER BY size LIMIT 512",
