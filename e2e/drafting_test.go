@@ -29,8 +29,13 @@ func TestADraftIsSafeUneditedOnARealServer(t *testing.T) {
 	a.reply(a.ask("initialize", greeting("{}")))
 	at := func(name, rest string) string { return fmt.Sprintf(`{"path":%q%s}`, w.path(name), rest) }
 	a.does("missing_evidence", "write_file", at("note", `,"content":"lost"`))
+	head := func() doc { return a.does("executed", "read_text_file", at("note", `,"head":1`)) }
+	a.does("missing_evidence", "write_file", at("note", `,"content":"lost"`), head())
+	// An earlier read of the whole does not vouch for lines that were added since.
+	a.does("executed", "read_text_file", at("note", ""))
+	w.write("note", "kept\nadded")
+	a.does("recheck_failed", "write_file", at("note", `,"content":"lost"`), head())
 	seen := a.does("executed", "read_text_file", at("note", ""))
-	a.does("missing_evidence", "write_file", at("note", `,"content":"lost"`), a.does("executed", "read_text_file", at("note", `,"head":1`)))
 	a.does("wrong_record", "move_file", fmt.Sprintf(`{"source":%q,"destination":%q}`, w.path("note"), w.path("other")), seen)
 	a.does("executed", "write_file", at("note", `,"content":"changed"`), seen)
 	a.does("executed", "write_file", at("new", `,"content":"made"`))

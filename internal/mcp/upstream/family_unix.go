@@ -15,6 +15,7 @@ import (
 // also keeps the group's id from being reused.
 type family struct{ watchdog *exec.Cmd }
 
+// startFamily starts the watchdog, and then the server in its process group.
 func startFamily(cmd *exec.Cmd) (family, error) {
 	f := family{exec.Command("/bin/sh", "-c", `trap "" TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0`)}
 	f.watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
