@@ -15,7 +15,7 @@ builds:
 archives:
   # With no version in the name, one address always gives the latest release.
   - name_template: "{{ .ProjectName }}_{{ .Os }}_{{ .Arch }}"
-    files: [LICENSE, README.md, docs/*, examples/*.yaml]
+    files: [LICENSE, README.md, CHANGELOG.md, docs/*, examples/*.yaml]
     format_overrides:
       - goos: windows
         formats: [zip]

@@ -9,15 +9,22 @@ import (
 	"testing"
 )
 
+// blocks returns the fenced blocks of one language, from pages of the manual.
+func blocks(w *world, language string, pages ...string) (all []string) {
+	for _, page := range pages {
+		text, err := os.ReadFile(filepath.Join("..", page))
+		w.ok(err)
+		for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+			all = append(all, block[1])
+		}
+	}
+	return all
+}
+
 func TestTheREADMELeadsToARefusedWrite(t *testing.T) {
 	server := npm(t, ".bin/mcp-server-filesystem")
 	w := newWorld(t, "")
-	readme, err := os.ReadFile("../README.md")
-	w.ok(err)
-	var script string
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(readme), -1) {
-		script += block[1]
-	}
+	script := strings.Join(blocks(w, "sh", "README.md", "docs/first-server.md"), "")
 	// The server is installed, and the tests are running. What follows them starts in an empty folder.
 	script = strings.NewReplacer("npx -y @modelcontextprotocol/server-filesystem",
 		server, "make test\n", `make -n test; cd "$EMPTY"`+"\n").Replace(script)
@@ -26,14 +33,13 @@ func TestTheREADMELeadsToARefusedWrite(t *testing.T) {
 	cmd.Env = append(os.Environ(), "XDG_STATE_HOME="+w.dir, "CLAUDE_CONFIG_DIR="+w.dir,
 		"EMPTY="+empty, "GOBIN="+w.path("bin"), "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
 	out := w.output(cmd)
-	for _, want := range []string{
-		"GUARDED BY", "no_read", "1 passed, 0 failed", "The hook is in", "not_sent  missing_evidence", "verified ",
-	} {
-		w.contains(out, want)
-	}
-	shown := regexp.MustCompile("(?s)```text\n(.*?)\n```").FindStringSubmatch(string(readme))[1]
-	for part := range strings.SplitSeq(strings.ReplaceAll(shown, "\n", " "), "…") {
-		w.contains(out, strings.ReplaceAll(part, `"`, `\"`)) // as JSON has it
+	w.contains(out, "The hook is in")
+	// The pages show output with other spacing, and put "…" for what they leave out.
+	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	for _, shown := range blocks(w, "text", "README.md", "docs/first-server.md") {
+		for part := range strings.SplitSeq(shown, "…") {
+			w.contains(words(strings.ReplaceAll(out, `\"`, `"`)), words(part))
+		}
 	}
 	kept, _ := os.ReadFile(filepath.Join(empty, "notes/todo.txt"))
 	w.contains(string(kept), "keep me not\n") // changed in shadow mode, and not again

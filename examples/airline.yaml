@@ -1,5 +1,5 @@
 # The airline tools of tau-bench (Sierra, MIT licence), with each rule of its
-# agent policy that the agent's own reads can decide. docs/grading.md has the
+# agent policy that the agent's own reads can decide. docs/measurements.md has the
 # results, and the rules that only the conversation can decide.
 #
 # The benchmark's times have no zone. They are all read as UTC.
