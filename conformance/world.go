@@ -20,7 +20,10 @@ type omission struct{ name, file, right, wrong string }
 var omissions = []omission{
 	{"asking about a made-up id", "internal/engine/inquire.go", "if r.TrustsArguments() {", "if false {"},
 	{"leaving the envelope out of a version", "internal/probe/envelope.go", "len(r.noise) < mostSpots", "false"},
-	{"telling a part from the whole", "internal/facts/weigh.go", "notes.Part != nil && write.NeedsWhole(*notes.Part)", "false"},
+	{
+		"telling a part from the whole", "internal/facts/weigh.go",
+		"notes.Part != nil && write.NeedsWhole(*notes.Part, b.Content.Tree())", "false",
+	},
 	{"taking evidence from any answer", "internal/draft/write.go", "w.mayShow(o, r)", "false"},
 	{"comparing a renewal with its write", "internal/facts/renew.go", "r.outcome.Surprises(found.Content.Tree(), noise)", "nil"},
 }

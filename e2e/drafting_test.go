@@ -111,3 +111,19 @@ func TestACaseCanBeDisabledByItself(t *testing.T) {
 	p.ended(agent{p.agent}.reply(id), "executed executed")
 	p.recorded(`{"kind":"attempted","tool":"manage","case":"get"}`)
 }
+
+func TestTheMemoryPresetSeesAChangeFromOutside(t *testing.T) {
+	server := npm(t, ".bin/mcp-server-memory")
+	w := newWorld(t, "version: 1\npreset: memory\n")
+	w.env = []string{"MEMORY_FILE_PATH=" + w.path("memory.jsonl")}
+	entity := func(observation string) string {
+		return `{"type":"entity","name":"A","entityType":"person","observations":["` + observation + `"]}`
+	}
+	w.write("memory.jsonl", entity("old"))
+	a := agent{w.proxy("--", server)}
+	a.reply(a.ask("initialize", greeting("{}")))
+	seen := a.does("executed", "read_graph", `{}`)
+	w.write("memory.jsonl", entity("new"))
+	a.does("stale", "delete_entities", `{"entityNames":["A"]}`, seen)
+	a.does("executed", "delete_entities", `{"entityNames":["A"]}`, a.does("executed", "search_nodes", `{"query":"A"}`))
+}

@@ -42,5 +42,5 @@ func TestTheREADMELeadsToARefusedWrite(t *testing.T) {
 		}
 	}
 	kept, _ := os.ReadFile(filepath.Join(empty, "notes/todo.txt"))
-	w.contains(string(kept), "keep me not\n") // changed in shadow mode, and not again
+	w.contains(string(kept), "keep me\n")
 }

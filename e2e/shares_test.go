@@ -46,7 +46,7 @@ func TestTortureANoisyNeighbourTakesOnlyItsShare(t *testing.T) {
 	for n := range 3 {
 		w.recorded(`{"kind":"ended","call":` + string(g.admit(g.agent, "pay", n).at("task", "call")) + `}`)
 	}
-	g.refusesForRoom("pay", "`interlock settle --principal agent`")
+	g.refusesForRoom("pay", "`interlock settle --principal agent --target ")
 	g.harnessRead("C1")
 	w.has(g.admit(quiet, "hold", 0), `{"end":null}`)
 	w.has(g.do(http.StatusOK, "", "GET /healthz", ""), `{"status":"near_limit","near":["doubts"]}`)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -67,6 +68,7 @@ func (g *grading) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	defer collectLessOften()()
 	out := bufio.NewWriter(cmd.OutOrStdout()) // it keeps the first error for Flush
 	options.OnWrite = func(w *grade.Write) { g.print(out, w) }
 	options.OnRun = func(r *grade.Run) {
@@ -210,4 +212,18 @@ func (g *grading) status(s *grade.Summary) error {
 		return finding{fmt.Errorf("violations: %d", s.New)}
 	}
 	return nil
+}
+
+// collectLessOften trades memory for time, unless the user has tuned the garbage collector. Grading keeps little, so
+// by default the collector would run every few runs. This takes over a third off the time for tau-bench's runs.
+func collectLessOften() (restore func()) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return func() {}
+	}
+	percent := debug.SetGCPercent(800)
+	limit := debug.SetMemoryLimit(160 << 20)
+	return func() {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	}
 }

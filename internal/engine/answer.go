@@ -8,12 +8,15 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
+	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
 
 // observe has the policy read the target's response. Where the policy leaves its meaning open, the server is asked.
 func (c *activeCall) observe(ctx context.Context) {
 	c.answer = c.response.Answer.Read(c.decided.NeedsContent() || c.decided.Call.Tool.Undo != nil)
+	size := len(c.answer.Text)
+	value.Reclaim(size)
 	if reads := c.decided.Reads(); reads != nil {
 		ctx, cancel := c.patience(ctx)
 		c.answer = inquiry{c.engine, c.req, c.decided.Call, c.decided.Now}.complete(ctx, c.input.Route.Server, reads, c.answer, nil)
@@ -28,6 +31,7 @@ func (c *activeCall) observe(ctx context.Context) {
 	}
 	if !c.answer.Lost && c.decided.Call.Tool.Undo == nil {
 		c.answer.Text = "" // nothing else reads it
+		value.Reclaim(size)
 	}
 	if c.decided.Effect() && !c.answer.Lost {
 		c.engine.cutOffs.answered(c.route())
@@ -73,6 +77,7 @@ func (c *activeCall) commitAnswer() error {
 	for i := range c.reading.Found { // a retry observes anew
 		c.reading.Found[i].Content = facts.Content{Notes: c.reading.Found[i].Content.Notes}
 	}
+	value.Reclaim(len(records))
 	return err
 }
 

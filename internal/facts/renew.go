@@ -36,6 +36,10 @@ func (r *Result) Renewal(of Recheck, rechecked []Found, answer Answer) *Renewal 
 			renewal.outcome.Others = append(renewal.outcome.Others, x.Content.Tree())
 		}
 	}
+	// Shadow mode can send a write that was never rechecked. There is then nothing to tell a difference from.
+	if !slices.ContainsFunc(rechecked, func(x Found) bool { return x.Sighting.Record == of.Record }) {
+		renewal.mayShow = false
+	}
 	if of.Cited != nil && of.Pages == nil {
 		renewal.part = of.Cited.Content.Notes.Part
 	}

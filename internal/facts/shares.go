@@ -115,7 +115,7 @@ func (s Shortage) explain(c *Call) string {
 	switch s.Resource {
 	case policy.Doubts:
 		things = "writes whose result is unknown"
-		remedy = "check them at their target, and record what is found with `interlock settle%s`"
+		remedy = "check them at their target, and record what is found with `interlock settle%s --target executed|stopped --note TEXT`"
 	case policy.Handles:
 		things = "handles"
 		remedy = "close the runs that hold them with `interlock close%s`"

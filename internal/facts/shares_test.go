@@ -127,7 +127,7 @@ func TestARefusalForRoomSaysWhatAnOperatorMustDo(t *testing.T) {
 			"An operator must end them with `interlock cancel --principal agent`, or raise `shares.calls` in the policy.",
 		{Resource: policy.Doubts}: "agent has its whole share of writes whose result is unknown, which is 256. " +
 			"An operator must check them at their target, and record what is found with `interlock settle --principal " +
-			"agent`, or raise `shares.doubts` in the policy.",
+			"agent --target executed|stopped --note TEXT`, or raise `shares.doubts` in the policy.",
 		{Resource: policy.Requests}: "agent has its whole share of requests that wait for a person, which is 1000. " +
 			"An operator must approve them, or refuse them with `interlock reject --principal agent`, " +
 			"or raise `shares.requests` in the policy.",
@@ -135,7 +135,8 @@ func TestARefusalForRoomSaysWhatAnOperatorMustDo(t *testing.T) {
 			"An operator must close the runs that hold them with `interlock close --principal agent`, " +
 			"or raise `shares.handles` in the policy.",
 		{Resource: policy.Doubts, Ledger: true}: "The ledger is full of writes whose result is unknown, at 4096. " +
-			"An operator must check them at their target, and record what is found with `interlock settle`.",
+			"An operator must check them at their target, " +
+			"and record what is found with `interlock settle --target executed|stopped --note TEXT`.",
 	} {
 		w.input.Standing = standing(short)
 		equal(t, said(w.verdict("t", "{}", "overloaded")), "overloaded||"+want+"|")

@@ -97,7 +97,7 @@ func (d *derivation) weighExtent(b *Bound) {
 		text := fmt.Sprintf("The call would %s %s, of which only a part was shown. Still unseen: %s.", verb, b, missing)
 		switch {
 		case missing != "" && notes.Part.Asked:
-			d.object(Remark{Reason: core.ReasonMissingEvidence, Text: text + " Read that too, then try again."})
+			d.object(Remark{Reason: core.ReasonMissingEvidence, Text: text + " Read that too, or read it whole, then try again."})
 		case missing != "":
 			d.askAbout(unseen, text)
 		}

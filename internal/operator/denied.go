@@ -20,7 +20,7 @@ func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
 		d.Hint = "`interlock calls --pending` lists them"
 	case core.ReasonNotEntitled:
 		say("%s may not %s %s", by, cmd.Op, cmd.Call)
-		d.Hint = "`interlock calls --pending` shows whom it waits for"
+		d.Hint = "`interlock calls --pending` shows whom it waits for, and --as says who you are"
 	case core.ReasonSamePerson:
 		say("%s made or confirms %s, so someone else must approve it", by, cmd.Call)
 	case core.ReasonWrongPhase:

@@ -103,7 +103,10 @@ func (g *gatherer) frame() Frame {
 	case len(g.pieces) == 1:
 		return Frame{Data: g.pieces[0]}
 	default:
-		return Frame{Data: bytes.Join(g.pieces, nil)}
+		joined := bytes.Join(g.pieces, nil)
+		g.pieces = nil
+		value.Reclaim(len(joined))
+		return Frame{Data: joined}
 	}
 }
 

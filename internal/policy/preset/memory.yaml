@@ -1,8 +1,6 @@
 # For @modelcontextprotocol/server-memory: an entity is changed, linked or deleted
-# only by a run that has read it.
-#
-# The server gives no versions, and digests from different tools cannot be
-# compared. So there is no recheck, and any of the three reads will do.
+# only by a run that has read it. Any of the three reads will do. Before a change or
+# a deletion the gate opens the entity again, and compares it with what was read.
 version: 1
 name: memory
 tools:
@@ -18,12 +16,15 @@ tools:
     writes: []
 
   add_observations:
-    writes: {record: entity, id: "args.observations.map(o, o.entityName)"}
+    writes:
+      record: entity
+      id: args.observations.map(o, o.entityName)
+      recheck: &reread {tool: open_nodes, args: {names: [id]}}
     stopped_if: text.endsWith("not found")
   delete_observations:
-    writes: {record: entity, id: "args.deletions.map(d, d.entityName)"}
+    writes: {record: entity, id: "args.deletions.map(d, d.entityName)", recheck: *reread}
   delete_entities:
-    writes: {record: entity, id: args.entityNames}
+    writes: {record: entity, id: args.entityNames, recheck: *reread}
     limits:
       - {sum: size(args.entityNames), max: 20, per: run}
 
