@@ -62,7 +62,7 @@ func (s *State) decide(c *call, f *Facts, found []Sighting) {
 	}
 }
 
-// check is the five entry checks, in order.
+// check is the entry checks, in order.
 func (s *State) check(c *call, f *Facts, found []Sighting) verdict {
 	// 1. The gate, the tool and the caller. 2. The arguments.
 	for _, reason := range [...]Reason{s.checkAccess(c, f), f.Fault, f.Objection} {

@@ -100,8 +100,8 @@ type Terms struct {
 	// The same holds for CaseRoles, which the tool's case adds.
 	Roles     []Role `json:"roles,omitempty"`
 	CaseRoles []Role `json:"case_roles,omitempty"`
-	// Edition names the first grants by which the call is judged, since gates that
-	// share a policy's name may differ in them. Empty: those of the name's last start.
+	// Edition says which file's "roles" judge the call. Two gates may run different files under one policy name.
+	// If it is empty, the file that was started last under that name judges it.
 	Edition PolicyName `json:"edition,omitzero"`
 	// Reported says that the caller runs the tool and reports its answer. What it
 	// reports is evidence only for other such calls.
@@ -169,6 +169,9 @@ type Need struct {
 }
 
 // Limit is a cap, with this call's share of it. Max is not negative.
+//
+// Key names the limit and the principal, and PerRun gives each run a total of its own. A charge counts for Window,
+// or for good if that is zero.
 type Limit struct {
 	Key    LimitKey `json:"key"`
 	PerRun bool     `json:"per_run,omitzero"`

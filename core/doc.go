@@ -5,8 +5,9 @@
 //
 // # The decision
 //
-// Start at check, in admission.go. It is the entry checks in order, on the
-// [Facts] of one call, and each check is a file:
+// Start at check, in admission.go. It runs the entry checks in order, on the [Facts] of one call. A rule that looks
+// only at the call's arguments belongs in package facts, which tells core the result. A rule that needs to know of
+// other calls belongs here, in one of these files:
 //
 //   - access.go: the gate is not halted, the tool is on, the caller holds a role
 //   - workflow.go: the run's stage has a step for the tool
@@ -30,6 +31,7 @@
 //
 // The package follows the TLA+ modules in the folder tlaplus. The checks in
 // the folder conformance hold it to them, and to the model in package spec.
+// So a new rule is written three times. Package fuzz must generate its facts, and package monitor checks its promise.
 //
 // Rules only grow. A ledger is replayed by every later version, so a command
 // gives for ever the events that it once gave. New behaviour hangs on a new

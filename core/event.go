@@ -103,7 +103,7 @@ const (
 // Reason says why a call was refused, held or cut short, or a command denied.
 type Reason string
 
-// Reasons that a caller sees.
+// Reasons that a caller sees. A new one also goes in trace.Code, in package refusal, and among the checks in package history.
 const (
 	ReasonHalted                Reason = "halted"
 	ReasonToolUnlisted          Reason = "tool_unlisted"
@@ -145,6 +145,7 @@ const (
 	ReasonCallerLeft Reason = "caller_left"
 	ReasonCeiling    Reason = "ceiling"
 
+	// These are about the gate's own capacity, and not about a policy's bounds.
 	ReasonLedger     Reason = "ledger"
 	ReasonUpstream   Reason = "upstream"
 	ReasonTooLarge   Reason = "too_large"

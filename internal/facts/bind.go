@@ -69,8 +69,8 @@ func (d *derivation) idOf(n *policy.Need) (id any, applies bool) {
 	} else if !applies {
 		return d.waive(n)
 	}
-	// A write is waived by its own "when" alone. Another need goes with a waived
-	// record that its id comes from, unless the id provides for that.
+	// If "charge" is waived, so is a need with the id "charge.customer", unless that id tests charge for null.
+	// A write is waived only by its own "when".
 	follows := !n.Write && slices.ContainsFunc(d.waived, n.ID.Uses)
 	if follows && slices.ContainsFunc(d.waived, func(name string) bool { return n.ID.Uses(name) && !n.ID.Tests(name) }) {
 		return d.waive(n)

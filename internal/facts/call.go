@@ -13,7 +13,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
-// MaxRecords is the most records that one call may rest on, or cite.
+// MaxRecords is the most records that one call may rest on, or cite. It counts the ids of all its needs, repeats too.
 const MaxRecords = 1000
 
 var errTooMany = fmt.Errorf("a call may name at most %d records", MaxRecords)

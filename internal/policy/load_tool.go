@@ -85,6 +85,9 @@ func (t *Tool) share(c *Tool) {
 }
 
 // operation reads the rules of a tool or of one case. A case has two layers of keys: the tool's, and then its own.
+//
+// If both layers may have a key, choose the merge that lets less through. Use each if all entries apply, either if
+// one condition is enough, and once if two values would contradict each other.
 func (l *loader) operation(t *Tool, layers ...fields) *Tool {
 	tl := &toolLoader{loader: l, t: t, layers: layers}
 	t.Nested = map[string][]string{}

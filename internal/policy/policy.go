@@ -3,6 +3,9 @@
 //
 // policy.schema.json lists the keys, and the loader takes them from there. Each load_*.go reads one part of the
 // file into the types of policy.go and tool.go, and link.go then checks what one tool says of another.
+//
+// A tool's key stands in the schema twice, for a tool and for a case. It then goes in Tool, operation and coherent.
+// Package facts applies it, and testsOf in package scenario notes when a test has reached it.
 package policy
 
 import (

@@ -8,8 +8,9 @@ import (
 	"github.com/interlock-gate/interlock/internal/expr"
 )
 
-// Tool is the rules for one operation: a tool, or one of its cases with the
-// tool's own keys merged in. Of a tool that has cases, only what they share is set.
+// Tool is the rules for one operation: a tool, or one of its cases with the tool's own keys merged in.
+//
+// A tool that has cases holds them in Cases. Its own fields are then only those that are needed before a case is chosen.
 type Tool struct {
 	Name core.ToolID
 	Case string
@@ -122,12 +123,16 @@ type Requirement struct {
 
 // Limit is one entry of "limits".
 type Limit struct {
-	// Key tells it from the tool's other limits, and is stored format. Words describes it.
-	Key, Words string
-	Sum        *expr.Expr
-	Max        core.Amount
-	PerRun     bool
-	Window     time.Duration
+	// Key tells it from the tool's other limits. The ledger holds it, so a change to its form would reset users' counts.
+	Key string
+	// Words describes it for an agent.
+	Words string
+	// Sum is nil for a limit that counts calls.
+	Sum *expr.Expr
+	// Max is in millionths, so one call is a Unit.
+	Max    core.Amount
+	PerRun bool
+	Window time.Duration
 }
 
 // ID is the tool's name, and for a case "tool.case".
@@ -171,7 +176,8 @@ func (t *Tool) MayConfirm() bool {
 	return t.inAny(func(op *Tool) bool { return op.Confirm != nil || len(op.Needs) > 0 })
 }
 
-// Inert reports whether a call, admitted or not, has no bearing on any other.
+// Inert reports whether a call, admitted or not, has no bearing on any other. The grader skips such calls, so a new
+// key that keeps state between calls must be listed here.
 func (t *Tool) Inert() bool {
 	return !t.Effect && !t.Irreversible && len(t.Cases)+len(t.Reads)+len(t.Needs)+len(t.Steps)+len(t.Limits) == 0
 }

@@ -2,16 +2,20 @@ package runs
 
 import "github.com/interlock-gate/interlock/internal/value"
 
-// A format reads a log that one program writes. It has all of a file's objects
-// from the first that it recognises, for as long as they are its own.
+// A format reads a log that one program writes. Once recognise has chosen it, it gets each object of the file for as
+// long as it owns them. A new one also goes in the help of `interlock grade`, and in grade's formats_test.go.
 type format interface {
+	// owns reports whether an object after the first still belongs to this log.
 	owns(o value.Object) bool
+	// take adds an object to a transcript, and keeps the transcript's line and time current. It passes what it does not
+	// read to skip or unread. Its error is reported, and reading goes on.
 	take(o value.Object, at Position) error
-	// end adds what was held back.
+	// end adds what was held back. If a call's result may come in a later object, it calls endTurn.
 	end()
 }
 
-// recognise returns the format of which an object can be the start, or nil.
+// recognise returns the format of which an object can be the start, or nil. The first match wins. A ledger's lines
+// and JSON-RPC messages are taken before it is asked.
 func (r *reader) recognise(o value.Object) format {
 	switch {
 	case isGemini(o):

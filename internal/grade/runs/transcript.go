@@ -19,7 +19,7 @@ type transcript struct {
 	time   core.Time
 	// open holds the unanswered calls by id, the oldest first. Ids are reused.
 	open map[string][]*Call
-	// batch is the calls of the model's last turn, and over says that the turn is.
+	// batch holds the calls of the model's last turn. over says that this turn has ended.
 	batch []*Call
 	over  bool
 
@@ -32,12 +32,15 @@ type transcript struct {
 	failed func(Text) bool
 }
 
+// transcript starts a run whose tools are taken as they were logged.
 func (r *reader) transcript(run *Run) *transcript {
 	t := &transcript{queue: &r.queue, reader: r, run: run, line: run.At.Line, open: map[string][]*Call{}}
 	t.add(Event{Kind: Began, Run: run})
 	return t
 }
 
+// agentTranscript starts a run of a coding agent that package agent knows, so that its calls can be read as its
+// hook would see them.
 func (r *reader) agentTranscript(name agent.Name, run *Run) *transcript {
 	run.Agent = name
 	t := r.transcript(run)
@@ -47,6 +50,7 @@ func (r *reader) agentTranscript(name agent.Name, run *Run) *transcript {
 	return t
 }
 
+// say adds a message. The role is "system", "developer", "user" or "assistant".
 func (t *transcript) say(role string, text value.Raw) {
 	if text == nil || text.Kind() == 'n' || string(text) == `""` {
 		return

@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// Format is the version of the tables, the lines and the rules that replay them.
+// Format is the version of the tables, the lines and the rules that replay them. A release must raise it if it
+// records a field or a reason that the release before cannot replay.
 const Format = 2
 
 // patience bounds the wait for the write lock, and for a server's answer.
