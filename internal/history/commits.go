@@ -58,7 +58,7 @@ func tail(ctx context.Context, reader *trace.Reader, from int64, follow bool, vi
 	for follow && err == nil {
 		err = trace.Await(ctx, readOn)
 	}
-	if follow && ctx.Err() != nil {
+	if follow && errors.Is(err, context.Canceled) { // that is how following ends
 		return nil
 	}
 	return err
