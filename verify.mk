@@ -12,7 +12,7 @@ mutants: ## try every code mutant
 	go run ./cmd/verify -links mutants,facts -mutants . -out build/mutants
 
 nightly: ## verify harder with a fresh seed, then fuzz, for about BUDGET (90m)
-	go run ./cmd/verify -nightly $(BUDGET) -seed 0 -out build/nightly
+	go run ./cmd/verify -nightly $(BUDGET) -complete -seed 0 -out build/nightly
 
 proof: ## check the proof with TLAPS, and record that after a change to it
 	go run ./cmd/verify -links proof -update -out build/proof

@@ -35,10 +35,14 @@ type options struct {
 	// Budget, if not zero, makes it the nightly run: wider bounds, longer random
 	// runs, every mutant, and fuzz targets for what is left of the time.
 	Budget time.Duration
+	// Whole exhausts every configuration at its own bounds, and has TLAPS try the proof under each wrong design.
+	Whole bool
 	// Mutants, if not empty, replaces the sample by the mutants whose names match.
 	Mutants string
 	// Update rewrites the committed graph, scripts and record of the proof, where they are otherwise compared.
 	Update bool
+	// Complete makes a verdict of incomplete a failure.
+	Complete bool
 	// Export is a file from `interlock ledger export`, for TLC to validate too.
 	Export   string
 	Progress io.Writer
@@ -57,9 +61,12 @@ var links = []link{
 	{"invariants", "The specification keeps its invariants, and refines the protocol, within the bounds.", true, (*session).invariants},
 	{"graph", "Core and the model take every step that TLC took.", true, (*session).graph},
 	{"designs", "Each invariant fails under a wrong design.", true, (*session).designs},
+	{"guards", "Each guard of the rules is needed by an invariant, or is listed with a reason.", true, (*session).guards},
+	{"commit", "Nothing is sent unrecorded, or cleared to leave after a halt, whichever replica crashes.", true, (*session).commit},
 	{"simulation", "The invariants hold on random walks through everything together.", true, (*session).simulation},
 	{"traces", "Random runs and real ledgers are behaviours of the specification.", true, (*session).traces},
 	{"facts", "What core is told of a call and its answer is what the policy says.", false, (*session).facts},
+	{"workflows", "No run of core breaks a claim that `policy check` proves.", false, (*session).workflows},
 	{"linearizability", "The running gate acts as the model would, one step at a time.", false, (*session).linearizability},
 	{"world", "On generated servers nothing unseen is changed, and a careful agent finishes.", false, (*session).world},
 	{"monitors", "Real ledgers keep the invariants, and a gate that breaks one is caught.", false, (*session).monitors},
@@ -94,8 +101,9 @@ type session struct {
 }
 
 // verify runs the links and writes the report. It fails if a link fails or cannot
-// run, except that a missing TLAPS only leaves the verdict incomplete.
+// run, except that a missing TLAPS only leaves the verdict incomplete. With Complete, that fails too.
 func verify(ctx context.Context, o options) error {
+	o.Whole = o.Whole || o.Budget > 0 || o.Update
 	for _, name := range o.Links {
 		if !slices.Contains(linkNames(), name) {
 			return fmt.Errorf("there is no link %q; the links are %s", name, strings.Join(linkNames(), ", "))
@@ -182,6 +190,9 @@ func (s *session) conclude() error {
 	}
 	if err := s.report.Write(s.Root, s.Out); err != nil {
 		return errors.Join(append(faults, err)...)
+	}
+	if s.Complete && s.report.Verdict == "incomplete" {
+		faults = append(faults, errors.New("the verdict is incomplete: a link did not run"))
 	}
 	s.say("%s; the report is %s", s.report.Verdict, filepath.Join(s.Out, "report.html"))
 	return errors.Join(faults...)

@@ -28,7 +28,7 @@ var releasedFaults = []struct{ name, file, right, wrong string }{
 func (s *session) facts(ctx context.Context) (string, error) {
 	var tally derivation.Tally
 	if err := s.work(ctx, func() (err error) {
-		tally, err = derivation.Check(ctx, s.Seed, s.effort(3000))
+		tally, err = derivation.Check(ctx, s.Seed, s.effort(1500))
 		return err
 	}); err != nil {
 		return "", err

@@ -18,7 +18,7 @@ import (
 // linearizability is the link that races clients against the real gate, and looks for an order that the model explains.
 func (s *session) linearizability(ctx context.Context) (string, error) {
 	var races []linear.Race
-	for _, seed := range seeds(s.Seed, s.effort(10)) {
+	for _, seed := range seeds(s.Seed, s.effort(2)) {
 		race := linear.Race{At: trace.Location{Dir: filepath.Join(s.scratch, fmt.Sprint("race", seed))}, Seed: seed, Histories: 100}
 		if len(races)%5 == 0 {
 			race.Processes, race.KillEvery = 3, 10

@@ -26,6 +26,8 @@ func Main() int {
 	flags.DurationVar(&o.Budget, "nightly", 0, "check harder, for about this long")
 	flags.StringVar(&o.Mutants, "mutants", "", "try the code mutants whose names match this `regexp`, not a sample")
 	flags.BoolVar(&o.Update, "update", false, "rewrite the committed graph, the wrong designs' scripts and the record of the proof")
+	flags.BoolVar(&o.Complete, "complete", false, "fail unless every link ran")
+	flags.BoolVar(&o.Whole, "whole", false, "narrow no configuration, and try the proof under each wrong design")
 	flags.StringVar(&o.Export, "export", "", "have TLC also validate this `file` from interlock ledger export")
 	_ = flags.Parse(os.Args[1:]) // it exits on an error
 	if flags.NArg() > 0 {

@@ -28,6 +28,7 @@ var coreKillers = []mutant.Killer{
 	{Name: "scenarios", Package: "conformance/internal/script"},
 	{Name: "differential", Package: "conformance/internal/differential", Args: []string{"-test.run=Agrees", "-rapid.shrinktime=0"}},
 	{Name: "core's tests", Package: "core"},
+	{Name: "earlier formats", Package: "internal/promise", Args: []string{"-test.run=Recorded|Earlier"}},
 	{Name: "graph replay", Package: "conformance/internal/graph", Slow: true},
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/interlock-gate/interlock/tlaplus"
 )
 
-// proof is the link that has TLAPS check the proof, and fail to under each wrong design.
+// proof is the link that has TLAPS check the proof, and in a Whole run fail to under each wrong design.
 func (s *session) proof(ctx context.Context) (string, error) {
 	prover, err := proof.Find(ctx)
 	if err != nil && s.Update {
@@ -29,15 +29,17 @@ func (s *session) proof(ctx context.Context) (string, error) {
 		return "", err
 	}
 	s.say("TLAPS proves %d obligations", result.Obligations)
-	result.FailsUnder, err = each(ctx, s, proof.Mistakes(), func(m proof.Mistake) (string, error) {
-		return m.Design, prover.Fails(ctx, m)
-	})
-	if err != nil {
-		return "", err
+	summary := fmt.Sprintf("%d invariants, in %d obligations", len(result.Invariants), result.Obligations)
+	if s.Whole {
+		result.FailsUnder, err = each(ctx, s, proof.Mistakes(), func(m proof.Mistake) (string, error) {
+			return m.Design, prover.Fails(ctx, m)
+		})
+		if err != nil {
+			return "", err
+		}
+		summary += fmt.Sprintf("; the proof fails under each of %d wrong designs", len(result.FailsUnder))
 	}
 	s.report.Proof = &result
-	summary := fmt.Sprintf("%d invariants, in %d obligations; the proof fails under each of %d wrong designs",
-		len(result.Invariants), result.Obligations, len(result.FailsUnder))
 	if name := filepath.Join(s.Root, proof.RecordFile); s.Update {
 		record, err := proof.Record()
 		return summary, errors.Join(err, os.WriteFile(name, record, 0o644))

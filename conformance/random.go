@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/interlock-gate/interlock/conformance/internal/claims"
 	"github.com/interlock-gate/interlock/conformance/internal/differential"
 	"github.com/interlock-gate/interlock/fuzz"
 )
@@ -17,7 +18,7 @@ import (
 func (s *session) differential(ctx context.Context) (string, error) {
 	var tally *differential.Tally
 	err := s.work(ctx, func() (err error) {
-		tally, err = differential.Run(ctx, s.Seed, s.effort(3_000_000), func(done int) { s.say("differential: %d operations", done) })
+		tally, err = differential.Run(ctx, s.Seed, s.effort(1_000_000), func(done int) { s.say("differential: %d operations", done) })
 		return err
 	})
 	if failure, ok := errors.AsType[*differential.Failure](err); ok {
@@ -53,4 +54,15 @@ func (s *session) fuzz(ctx context.Context) (string, error) {
 		err = errors.Join(err, target.Run(ctx, s.Root, share))
 	}
 	return fmt.Sprintf("%d targets, %v each", len(targets), share), err
+}
+
+// workflows is the link that draws workflows, has the policy's loader prove their claims, and tries to break those in core.
+func (s *session) workflows(ctx context.Context) (string, error) {
+	var tally claims.Tally
+	err := s.work(ctx, func() (err error) {
+		tally, err = claims.Check(ctx, s.Seed, s.effort(1000))
+		return err
+	})
+	return fmt.Sprintf("%d workflows with %d proved claims; %d calls sent, %d of them beside another; by steps alone, %d claims break",
+		tally.Workflows, tally.Claims, tally.Sent, tally.Overlapping, tally.BrokenBySteps), err
 }

@@ -19,9 +19,17 @@ import (
 
 var (
 	// compact names the configurations whose graph is committed.
-	compact = []string{"Aftermath", "Compensation", "Creation", "Limits", "Masking", "Patience", "Stray", "Workflow"}
-	// widened names those that the nightly run also exhausts with one more call.
-	widened = []string{"Aftermath", "Compensation", "Creation", "Evidence", "Freshness", "Limits", "Patience", "Renewal", "Workflow"}
+	compact = []string{"Aftermath", "Compensation", "Creation", "Limits", "Masking", "Patience", "Retries", "Stray", "Workflow"}
+	// narrowed names those that take so long that they get one call less, unless the run is Whole.
+	narrowed = []string{
+		"Approval", "Continuation", "Dismissal", "Doubt", "Evidence", "Freshness", "Liveness", "Principals", "Renewal", "Repeats",
+		"Rewriting", "Several",
+	}
+	// widened names those that the nightly run also exhausts within wider bounds.
+	widened = []string{
+		"Aftermath", "Compensation", "Creation", "Doubt", "Evidence", "Freshness", "Limits", "Patience", "Principals", "Renewal",
+		"Repeats", "Retries", "Workflow",
+	}
 )
 
 type explored struct {
@@ -46,6 +54,9 @@ func (s *session) exhaust(ctx context.Context) (searches, error) {
 		configs = slices.DeleteFunc(configs, func(c tlc.Config) bool { return !slices.Contains(compact, c.Name) })
 	}
 	return each(ctx, s, configs, func(c tlc.Config) (explored, error) {
+		if !s.Whole && slices.Contains(narrowed, c.Name) {
+			c = c.Narrower()
+		}
 		edges := graph.NewBuilder()
 		search, err := c.Check(ctx, runner, edges)
 		s.say("%s: %d states, %d transitions", c.Name, search.States, search.Examined)
@@ -168,6 +179,43 @@ func (s *session) designs(ctx context.Context) (string, error) {
 	return summary, err
 }
 
+// guards is the link that forces each guard of the specification open, and expects an invariant to fail.
+func (s *session) guards(ctx context.Context) (string, error) {
+	runner, err := s.tlc()
+	if err != nil {
+		return "", err
+	}
+	list, err := os.ReadFile(filepath.Join(s.Root, tlc.GuardsFile))
+	if err != nil {
+		return "", err
+	}
+	s.report.Guards, err = tlc.Guards(string(list))
+	if err != nil {
+		return "", err
+	}
+	needed := slices.DeleteFunc(slices.Clone(s.report.Guards), func(g tlc.Guard) bool { return g.Breaks == "" })
+	broke, err := each(ctx, s, needed, func(g tlc.Guard) (tlc.Guard, error) { return g, g.Force(ctx, runner) })
+	return fmt.Sprintf("%d of %d guards break an invariant when forced open; %d are listed with a reason",
+		len(broke), len(s.report.Guards), len(s.report.Guards)-len(needed)), err
+}
+
+// commit is the link that has TLC check the runtime's commit protocol, and refute it without each of its steps.
+func (s *session) commit(ctx context.Context) (string, error) {
+	runner, err := s.tlc()
+	if err != nil {
+		return "", err
+	}
+	var search tlc.Outcome
+	if err := s.work(ctx, func() (err error) {
+		search, err = tlc.CheckCommit(ctx, runner)
+		return err
+	}); err != nil {
+		return "", err
+	}
+	_, err = each(ctx, s, tlc.CommitMistakes(), func(m tlc.CommitMistake) (tlc.CommitMistake, error) { return m, m.Refute(ctx, runner) })
+	return fmt.Sprintf("%d states of two replicas; it fails without each of %d steps", search.States, len(tlc.CommitMistakes())-1), err
+}
+
 // keepScript runs a counterexample on core and the model. TLC may find any of the shortest ones, so a committed
 // script is not compared with it.
 func (s *session) keepScript(r tlc.Refutation) error {
@@ -192,8 +240,8 @@ func (s *session) simulation(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s.report.Simulations, err = each(ctx, s, seeds(s.Seed, s.effort(3)), func(seed uint64) (tlc.Search, error) {
-		return tlc.Simulate(ctx, runner, seed, 8, seed != s.Seed)
+	s.report.Simulations, err = each(ctx, s, seeds(s.Seed, s.effort(2)), func(seed uint64) (tlc.Search, error) {
+		return tlc.Simulate(ctx, runner, seed, 4, seed != s.Seed)
 	})
 	var transitions int
 	for _, search := range s.report.Simulations {

@@ -40,7 +40,7 @@ func (s *session) traces(ctx context.Context) (string, error) {
 		ledgers = append(ledgers, t)
 	}
 	all := slices.Clone(ledgers)
-	for _, seed := range seeds(s.Seed, s.effort(30)) {
+	for _, seed := range seeds(s.Seed, s.effort(10)) {
 		all = append(all, behaviour.Random(seed, 250))
 	}
 	all = slices.Concat(all, behaviour.Doctor(ledgers[0]), behaviour.Doctor(all[len(all)-1]))

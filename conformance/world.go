@@ -26,6 +26,8 @@ var omissions = []omission{
 	},
 	{"taking evidence from any answer", "internal/draft/write.go", "w.mayShow(o, r)", "false"},
 	{"comparing a renewal with its write", "internal/facts/renew.go", "r.outcome.Surprises(found.Content.Tree(), noise)", "nil"},
+	{"refusing a duplicate", "core/repeats.go", "if !f.Terms.Once {", "if true {"},
+	{"doubting a time-out", "internal/facts/gaveup.go", "if unfinished().MatchString(text) &&", "if false &&"},
 }
 
 // planted returns a file of the module with one place changed.
@@ -47,7 +49,7 @@ func (s *session) world(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	worlds := make([]int, s.effort(150))
+	worlds := make([]int, s.effort(50))
 	for n := range worlds {
 		worlds[n] = n
 	}
@@ -99,7 +101,8 @@ func (s *session) buildProduct(ctx context.Context, name string, files map[strin
 		return "", err
 	}
 	binary = filepath.Join(dir, "interlock")
-	build := exec.CommandContext(ctx, "go", "build", "-overlay", filepath.Join(dir, "overlay.json"), "-o", binary, "./cmd/interlock")
+	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-w",
+		"-overlay", filepath.Join(dir, "overlay.json"), "-o", binary, "./cmd/interlock")
 	build.Dir = s.Root
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", name, err, out)

@@ -31,9 +31,6 @@ func (o Origin) operation() ToolID {
 	return o.Tool + "." + ToolID(o.Case)
 }
 
-// switchedOff reports whether an operator has disabled the call's tool, or just its case.
-func (s *State) switchedOff(o Origin) bool { return s.disabled[o.Tool] || s.disabled[o.operation()] }
-
 // start takes a policy's first grants. On a reload, live calls and open requests move to the new edition, so that a
 // role which the reload takes away stops them too.
 func (s *State) start(cmd *Command) {
@@ -54,45 +51,36 @@ func (s *State) start(cmd *Command) {
 	s.emit(act(Started, cmd))
 }
 
-// checkAccess is the first entry check: may this caller use this tool at all? It comes first so that a caller who
-// may not learns nothing about records from the refusal.
-func (s *State) checkAccess(c *call, f *Facts) Reason {
-	switch {
-	case s.halted:
-		return ReasonHalted
-	case f.Unlisted:
-		return ReasonToolUnlisted
-	case s.switchedOff(c.Origin):
-		return ReasonToolDisabled
-	case s.Masked(c.Origin.Run, c.Origin.Tool):
-		return ReasonToolMasked
-	case f.Irreversible:
-		return ReasonIrreversible
-	case s.lacking(c.Origin, &f.Terms, func(Role) bool { return true }):
-		return ReasonRoleMissing
-	default:
-		return ""
-	}
+// checkSwitches lets an operator stop whatever would reach a target: the call itself, and the reads that the gate
+// makes for it.
+func (s *State) checkSwitches(c *call, f *Facts) verdict {
+	off := s.disabled[c.Origin.Tool] || s.disabled[c.Origin.operation()] || slices.ContainsFunc(f.Terms.Readers, s.Disabled)
+	return cmp.Or(unless(s.halted, ReasonHalted), unless(off, ReasonToolDisabled))
+}
+
+// checkAccess asks whether the policy lets this caller use this tool.
+func (s *State) checkAccess(c *call, f *Facts) verdict {
+	return cmp.Or(
+		unless(f.Unlisted, ReasonToolUnlisted),
+		unless(s.Masked(c.Origin.Run, c.Origin.Tool), ReasonToolMasked),
+		unless(f.Irreversible, ReasonIrreversible),
+		unless(s.lacking(c.Origin, &f.Terms, func(Role) bool { return true }), ReasonRoleMissing),
+	)
 }
 
 // checkOperators is the part of the checks that refuses in shadow mode too. Shadow mode suspends the policy, and
 // not the operators: a halt or a revocation must stop a call in any mode. A call with a fault cannot be sent
 // either.
-func (s *State) checkOperators(c *call, f *Facts) Reason {
+func (s *State) checkOperators(c *call, f *Facts) verdict {
 	overridden := func(r Role) bool {
 		_, decided := s.overrides[Grant{c.Origin.Principal, r}]
 		return decided
 	}
-	switch {
-	case s.halted:
-		return ReasonHalted
-	case s.switchedOff(c.Origin):
-		return ReasonToolDisabled
-	case s.lacking(c.Origin, &f.Terms, overridden):
-		return ReasonRoleMissing
-	default:
-		return f.Fault
-	}
+	return cmp.Or(
+		s.checkSwitches(c, f),
+		unless(s.lacking(c.Origin, &f.Terms, overridden), ReasonRoleMissing),
+		verdict{reason: f.Fault},
+	)
 }
 
 // Masked reports whether the tool has been taken from the run.
@@ -106,11 +94,11 @@ func (s *State) tally(c *call, cmd *Command) {
 	case c.Terms.MaskAfter == 0 || s.Masked(run, tool):
 	case cmd.Empty:
 		count := s.streaks[run][tool].Count + 1
-		s.streaks.set(run, tool, Streak{run, tool, count, count >= c.Terms.MaskAfter})
+		s.streaks.Set(run, tool, Streak{run, tool, count, count >= c.Terms.MaskAfter})
 		if s.Masked(run, tool) {
 			s.emitFor(c, Event{Kind: Masked})
 		}
 	case cmd.Reply == ReplyExecuted:
-		s.streaks.unset(run, tool)
+		s.streaks.Unset(run, tool)
 	}
 }

@@ -1,19 +1,12 @@
 package core
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// A verdict is the result of a check. The zero verdict passes.
-type verdict struct {
-	reason  Reason
-	record  Record
-	related CallID
-}
-
-// needsRecheck is no refusal: the gate reads again, then every check runs anew.
-const needsRecheck Reason = "recheck"
-
-func (v verdict) fails() bool  { return v.reason != "" }
-func (v verdict) event() Event { return Event{Reason: v.reason, Record: v.record, Related: v.related} }
+// This file is the one way to a target, from top to bottom. A new call, one that has waited, one that its target
+// paused, a continuation and a compensation all come to decide, and so does each recheck.
 
 // attempt records a new call and decides on it. The attempt is an event of its own, so a refused call is on record too.
 func (s *State) attempt(c *call, cmd *Command) {
@@ -23,38 +16,52 @@ func (s *State) attempt(c *call, cmd *Command) {
 	s.decide(c, &cmd.Facts, nil)
 }
 
+// claim takes up a requested compensation as the new call c. Only the first gate to claim it sends it. An operator
+// asked for it, so it has no shadow mode.
+func (s *State) claim(c *call, cmd *Command) {
+	if first := s.calls[cmd.Of]; first == nil || first.Undo != UndoRequested {
+		s.deny(cmd, ReasonNoRequest)
+		return
+	}
+	c.Compensates = cmd.Of
+	cmd.Facts.Shadow = false
+	s.decide(c, &cmd.Facts, nil)
+}
+
 // proceed decides a call again: after its recheck, after a person's answer, or after its target asked for input.
 // The arguments must be those of the attempt, or a caller could swap them while the call waits.
 func (s *State) proceed(c *call, cmd *Command) {
 	switch {
 	case c.Phase == PhaseRunning || c.Phase == PhaseEnded:
 		s.deny(cmd, ReasonWrongPhase)
-		return
 	case c.Terms.Fingerprint != cmd.Facts.Terms.Fingerprint || c.Compensates != 0:
 		s.deny(cmd, ReasonBadArguments)
-		return
 	case c.Phase == PhaseChecking:
-		s.observe(cmd.Found, nil)
+		s.observe(c, cmd.Found)
+		s.decide(c, &cmd.Facts, cmd.Found)
 	case c.Phase == PhasePaused:
 		c.Origin.Invocation = cmd.Origin.Invocation
 		s.emitFor(c, Event{Kind: Attempted})
+		s.decide(c, &cmd.Facts, nil)
+	default:
+		s.decide(c, &cmd.Facts, nil)
 	}
-	s.decide(c, &cmd.Facts, cmd.Found)
 }
 
-// decide runs the entry checks and acts on them in the same step, so nothing can change between the two.
+// decide runs the checks and acts on them in the same step, so nothing can change between the two. found is what
+// the call's recheck saw.
 func (s *State) decide(c *call, f *Facts, found []Sighting) {
-	if f.Shadow {
-		if reason := s.checkOperators(c, f); reason != "" {
-			s.refuse(c, f, verdict{reason: reason})
-			return
-		}
+	v := s.check(c, f, found)
+	if s.earlier {
+		v = s.checkEarlier(c, f, v)
 	}
-	switch v := s.check(c, f, found); {
+	switch {
+	case f.Shadow && s.checkOperators(c, f).fails():
+		s.refuse(c, f, s.checkOperators(c, f))
 	case v.reason == needsRecheck:
 		s.recheck(c, f)
 	case !v.fails() || f.Shadow:
-		s.dispatch(c, f, v)
+		s.dispatch(c, f, found, v)
 	case v.reason == ReasonConfirmation || v.reason == ReasonApproval:
 		s.hold(c, f, v.reason)
 	default:
@@ -62,51 +69,65 @@ func (s *State) decide(c *call, f *Facts, found []Sighting) {
 	}
 }
 
-// check is the entry checks, in order.
+// check returns the first check that the call fails. No check changes anything.
 func (s *State) check(c *call, f *Facts, found []Sighting) verdict {
-	// 1. The gate, the tool and the caller. 2. The arguments.
-	for _, reason := range [...]Reason{s.checkAccess(c, f), f.Fault, f.Objection} {
-		if reason != "" {
-			return verdict{reason: reason}
-		}
+	if c.Compensates != 0 {
+		return cmp.Or(s.checkSwitches(c, f), s.checkCompensation(c, f))
+	}
+	if v := s.checkEntry(c, f); v.fails() {
+		return v
 	}
 	if first := s.continued(c, f); first != nil {
-		return s.checkContinuation(first, f)
+		// The first call has taken the step, the charges and the consent for this one effect.
+		return cmp.Or(
+			s.checkClaims(c, f, true),
+			s.checkIdle(first),
+			s.checkBasis(c, f, found, first),
+			unless(f.Unmet, ReasonRequirementFailed),
+			unless(first.Terms.Destination != f.Terms.Destination, ReasonDestinationChanged),
+			awaitRecheck(c, f),
+		)
 	}
-	// 3. Workflow, evidence, requirements, limits.
-	if v := s.checkWorkflow(c, f); v.fails() {
-		return v
-	}
-	if original := s.first(c.repeats); original != nil {
-		return verdict{reason: ReasonRecordInDoubt, related: original.ID}
-	}
-	if v := s.checkEvidence(c, f, found); v.fails() {
-		return v
-	}
-	if f.Unmet {
-		return verdict{reason: ReasonRequirementFailed}
-	}
-	if reason := s.checkLimits(c, f); reason != "" {
-		return verdict{reason: reason}
-	}
-	// 4. The destination. 5. Confirmation and approval.
-	if s.destinationChanged(c, f) {
-		return verdict{reason: ReasonDestinationChanged}
-	}
-	if reason := s.checkConsent(c, f); reason != "" {
-		return verdict{reason: reason}
-	}
-	if c.Phase != PhaseChecking && slices.ContainsFunc(f.Needs, func(n Need) bool { return n.Recheck }) {
-		return verdict{reason: needsRecheck}
-	}
-	return verdict{}
+	return cmp.Or(
+		s.checkWorkflow(c, f),
+		s.checkClaims(c, f, c.Sent),
+		s.checkRepeat(c),
+		s.checkEvidence(c, f, found),
+		unless(f.Unmet, ReasonRequirementFailed),
+		s.checkLimits(c, f),
+		unless(s.destinationChanged(c, f), ReasonDestinationChanged),
+		verdict{reason: s.checkConsent(c, f)},
+		awaitRecheck(c, f),
+	)
 }
 
-// refuse ends a call that failed a check. A rejection or a changed destination also closes the request: the agent
-// is told once, and a later call may ask anew.
+// checkEntry asks whether this caller may make this call at all. It comes first so that a caller who may not learns
+// nothing about records from the refusal.
+func (s *State) checkEntry(c *call, f *Facts) verdict {
+	return cmp.Or(
+		s.checkSwitches(c, f),
+		s.checkAccess(c, f),
+		s.checkDuplicate(c, f),
+		verdict{reason: f.Fault},
+		verdict{reason: f.Objection},
+	)
+}
+
+// awaitRecheck is the last check, so that the gate reads again only for a call that is otherwise ready to go.
+func awaitRecheck(c *call, f *Facts) verdict {
+	return unless(c.Phase != PhaseChecking && slices.ContainsFunc(f.Needs, func(n Need) bool { return n.Recheck }), needsRecheck)
+}
+
+// refuse ends a call that failed a check.
 func (s *State) refuse(c *call, f *Facts, v verdict) {
-	if v.reason == ReasonRejected || v.reason == ReasonDestinationChanged {
-		delete(s.requests, keyOf(c.Origin, f.Terms.Fingerprint))
+	switch related := s.calls[v.related]; {
+	case c.Compensates != 0:
+		s.unsent(s.calls[c.Compensates], v.reason)
+		return
+	case v.reason == ReasonRejected || v.reason == ReasonDestinationChanged:
+		delete(s.requests, keyOf(c.Origin, f.Terms.Fingerprint)) // the agent is told once, and a later call may ask anew
+	case v.reason == ReasonDuplicate && related != nil && related.Untold:
+		s.keep(related) // someone still waits for its result
 	}
 	s.stop(c, OutcomeFailed, v.event())
 }
@@ -123,39 +144,43 @@ func (s *State) recheck(c *call, f *Facts) {
 	s.emitFor(c, Event{Kind: Rechecking, Deadline: c.Deadline})
 }
 
-// dispatch admits the call: it spends the evidence, takes the limits and uses up the consent, all in one step, so
-// no second call can rest on any of them. In shadow mode, v is what the call would have been refused for.
-func (s *State) dispatch(c *call, f *Facts, v verdict) {
+// dispatch admits the call. In shadow mode, v is what it would have been refused for.
+func (s *State) dispatch(c *call, f *Facts, found []Sighting, v verdict) {
 	e := Event{Reason: v.reason, Record: v.record}
 	terms := f.Terms
 	terms.Compensable = terms.Compensable && (!c.Sent || c.Terms.Compensable) // see disown
-	if first := s.continued(c, f); first != nil {
-		first.Continued = true
-		terms.Steps = first.Terms.Steps
-		terms.Compensable = terms.Compensable && first.Terms.Compensable
-		c.Terms = terms
-		c.Continues = first.ID
-		c.Spent = nil
-		c.Consent = first.Consent
+	switch first := s.continued(c, f); {
+	case c.Compensates != 0:
+		undone := s.calls[c.Compensates]
+		undone.Undo = UndoSent
+		undone.UndoCall = c.ID
+		s.keep(undone)
+		s.emitFor(c, Event{Kind: Attempted})
+		s.send(c, f, undone.Writes, Event{Related: undone.ID})
+	case first != nil:
+		c.inherit(first, terms)
 		e.Related = first.ID
 		s.send(c, f, first.Writes, e)
-		return
+	default:
+		e.Evidence = s.take(c, f, found, terms)
+		s.send(c, f, f.writes(), e)
 	}
-	var writes []Record
-	for _, n := range f.Needs {
-		if n.Write && !slices.Contains(writes, n.Record) {
-			writes = append(writes, n.Record)
-		}
-	}
+}
+
+// take gives a call all that it rests on: its evidence, its share of the limits, its consent and its step. That
+// happens in the step that sends it, so no second call can rest on any of them.
+func (s *State) take(c *call, f *Facts, found []Sighting, terms Terms) (evidence []Evidence) {
 	c.Consent = s.consent(c, f)
-	e.Evidence, c.Spent = s.matched(c, f)
+	evidence, c.Spent = s.matched(c, f)
+	c.Basis = append(sightingsOf(evidence), absences(found)...)
+	c.Fresh = s.firstExpiry(evidence)
 	s.charge(c, f)
 	delete(s.requests, keyOf(c.Origin, f.Terms.Fingerprint))
 	c.Terms, c.Continues = terms, 0
 	if c.Terms.Effect {
 		c.Terms.Steps = s.onward(c.Origin.Run, c.Terms.Steps)
 	}
-	s.send(c, f, writes, e)
+	return evidence
 }
 
 // send hands a call to its target. Every read of its records goes stale now, and not at the answer, since the write
@@ -165,11 +190,18 @@ func (s *State) send(c *call, f *Facts, writes []Record, e Event) {
 		s.handles[spent.Handle].Status = StatusSpent
 	}
 	s.voidRecords(writes)
+	if c.Continues == 0 {
+		s.outdateRecords(writes)
+	}
 	s.rewrite(c, writes)
+	s.overtake(c)
+	s.setPrecedent(c)
+
 	c.Phase = PhaseRunning
 	c.Sent = true
-	c.crossed = nil
-	c.seen = nil
+	c.Twin = 0
+	c.Outdated = e.Reason != "" // what only shadow mode lets through rests on nothing, so none may continue it
+	c.crossed, c.seen, c.Left = nil, nil, nil
 	c.Deadline = s.after(c.Terms.Ceiling)
 	c.Lifts = s.afterAny(f.ActsWithin)
 	s.put(c)

@@ -129,7 +129,7 @@ func (s *State) hold(c *call, f *Facts, awaits Reason) {
 func (s *State) openRequest(r *Request) {
 	key := keyOf(r.Origin, r.Fingerprint)
 	s.requests[key] = r
-	s.agenda.add(r.Expires, func() {
+	s.agenda.Add(r.Expires, func() {
 		if open := s.requests[key]; open != nil && s.now >= open.Expires {
 			delete(s.requests, key)
 		}

@@ -18,7 +18,7 @@ func (s *State) advance(to Time) {
 			s.lift(c)
 		}
 	}
-	s.agenda.run(s.now)
+	s.agenda.Run(s.now)
 }
 
 // due reports whether the passing of time has an event in store for the call.

@@ -1,5 +1,7 @@
 package core
 
+import "slices"
+
 // Op selects what a command does. Every command has a Time; the comments
 // name the other fields that it uses.
 type Op string
@@ -9,7 +11,8 @@ const (
 	OpStart   Op = "start"   // Origin.Policy, Grants, Edition, Replaces
 	OpAttempt Op = "attempt" // Call (new), Origin, Facts
 	OpProceed Op = "proceed" // Call, Facts; Found after a recheck; Origin.Invocation after a pause
-	OpAnswer  Op = "answer"  // Call, Reply, Found, Empty
+	OpAnswer  Op = "answer"  // Call, Reply, Found, Empty, Unheard
+	OpTell    Op = "tell"    // Call, whose result has reached its caller
 	OpClaim   Op = "claim"   // Call (new), Of, Origin, Facts.Terms, Facts.Fault, Facts.ActsWithin
 	OpClose   Op = "close"   // Origin.Run
 	OpTick    Op = "tick"
@@ -54,6 +57,8 @@ type Command struct {
 	Found []Sighting `json:"found,omitempty"`
 	// Empty says that a read found nothing.
 	Empty bool `json:"empty,omitzero"`
+	// Unheard says that the answer has yet to reach the caller. OpTell follows once it has.
+	Unheard bool `json:"unheard,omitzero"`
 
 	Grants []Grant `json:"grants,omitempty"`
 	// Edition, if set, is a second name for Grants: see Terms.Edition. Replaces is
@@ -70,6 +75,9 @@ type Command struct {
 	Force bool `json:"force,omitzero"`
 	// Wait is how long a compensation may lie unclaimed.
 	Wait Span `json:"wait,omitzero"`
+
+	// Earlier marks a command that was recorded in format 1 or 2. A ledger's reader sets it: see earlier.go.
+	Earlier bool `json:"earlier,omitzero"`
 }
 
 // Reply classifies what came back from a target.
@@ -116,6 +124,13 @@ type Terms struct {
 	HandleTTL Span   `json:"handle_ttl,omitzero"`
 	// Keep is how long the call is remembered after the last news of it.
 	Keep Span `json:"keep,omitzero"`
+
+	// Readers are the tools that the call's rechecks use.
+	Readers []ToolID `json:"readers,omitempty"`
+	// Once marks an effect that a retry must not repeat.
+	Once bool `json:"once,omitzero"`
+	// Precedent is the call's name in the workflow, if a claim says that something never comes after it.
+	Precedent ToolID `json:"precedent,omitzero"`
 }
 
 // Edge is a step of a workflow.
@@ -156,6 +171,19 @@ type Facts struct {
 
 	Idempotent bool `json:"idempotent,omitzero"`
 	ActsWithin Span `json:"acts_within,omitzero"`
+
+	// NotAfter lists the precedents that bar the call in its run.
+	NotAfter []ToolID `json:"not_after,omitempty"`
+}
+
+// writes returns the records that the call changes, each once.
+func (f *Facts) writes() (records []Record) {
+	for _, n := range f.Needs {
+		if n.Write && !slices.Contains(records, n.Record) {
+			records = append(records, n.Record)
+		}
+	}
+	return records
 }
 
 // Need is a record that a call rests on.
@@ -170,12 +198,14 @@ type Need struct {
 
 // Limit is a cap, with this call's share of it. Max is not negative.
 //
-// Key names the limit and the principal, and PerRun gives each run a total of its own. A charge counts for Window,
-// or for good if that is zero.
+// Key names the limit and the principal, and PerRun gives each run a total of its own. A charge counts while its
+// call may act and for Window after that, or for good if Window is zero.
 type Limit struct {
 	Key    LimitKey `json:"key"`
 	PerRun bool     `json:"per_run,omitzero"`
 	Amount Amount   `json:"amount,omitzero"`
 	Max    Amount   `json:"max,omitzero"`
 	Window Span     `json:"window,omitzero"`
+	// Former lists other keys that the limit had before the policy was edited. Their charges count too.
+	Former []LimitKey `json:"former,omitempty"`
 }

@@ -1,5 +1,10 @@
 package core
 
+import (
+	"cmp"
+	"slices"
+)
+
 // rewrite gives c its records, and marks the earlier calls on them as rewritten. To compensate such a call might
 // undo the later write too, so it takes force. A compensation does not count against its own call.
 func (s *State) rewrite(c *call, writes []Record) {
@@ -9,7 +14,7 @@ func (s *State) rewrite(c *call, writes []Record) {
 				if w.Terms.Compensable { // disown may have reached it since
 					w.Rewritten = true
 				}
-				s.undoable.unset(record, id)
+				s.undoable.Unset(record, id)
 			}
 		}
 	}
@@ -18,19 +23,34 @@ func (s *State) rewrite(c *call, writes []Record) {
 	s.watch(c)
 }
 
-// watch files a call under its records, so that a later write can mark it. One that cannot be compensated now never
+// notice shows a sighting to the calls that can be compensated on its record. If two that a call was shown disagree,
+// the record has changed since it acted. A reader that overlapped the write may still see its basis, which is no news.
+func (s *State) notice(reader *call, x Sighting) {
+	for _, w := range s.undoable[x.Record] {
+		switch {
+		case !w.Terms.Compensable || w.Rewritten || slices.Contains(w.Left, x):
+		case slices.Contains(w.Basis, x) && s.overlapped(reader, x.Record):
+		case slices.ContainsFunc(w.Left, x.disagrees):
+			w.Rewritten, w.Left = true, nil
+		default:
+			w.Left = append(slices.Clip(w.Left), x)
+		}
+	}
+}
+
+// watch files a call under its records, so that a later write or read can mark it. One that cannot be compensated now never
 // can be, and is left out.
 func (s *State) watch(c *call) {
 	if c.Terms.Compensable {
 		for _, record := range c.Writes {
-			s.undoable.set(record, c.ID, c)
+			s.undoable.Set(record, c.ID, c)
 		}
 	}
 }
 
 func (s *State) unwatch(c *call) {
 	for _, record := range c.Writes {
-		s.undoable.unset(record, c.ID)
+		s.undoable.Unset(record, c.ID)
 	}
 }
 
@@ -65,29 +85,14 @@ func (s *State) compensate(c *call, cmd *Command) {
 	}
 }
 
-// claim sends a requested compensation as the new call c. Time has passed since the request, so its conditions are
-// checked again. Only the first gate to claim it sends it.
-func (s *State) claim(c *call, cmd *Command) {
-	first := s.calls[cmd.Of]
-	if first == nil || first.Undo != UndoRequested {
-		s.deny(cmd, ReasonNoRequest)
-		return
-	}
-	switch obstacle := s.obstacle(first, first.Forced); {
-	case cmd.Facts.Fault != "":
-		s.unsent(first, cmd.Facts.Fault)
-	case obstacle != "":
-		s.unsent(first, obstacle)
-	case first.Target != TargetExecuted:
-		s.unsent(first, ReasonNotCompensable)
-	default:
-		first.Undo = UndoSent
-		first.UndoCall = c.ID
-		c.Compensates = first.ID
-		s.keep(first)
-		s.emitFor(c, Event{Kind: Attempted})
-		s.send(c, &cmd.Facts, first.Writes, Event{Related: first.ID})
-	}
+// checkCompensation checks a request again when a gate claims it, since time has passed.
+func (s *State) checkCompensation(c *call, f *Facts) verdict {
+	first := s.calls[c.Compensates]
+	return cmp.Or(
+		verdict{reason: f.Fault},
+		verdict{reason: s.obstacle(first, first.Forced)},
+		unless(first.Target != TargetExecuted, ReasonNotCompensable),
+	)
 }
 
 // unsent withdraws a request for compensation. Nothing was sent, so an operator may ask again.
@@ -109,6 +114,7 @@ func (s *State) report(c *call) {
 	if first := s.calls[c.Compensates]; first != nil {
 		if c.Target == TargetExecuted {
 			first.Undo = UndoAcknowledged
+			first.Untold = false // its result is no longer an answer to an identical call
 		} else if c.Target == TargetStopped && first.Undo == UndoSent && first.UndoCall == c.ID {
 			first.Undo = ""
 		}

@@ -1,7 +1,9 @@
 package core
 
-// target returns what a reply proves of the target. An error proves nothing, unless the policy says that it does.
-func (r Reply) target() Target {
+import "cmp"
+
+// Target returns what a reply proves of the target. An error proves nothing, unless the policy says that it does.
+func (r Reply) Target() Target {
 	switch r {
 	case ReplyExecuted:
 		return TargetExecuted
@@ -23,7 +25,7 @@ func (s *State) answer(c *call, cmd *Command) {
 	case c.Phase == PhaseRunning:
 		s.finish(c, cmd)
 	case c.Phase == PhaseEnded && !c.Answered && cmd.Reply != ReplyDoubt:
-		s.late(c, cmd.Reply.target())
+		s.late(c, cmd)
 	default:
 		s.deny(cmd, ReasonWrongPhase)
 	}
@@ -35,8 +37,11 @@ func (s *State) finish(c *call, cmd *Command) {
 	if cmd.Reply == ReplyExecuted {
 		e.Outcome = OutcomeExecuted
 	}
-	e.Evidence, e.Withheld = s.attest(c, shown(c, cmd))
-	s.end(c, cmd.Reply.target(), cmd.Reply != ReplyDoubt, e)
+	sightings, expires := s.shown(c, cmd)
+	e.Evidence, e.Withheld = s.attest(c, sightings, expires)
+	// If nothing happened, or the call is in doubt, there is no result to keep for an identical call.
+	c.Untold = c.Terms.Once && cmd.Unheard && cmd.Reply != ReplyStopped && cmd.Reply != ReplyDoubt
+	s.end(c, cmd.Reply.Target(), cmd.Reply != ReplyDoubt, e)
 	if cmd.Reply == ReplyExecuted && (c.Terms.Effect || !cmd.Empty) {
 		s.takeStep(c)
 	}
@@ -46,25 +51,19 @@ func (s *State) finish(c *call, cmd *Command) {
 	s.tally(c, cmd)
 }
 
-// shown returns the sightings that an answer vouches for. A write that provably stopped left its records as it
-// cited them, so the agent need not read again. Any other error can show only that a record is absent.
-func shown(c *call, cmd *Command) (sightings []Sighting) {
-	if cmd.Reply == ReplyStopped && c.Terms.Effect {
-		return sightingsOf(c.Spent)
+// shown returns the sightings that an answer vouches for, and when their handles expire. A write that provably
+// stopped left its records as it cited them, so the agent need not read again until those reads are too old. Any
+// other error can show only that a record is absent.
+func (s *State) shown(c *call, cmd *Command) (sightings []Sighting, expires Time) {
+	expires = s.after(c.Terms.HandleTTL)
+	switch {
+	case cmd.Reply == ReplyExecuted:
+		return cmd.Found, expires
+	case cmd.Reply == ReplyStopped && c.Terms.Effect:
+		return sightingsOf(c.Spent), cmp.Or(c.Fresh, expires)
+	default:
+		return absences(cmd.Found), expires
 	}
-	for _, x := range cmd.Found {
-		if cmd.Reply == ReplyExecuted || x.Version.absent() {
-			sightings = append(sightings, x)
-		}
-	}
-	return sightings
-}
-
-func sightingsOf(evidence []Evidence) (sightings []Sighting) {
-	for _, e := range evidence {
-		sightings = append(sightings, e.Sighting)
-	}
-	return sightings
 }
 
 // stop ends a call without its target's answer. If the call was never sent, that is a refusal. Otherwise its target
@@ -108,16 +107,18 @@ func (s *State) conclude(c *call, target Target, answered bool, e Event) {
 		s.disown(c)
 	}
 	s.recount(c)
+	s.startWindows(c)
+	s.reviewPrecedent(c)
 	s.emitFor(c, e)
 	if c.Compensates != 0 {
 		s.report(c)
 	}
 }
 
-// keep remembers an ended call for as long as it can be answered, settled or compensated. Any other is forgotten at
-// once, so that the state does not grow with the ledger.
+// keep remembers an ended call for as long as it can be answered, settled or compensated, and until its caller has
+// heard how it ended. Any other is forgotten at once, so that the state does not grow with the ledger.
 func (s *State) keep(c *call) {
-	if !c.Answered || c.Contradicted || c.Terms.Effect && c.Target == TargetUnknown ||
+	if !c.Answered || c.Contradicted || c.Untold || c.Terms.Effect && c.Target == TargetUnknown ||
 		c.Terms.Compensable && c.Target == TargetExecuted {
 		c.Deadline = s.after(c.Terms.Keep)
 		s.put(c)

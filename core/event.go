@@ -16,6 +16,7 @@ const (
 	Dispatched   Kind = "dispatched"
 	Paused       Kind = "paused"
 	Ended        Kind = "ended"
+	Told         Kind = "told" // the call's result has reached its caller
 	Settled      Kind = "settled"
 	Acknowledged Kind = "acknowledged" // a person has seen that a late answer contradicts a settlement
 	Lifted       Kind = "lifted"
@@ -49,7 +50,7 @@ type Event struct {
 	// Record is the record at fault.
 	Record Record `json:"record,omitzero"`
 	// Related is the request that a call waits on, the call that it continues
-	// or compensates, or the call that holds its record.
+	// or compensates, the call that it duplicates, or the call that holds its record.
 	Related CallID `json:"related,omitzero"`
 	// Evidence is what a held or dispatched call matched, or an ended one issued.
 	Evidence []Evidence `json:"evidence,omitempty"`
@@ -134,6 +135,7 @@ const (
 	ReasonWorkflow        Reason = "workflow"
 	ReasonRecordBusy      Reason = "record_busy"
 	ReasonRecordInDoubt   Reason = "record_in_doubt"
+	ReasonDuplicate       Reason = "duplicate"
 	ReasonRecheckFailed   Reason = "recheck_failed"
 
 	ReasonConfirmation Reason = "confirmation"

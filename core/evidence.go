@@ -57,6 +57,16 @@ func (s *State) matched(c *call, f *Facts) (all, spent []Evidence) {
 	return all, spent
 }
 
+// firstExpiry returns when the oldest of the handles expires, or zero if there are none.
+func (s *State) firstExpiry(evidence []Evidence) (first Time) {
+	for i, e := range evidence {
+		if expires := s.handles[e.Handle].Expires; i == 0 || expires < first {
+			first = expires
+		}
+	}
+	return first
+}
+
 // lack says why a need has no basis. It gives the most particular reason, since that tells the agent what to do next.
 func (s *State) lack(c *call, f *Facts, record Record) Reason {
 	mine := s.candidates(c, f, record)
@@ -124,17 +134,17 @@ func (s *State) checkEvidence(c *call, f *Facts, found []Sighting) verdict {
 // checkRecheck compares a need's basis with what the recheck found. This is what catches a change from outside the
 // gate. A recheck that failed found nothing, and so refuses.
 func (s *State) checkRecheck(c *call, f *Facts, n Need, basis *handle, found []Sighting) Reason {
-	i := slices.IndexFunc(found, func(x Sighting) bool { return x.Record == n.Record })
+	saw := sightingOf(found, n.Record)
 	switch {
-	case i < 0:
+	case saw == nil:
 		return ReasonRecheckFailed
-	case n.MayCreate && found[i].Version.absent():
+	case n.MayCreate && saw.Version.absent():
 	case basis == nil:
 		return s.lack(c, f, n.Record)
-	case basis.Evidence.Sighting != found[i]:
+	case basis.Evidence.Sighting != *saw:
 		return ReasonRecheckFailed
 	}
-	if !s.undisturbed(c, found[i]) {
+	if !s.undisturbed(c, *saw) {
 		return ReasonRecheckFailed
 	}
 	return ""

@@ -12,14 +12,20 @@ import (
 )
 
 // The list names what is allowed, so that a new route to I/O or a clock fails too.
-var purePackages = []string{"cmp", "container/heap", "errors", "iter", "maps", "slices", "strconv", "strings"}
+var purePackages = []string{"cmp", "container/heap", "errors", "iter", "maps", "slices", "strconv", "strings", containers}
+
+const containers = "github.com/interlock-gate/interlock/internal/container"
 
 func TestCoreIsPure(t *testing.T) {
 	names, err := filepath.Glob("*.go")
 	if err != nil || len(names) == 0 {
 		t.Fatalf("found no source: %v", err)
 	}
-	for _, name := range names {
+	more, err := filepath.Glob("../internal/container/*.go")
+	if err != nil || len(more) == 0 {
+		t.Fatalf("found no containers: %v", err)
+	}
+	for _, name := range append(names, more...) {
 		if strings.HasSuffix(name, "_test.go") {
 			continue
 		}

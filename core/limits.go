@@ -1,6 +1,9 @@
 package core
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A meter is one running total: that of a limit, for one run or for all of a principal's.
 type meter struct {
@@ -8,38 +11,65 @@ type meter struct {
 	run RunID
 }
 
-func (l Limit) meter(c *call) meter {
+// scope returns the run that a limit counts for, or "" if it counts for all.
+func (l Limit) scope(c *call) RunID {
 	if l.PerRun {
-		return meter{l.Key, c.Origin.Run}
+		return c.Origin.Run
 	}
-	return meter{key: l.Key}
+	return ""
+}
+
+// room returns what is left of a limit. It goes on counting the charges from before an edit of the policy.
+func (s *State) room(c *call, l Limit) Amount {
+	room := l.Max - s.used[meter{l.Key, l.scope(c)}]
+	for _, key := range l.Former {
+		room -= s.used[meter{key, l.scope(c)}]
+	}
+	return room
 }
 
 // checkLimits refuses a call that would pass a limit. A negative amount is refused too, or it would make room for
 // others. A call that was sent before has already been charged.
-func (s *State) checkLimits(c *call, f *Facts) Reason {
+func (s *State) checkLimits(c *call, f *Facts) verdict {
 	for _, l := range f.Limits {
 		switch {
 		case c.Sent:
 		case l.Amount < 0:
-			return ReasonBadArguments
-		case l.Amount > l.Max-s.used[l.meter(c)]:
-			return ReasonLimitReached
+			return verdict{reason: ReasonBadArguments}
+		case l.Amount > s.room(c, l):
+			return verdict{reason: ReasonLimitReached}
 		}
 	}
-	return ""
+	return verdict{}
 }
 
 // charge counts a call against its limits when it is sent, and not when it is answered, or calls at the same moment
 // could pass a limit together. It does not count one that only shadow mode lets past a limit.
 func (s *State) charge(c *call, f *Facts) {
-	if c.Sent || s.checkLimits(c, f) != "" {
+	if c.Sent || s.checkLimits(c, f).fails() {
 		return
 	}
 	for _, l := range f.Limits {
 		if l.Amount > 0 {
-			s.addCharge(Charge{Call: c.ID, Key: l.Key, Run: l.meter(c).run, Amount: l.Amount, Expires: s.afterAny(l.Window)})
+			s.addCharge(Charge{Call: c.ID, Key: l.Key, Run: l.scope(c), Amount: l.Amount, Window: l.Window})
 		}
+	}
+}
+
+// payer returns the call under which c's charges are filed: itself, or the first that it continues.
+func (c *call) payer() CallID { return cmp.Or(c.Root, c.ID) }
+
+// startWindows lets c's charges age, once no call that they cover may act any more. If a window ran from the
+// dispatch, slow calls could all land together after it had passed.
+func (s *State) startWindows(c *call) {
+	if s.first(func(w *call) bool { return w.payer() == c.payer() && (w.Live() || w.Blocks()) }) != nil {
+		return
+	}
+	charges := s.charges[c.payer()]
+	s.setCharges(c.payer(), nil)
+	for _, x := range charges {
+		x.Expires = cmp.Or(s.afterAny(x.Window), x.Expires)
+		s.addCharge(x)
 	}
 }
 
@@ -47,7 +77,7 @@ func (s *State) charge(c *call, f *Facts) {
 func (s *State) addCharge(x Charge) {
 	s.setCharges(x.Call, append(slices.Clone(s.charges[x.Call]), x))
 	if id := x.Call; x.Expires != 0 {
-		s.agenda.add(x.Expires, func() {
+		s.agenda.Add(x.Expires, func() {
 			s.dropCharges(id, func(y Charge) bool { return y.Expires != 0 && s.now >= y.Expires })
 		})
 	}
@@ -75,13 +105,13 @@ func (s *State) recount(c *call) {
 // setCharges is the one place that changes charges, and their totals with them.
 func (s *State) setCharges(id CallID, charges []Charge) {
 	for _, x := range s.charges[id] {
-		s.charged.unset(x.Run, id)
+		s.charged.Unset(x.Run, id)
 		s.count(x, -x.Amount)
 	}
 	delete(s.charges, id)
 	for _, x := range charges {
 		s.charges[id] = charges
-		s.charged.set(x.Run, id, true)
+		s.charged.Set(x.Run, id, true)
 		s.count(x, x.Amount)
 	}
 }

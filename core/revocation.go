@@ -30,11 +30,12 @@ func (s *State) revoke(cmd *Command) {
 	})
 }
 
-// disable takes a tool, or one case of it, from everyone.
+// disable takes a tool, or one case of it, from everyone. It also stops a call whose rechecks are using the tool.
 func (s *State) disable(cmd *Command) {
 	s.disabled[cmd.Origin.Tool] = true
 	s.sweep(act(Disabled, cmd), ReasonDisabled, ReasonToolDisabled, func(c *call) bool {
-		return c.Origin.Tool == cmd.Origin.Tool || c.Origin.operation() == cmd.Origin.Tool
+		return c.Origin.Tool == cmd.Origin.Tool || c.Origin.operation() == cmd.Origin.Tool ||
+			c.Phase == PhaseChecking && slices.Contains(c.Terms.Readers, cmd.Origin.Tool)
 	})
 }
 
@@ -56,7 +57,7 @@ func (s *State) cancel(c *call, cmd *Command) {
 	}
 }
 
-// close ends a run, and drops its handles, stage, streaks and limits. Its ended calls stay, since a write in doubt
+// close ends a run, and drops its handles, workflow, streaks and limits. Its ended calls stay, since a write in doubt
 // must go on blocking its records. Its requests stay too, since they belong to the principal.
 func (s *State) close(cmd *Command) {
 	run := cmd.Origin.Run
@@ -74,5 +75,6 @@ func (s *State) close(cmd *Command) {
 		s.dropCharges(id, func(x Charge) bool { return x.Run != "" && x.Run == run })
 	}
 	delete(s.stages, run)
+	delete(s.precedents, run)
 	delete(s.streaks, run)
 }

@@ -3,6 +3,8 @@ package core
 import (
 	"cmp"
 	"slices"
+
+	"github.com/interlock-gate/interlock/internal/container"
 )
 
 // State is the gate's state. It is not safe for concurrent use. A step costs
@@ -23,16 +25,20 @@ type State struct {
 	open     []*call // live, holding records or a step, or waiting to be compensated; by id
 	lifted   []*call // the other calls in doubt, which no rule has to look at; by id
 	undoable table[Record, CallID, *call]
+	untold   table[requestKey, CallID, bool]
 	requests map[requestKey]*Request
 
-	charges map[CallID][]Charge
-	charged table[RunID, CallID, bool]
-	used    map[meter]Amount
-	stages  map[RunID]Stage
-	streaks table[RunID, ToolID, Streak]
+	charges    map[CallID][]Charge
+	charged    table[RunID, CallID, bool]
+	used       map[meter]Amount
+	stages     map[RunID]Stage
+	precedents table[RunID, Precedent, bool]
+	streaks    table[RunID, ToolID, Streak]
 
-	agenda agenda
-	out    []Event
+	// A chore on the agenda forgets something. It yields no event, and checks for itself that it still applies.
+	agenda  container.Agenda[Time]
+	out     []Event
+	earlier bool // the command in hand is of format 1 or 2
 }
 
 // New returns the state of an empty ledger.
@@ -43,6 +49,7 @@ func New() *State {
 		calls: map[CallID]*call{}, undoable: table[Record, CallID, *call]{}, requests: map[requestKey]*Request{},
 		charges: map[CallID][]Charge{}, charged: table[RunID, CallID, bool]{}, used: map[meter]Amount{},
 		stages: map[RunID]Stage{}, streaks: table[RunID, ToolID, Streak]{},
+		untold: table[requestKey, CallID, bool]{}, precedents: table[RunID, Precedent, bool]{},
 	}
 }
 
@@ -51,6 +58,7 @@ type call struct {
 	Call
 	crossed map[Record]bool
 	seen    map[Record][]Version
+	forget  *container.Chore // set once the call has ended
 }
 
 // Live reports whether the call has yet to end.
@@ -76,15 +84,21 @@ func (s *State) put(c *call) {
 	open := c.Live() || c.Blocks() || c.stepping() || c.Undo == UndoRequested
 	s.open = include(s.open, c, open)
 	s.lifted = include(s.lifted, c, !open && c.InDoubt())
-	if id := c.ID; !c.Live() {
-		s.agenda.add(c.Deadline, func() { s.forgetCall(id) })
+	if key := keyOf(c.Origin, c.Terms.Fingerprint); c.Untold {
+		s.untold.Set(key, c.ID, true)
+	} else {
+		s.untold.Unset(key, c.ID)
+	}
+	if !c.Live() {
+		s.agenda.Cancel(c.forget)
+		c.forget = s.agenda.Add(c.Deadline, func() { s.forgetCall(c) })
 	}
 }
 
 // forgetCall drops an ended call at its deadline. It spares one that still holds records or a workflow step, since
 // time does not resolve a doubt.
-func (s *State) forgetCall(id CallID) {
-	if c := s.calls[id]; c != nil && !c.Live() && !c.Blocks() && !c.stepping() && c.Undo != UndoRequested && s.now >= c.Deadline {
+func (s *State) forgetCall(c *call) {
+	if !c.Blocks() && !c.stepping() && c.Undo != UndoRequested {
 		s.drop(c)
 	}
 }
@@ -94,6 +108,8 @@ func (s *State) drop(c *call) {
 	s.open = include(s.open, c, false)
 	s.lifted = include(s.lifted, c, false)
 	s.unwatch(c)
+	s.untold.Unset(keyOf(c.Origin, c.Terms.Fingerprint), c.ID)
+	s.agenda.Cancel(c.forget)
 }
 
 // include returns calls, which are ordered by id, with c or without it.
@@ -137,19 +153,4 @@ func (s *State) deny(cmd *Command, reason Reason) {
 	s.emit(Event{Kind: Denied, Related: cmd.Call, By: cmd.By, Reason: reason})
 }
 
-// table is a map of maps that keeps no empty row.
-type table[R, C comparable, V any] map[R]map[C]V
-
-func (t table[R, C, V]) set(row R, column C, value V) {
-	if t[row] == nil {
-		t[row] = map[C]V{}
-	}
-	t[row][column] = value
-}
-
-func (t table[R, C, V]) unset(row R, column C) {
-	delete(t[row], column)
-	if len(t[row]) == 0 {
-		delete(t, row)
-	}
-}
+type table[Row, Column comparable, Value any] = container.Table[Row, Column, Value]

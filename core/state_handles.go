@@ -37,9 +37,9 @@ func (s *State) issue(state HandleState) {
 	}
 	s.handles[h.Evidence.Handle] = h
 	s.owned[h.Run.owner()]++
-	s.held.set(h.Run, x.Record, append(s.held[h.Run][x.Record], h))
+	s.held.Set(h.Run, x.Record, append(s.held[h.Run][x.Record], h))
 	name := h.Evidence.Handle
-	s.agenda.add(h.Forget, func() { s.forgetHandle(name) })
+	s.agenda.Add(h.Forget, func() { s.forgetHandle(name) })
 }
 
 func (s *State) cohortOf(x Sighting) *cohort {
@@ -66,9 +66,9 @@ func (s *State) forgetHandle(name Handle) {
 	}
 	held := s.held[h.Run][record]
 	if i := slices.Index(held, h); len(held) > 1 {
-		s.held.set(h.Run, record, slices.Delete(held, i, i+1))
+		s.held.Set(h.Run, record, slices.Delete(held, i, i+1))
 	} else {
-		s.held.unset(h.Run, record)
+		s.held.Unset(h.Run, record)
 	}
 	if h.cohort != nil {
 		h.cohort.size--

@@ -18,6 +18,9 @@ func (s *State) Due(at Time) bool {
 	return s.first(func(c *call) bool { return c.due(at) }) != nil
 }
 
+// Halted reports whether an operator has halted the gate.
+func (s *State) Halted() bool { return s.halted }
+
 // Disabled reports whether an operator has disabled the tool.
 func (s *State) Disabled(tool ToolID) bool { return s.disabled[tool] }
 
@@ -32,6 +35,17 @@ func (s *State) Load() (calls, handles, requests int) {
 // Owners yields the number of remembered handles for each owner that has any.
 // A run's owner is its id up to and including the last slash.
 func (s *State) Owners() iter.Seq2[string, int] { return maps.All(s.owned) }
+
+// Charges returns the charges that are remembered, in no particular order.
+func (s *State) Charges() []Charge { return slices.Concat(slices.Collect(maps.Values(s.charges))...) }
+
+// Untold returns the first of the caller's calls with this fingerprint whose result it has not heard, or zero.
+func (s *State) Untold(o Origin, fingerprint Digest) CallID {
+	if untold := s.untold[keyOf(o, fingerprint)]; len(untold) > 0 {
+		return slices.Min(keys(untold))
+	}
+	return 0
+}
 
 // Call returns a call that the state remembers.
 func (s *State) Call(id CallID) (Call, bool) {

@@ -37,17 +37,18 @@ func (s *State) Calls(match func(*Call) bool) (calls []Call) {
 func (s *State) View() View {
 	v := s.Authority()
 	v.Requests = s.Requests()
+	v.Charges = s.Charges()
 	v.Calls = s.Calls(func(*Call) bool { return true })
 	for _, h := range s.handles {
 		state := h.HandleState
 		state.Status = h.status()
 		v.Handles = append(v.Handles, state)
 	}
-	for _, charges := range s.charges {
-		v.Charges = append(v.Charges, charges...)
-	}
 	for run, stage := range s.stages {
 		v.Walks = append(v.Walks, Walk{run, stage})
+	}
+	for _, row := range s.precedents {
+		v.Precedents = slices.AppendSeq(v.Precedents, maps.Keys(row))
 	}
 	for _, row := range s.streaks {
 		v.Streaks = slices.AppendSeq(v.Streaks, maps.Values(row))
@@ -102,8 +103,11 @@ func Restore(v View) *State {
 	for _, w := range v.Walks {
 		s.stages[w.Run] = w.Stage
 	}
+	for _, p := range v.Precedents {
+		s.precedents.Set(p.Run, p, true)
+	}
 	for _, k := range v.Streaks {
-		s.streaks.set(k.Run, k.Tool, k)
+		s.streaks.Set(k.Run, k.Tool, k)
 	}
 	return s
 }

@@ -2,19 +2,20 @@ package core
 
 // View is the whole state as plain data, field for field the state of the
 // specification. Its slices are sets, in no particular order, except
-// Call.Spent, Request.Versions and those in Terms, which are sequences.
+// Call.Spent, Call.Basis, Request.Versions and those in Terms, which are sequences.
 type View struct {
-	Now       Time          `json:"now"`
-	Halted    bool          `json:"halted,omitzero"`
-	Disabled  []ToolID      `json:"disabled,omitempty"`
-	Seeds     []Seed        `json:"seeds,omitempty"`
-	Overrides []Override    `json:"overrides,omitempty"`
-	Handles   []HandleState `json:"handles,omitempty"`
-	Calls     []Call        `json:"calls,omitempty"`
-	Requests  []Request     `json:"requests,omitempty"`
-	Charges   []Charge      `json:"charges,omitempty"`
-	Walks     []Walk        `json:"walks,omitempty"`
-	Streaks   []Streak      `json:"streaks,omitempty"`
+	Now        Time          `json:"now"`
+	Halted     bool          `json:"halted,omitzero"`
+	Disabled   []ToolID      `json:"disabled,omitempty"`
+	Seeds      []Seed        `json:"seeds,omitempty"`
+	Overrides  []Override    `json:"overrides,omitempty"`
+	Handles    []HandleState `json:"handles,omitempty"`
+	Calls      []Call        `json:"calls,omitempty"`
+	Requests   []Request     `json:"requests,omitempty"`
+	Charges    []Charge      `json:"charges,omitempty"`
+	Walks      []Walk        `json:"walks,omitempty"`
+	Precedents []Precedent   `json:"precedents,omitempty"`
+	Streaks    []Streak      `json:"streaks,omitempty"`
 }
 
 // Seed is a first grant, made by a policy.
@@ -95,6 +96,11 @@ type Call struct {
 	Sent   bool       `json:"sent,omitzero"`
 	Writes []Record   `json:"writes,omitempty"`
 	Spent  []Evidence `json:"spent,omitempty"`
+	// Basis is what the call was sent on: the reads that it cited, and the absences that its recheck found. Fresh is
+	// when the first of those reads expires. Outdated says that one of their records has changed, or may have.
+	Basis    []Sighting `json:"basis,omitempty"`
+	Fresh    Time       `json:"fresh,omitzero"`
+	Outdated bool       `json:"outdated,omitzero"`
 	// Crossed holds the records on which another write finished while this
 	// call was out, and Seen what was read in that time.
 	Crossed []Record   `json:"crossed,omitempty"`
@@ -107,6 +113,15 @@ type Call struct {
 	Lifts        Time `json:"lifts,omitzero"`
 	Lifted       bool `json:"lifted,omitzero"`
 	Contradicted bool `json:"contradicted,omitzero"`
+
+	// Untold says that the call has a result which its caller has not heard. Twin is an identical call that was sent
+	// while this one waited.
+	Untold bool   `json:"untold,omitzero"`
+	Twin   CallID `json:"twin,omitzero"`
+	// Root is the call that holds a continuation's charges.
+	Root CallID `json:"root,omitzero"`
+	// Left is what has been read of the call's records since it was sent, while it can be compensated.
+	Left []Sighting `json:"left,omitempty"`
 
 	Continues   CallID    `json:"continues,omitzero"`
 	Continued   bool      `json:"continued,omitzero"`
@@ -137,11 +152,13 @@ type Request struct {
 
 // Charge is a call's share of a limit. Run is empty for a principal's limit.
 type Charge struct {
-	Call    CallID   `json:"call"`
-	Key     LimitKey `json:"key"`
-	Run     RunID    `json:"run,omitzero"`
-	Amount  Amount   `json:"amount"`
-	Expires Time     `json:"expires,omitzero"`
+	Call   CallID   `json:"call"`
+	Key    LimitKey `json:"key"`
+	Run    RunID    `json:"run,omitzero"`
+	Amount Amount   `json:"amount"`
+	// Expires is set once the call can no longer act, to the end of Window from then.
+	Window  Span `json:"window,omitzero"`
+	Expires Time `json:"expires,omitzero"`
 	// Released charges do not count. They are kept while only an operator,
 	// not the target, says that the call stopped.
 	Released bool `json:"released,omitzero"`
@@ -151,6 +168,13 @@ type Charge struct {
 type Walk struct {
 	Run   RunID `json:"run"`
 	Stage Stage `json:"stage"`
+}
+
+// Precedent says that a run has called a tool which a claim names. Call is set while a settlement may lift it.
+type Precedent struct {
+	Run  RunID  `json:"run"`
+	Tool ToolID `json:"tool"`
+	Call CallID `json:"call,omitzero"`
 }
 
 // Streak counts a tool's empty results in a row, in one run.

@@ -4,8 +4,12 @@ package core
 // one. The state keeps the command's slices, so the caller must not change them.
 func (s *State) Step(cmd Command) []Event {
 	s.out = nil
+	s.earlier = cmd.Earlier
 	s.advance(cmd.Time)
 	s.apply(&cmd)
+	if s.earlier {
+		s.leaveAsEarlier()
+	}
 	return s.out
 }
 
@@ -13,7 +17,7 @@ func (s *State) apply(cmd *Command) {
 	switch cmd.Op {
 	case OpAttempt, OpClaim:
 		s.begin(cmd)
-	case OpProceed, OpAnswer, OpCancel, OpSettle, OpAcknowledge, OpCompensate:
+	case OpProceed, OpAnswer, OpTell, OpCancel, OpSettle, OpAcknowledge, OpCompensate:
 		s.follow(cmd)
 	case OpConfirm, OpApprove, OpReject:
 		s.respond(cmd)
@@ -40,18 +44,15 @@ func (s *State) apply(cmd *Command) {
 		s.emit(Event{Kind: Ticked})
 	case OpMigrate:
 		s.emit(Event{Kind: Migrated})
-	case OpRotate:
-		s.emit(act(Rotated, cmd))
-	case OpArchive:
-		s.emit(act(Archived, cmd))
-	case OpCreateToken:
-		s.emit(act(TokenCreated, cmd))
-	case OpRevokeToken:
-		s.emit(act(TokenRevoked, cmd))
+	case OpRotate, OpArchive, OpCreateToken, OpRevokeToken:
+		s.emit(act(noted[cmd.Op], cmd))
 	default:
 		s.deny(cmd, ReasonUnknownOp)
 	}
 }
+
+// noted holds the acts that change nothing here, and are only put on record.
+var noted = map[Op]Kind{OpRotate: Rotated, OpArchive: Archived, OpCreateToken: TokenCreated, OpRevokeToken: TokenRevoked}
 
 // begin applies a command that makes a call.
 func (s *State) begin(cmd *Command) {
@@ -75,6 +76,8 @@ func (s *State) follow(cmd *Command) {
 		s.proceed(c, cmd)
 	case cmd.Op == OpAnswer:
 		s.answer(c, cmd)
+	case cmd.Op == OpTell:
+		s.tell(c, cmd)
 	case cmd.Op == OpCancel:
 		s.cancel(c, cmd)
 	case cmd.Op == OpSettle:

@@ -1,5 +1,7 @@
 package core
 
+import "slices"
+
 // onward returns the steps that leave the run's present stage.
 func (s *State) onward(run RunID, steps []Edge) (edges []Edge) {
 	for _, e := range steps {
@@ -48,4 +50,39 @@ func (s *State) takeStep(c *call) {
 	default:
 		s.stages[run] = edges[0].To
 	}
+}
+
+// setPrecedent notes a call that a claim "never T after O" names as O. It counts from its dispatch, since a call
+// that fails, finds nothing or overlaps another takes no step, and may have had its effect all the same.
+func (s *State) setPrecedent(c *call) {
+	if c.Terms.Precedent != "" {
+		s.precedents.Set(c.Origin.Run, c.precedent(c.ID), true)
+	}
+}
+
+func (c *call) precedent(id CallID) Precedent { return Precedent{c.Origin.Run, c.Terms.Precedent, id} }
+
+// reviewPrecedent lifts the precedent of a call that is known to have stopped. Any other stays, and keeps its call's
+// id only while a settlement may still lift it.
+func (s *State) reviewPrecedent(c *call) {
+	run, own := c.Origin.Run, c.precedent(c.ID)
+	stays := c.Terms.Precedent != "" && c.Target != TargetStopped && (s.precedents[run][own] || c.Contradicted)
+	s.precedents.Unset(run, own)
+	switch {
+	case stays && c.Terms.Effect && c.Target == TargetUnknown:
+		s.precedents.Set(run, own, true)
+	case stays:
+		s.precedents.Set(run, c.precedent(0), true)
+	}
+}
+
+// checkClaims refuses a call that a precedent in its run bars. One that is sent again is not barred by its own
+// first sending.
+func (s *State) checkClaims(c *call, f *Facts, again bool) verdict {
+	for p := range s.precedents[c.Origin.Run] {
+		if slices.Contains(f.NotAfter, p.Tool) && (!again || p.Tool != f.Terms.Precedent) {
+			return verdict{reason: ReasonWorkflow}
+		}
+	}
+	return verdict{}
 }

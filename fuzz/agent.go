@@ -11,7 +11,8 @@ import (
 func (g *Generator) attempt() core.Command {
 	cmd := core.Command{Op: core.OpAttempt, Call: g.newID(), Origin: origins[g.pick(g.scene.runs)]}
 	earlier, repeatable := recent(g, g.calls, func(c *call) bool {
-		return c.facts.Terms.Effect && c.origin.Tool != "undo" && (c.target == core.TargetUnknown || c.news == core.Refused || g.oneIn(6))
+		return c.facts.Terms.Effect && c.origin.Tool != "undo" &&
+			(c.target == core.TargetUnknown || c.news == core.Refused || c.facts.Terms.Once && g.oneIn(2) || g.oneIn(6))
 	})
 	informed := slices.ContainsFunc(g.handles, func(h handle) bool { return g.fresh(h, cmd.Origin.Run) })
 	switch {
@@ -73,7 +74,7 @@ func (g *Generator) cite(f core.Facts, o core.Origin) core.Facts {
 
 // spoil changes the facts as bad arguments or a reloaded policy would.
 func (g *Generator) spoil(f *core.Facts) {
-	switch g.pick(20) {
+	switch g.pick(21) {
 	case 0:
 		f.Unlisted = true
 	case 1:
@@ -112,6 +113,8 @@ func (g *Generator) spoil(f *core.Facts) {
 		f.Terms.Reported = !f.Terms.Reported
 	case 18:
 		f.Terms.Edition = oneOf(g, editions...)
+	case 19:
+		f.Terms.Once = f.Terms.Effect && !f.Terms.Once
 	default:
 		f.Receipts = !f.Receipts
 	}
@@ -154,7 +157,7 @@ func (g *Generator) advance(c *call) core.Command {
 
 // answer has a call's target answer, mostly with success.
 func (g *Generator) answer(c *call) core.Command {
-	cmd := core.Command{Op: core.OpAnswer, Call: c.id, Reply: core.ReplyExecuted}
+	cmd := core.Command{Op: core.OpAnswer, Call: c.id, Reply: core.ReplyExecuted, Unheard: !g.oneIn(3)}
 	effect := c.facts.Terms.Effect
 	if g.oneIn(g.scene.trouble) && (effect || g.oneIn(3)) {
 		cmd.Reply = oneOf(g, core.ReplyStopped, core.ReplyError, core.ReplyDoubt, core.ReplyInput)

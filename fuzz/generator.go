@@ -28,6 +28,7 @@ type Generator struct {
 	versions map[core.Record]int
 	undo     []core.Command // what would restore the service that operators took away
 	pending  core.Command
+	earlier  int // how many more commands are of an earlier format
 }
 
 // longestLeap is the most that the clock moves between two commands.
@@ -41,6 +42,7 @@ type call struct {
 	deadline core.Time
 	target   core.Target
 	claims   bool // its compensation waits for a gate
+	untold   bool // its caller may not have heard its result
 }
 
 func (c *call) live() bool { return c.target == "" }
@@ -48,7 +50,7 @@ func (c *call) live() bool { return c.target == "" }
 // unfinished reports whether an ended call may still be answered, settled or compensated.
 func (c *call) unfinished() bool {
 	return c.target == core.TargetUnknown && (c.facts.Terms.Effect || c.news == core.Ended) ||
-		c.target == core.TargetExecuted && c.facts.Terms.Compensable || c.news == core.Settled
+		c.target == core.TargetExecuted && c.facts.Terms.Compensable || c.news == core.Settled || c.untold
 }
 
 type handle struct {
@@ -70,6 +72,24 @@ func NewGenerator(pick func(n int) int) *Generator {
 		})
 	}
 	return g
+}
+
+// StartEarlier makes the next n commands those of format 2, as at the start of a ledger that was migrated.
+func (g *Generator) StartEarlier(n int) { g.earlier = n }
+
+// asEarlier takes from a command what format 2 did not have.
+func asEarlier(cmd core.Command) core.Command {
+	f := &cmd.Facts
+	f.Terms.Readers, f.Terms.Once, f.Terms.Precedent, f.NotAfter = nil, false, "", nil
+	f.Limits = slices.Clone(f.Limits)
+	for i := range f.Limits {
+		f.Limits[i].Former = nil
+	}
+	if cmd.Op == core.OpTell {
+		cmd.Op = core.OpTick
+	}
+	cmd.Unheard, cmd.Earlier = false, true
+	return cmd
 }
 
 func (g *Generator) oneIn(n int) bool { return g.pick(n) == n-1 }
@@ -100,6 +120,10 @@ func (g *Generator) Next() core.Command {
 	cmd.Time = g.now
 	if g.oneIn(50) {
 		cmd.Time = max(1, g.now-3)
+	}
+	if g.earlier > 0 {
+		g.earlier--
+		cmd = asEarlier(cmd)
 	}
 	g.pending = cmd
 	return cmd
@@ -143,6 +167,9 @@ func (g *Generator) Observe(events []core.Event) {
 			c.news = e.Kind
 			c.deadline = e.Deadline
 			c.target = e.Target
+			c.untold = c.facts.Terms.Once && (e.Kind == core.Ended || e.Kind == core.Settled)
+		case core.Told:
+			c.untold = false
 		case core.Compensation:
 			c.claims = e.Result == core.ResultRequested
 		case core.Denied:

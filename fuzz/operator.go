@@ -22,6 +22,8 @@ func (g *Generator) followUp(c *call) core.Command {
 	switch n := g.pick(3); {
 	case c.news == core.Refused:
 		return g.respond(c.id)
+	case c.untold && g.oneIn(2):
+		return core.Command{Op: core.OpTell, Call: c.id}
 	case n == 0:
 		return g.answer(c)
 	case c.news == core.Settled && g.oneIn(3):
@@ -41,7 +43,7 @@ func (g *Generator) claim(first *call) core.Command {
 	cmd.Origin.Tool, cmd.Origin.Principal = "undo", "boss"
 	cmd.Facts = core.Facts{
 		Terms:      core.Terms{Fingerprint: "undo", Effect: true, Ceiling: 5, HandleTTL: 5, Keep: oneOf[core.Span](g, 20, 3)},
-		ActsWithin: oneOf[core.Span](g, 0, 3),
+		ActsWithin: oneOf[core.Span](g, 0, 3), Shadow: g.oneIn(8),
 	}
 	if g.oneIn(10) {
 		cmd.Facts.Fault = core.ReasonUpstream
@@ -65,6 +67,9 @@ func (g *Generator) operate() core.Command {
 	case 1:
 		cmd.Op = core.OpDisable
 		cmd.Origin.Tool = oneOf(g, oneOf(g, g.scene.reads, g.scene.writes)...).name + oneOf[core.ToolID](g, "", "", ".a", ".")
+		if g.oneIn(6) {
+			cmd.Origin.Tool = "undo"
+		}
 		restore(core.OpEnable)
 	case 2, 3, 4:
 		grant := oneOf(g, firstGrants[0], oneOf(g, firstGrants...))
@@ -111,7 +116,7 @@ func (g *Generator) stray() core.Command {
 		return core.Command{Op: oneOf(g, core.OpAttempt, core.OpClaim), Call: c.id, Origin: c.origin, Facts: c.facts}
 	}
 	cmd := g.answer(c)
-	cmd.Op = oneOf(g, core.OpProceed, core.OpAnswer, core.OpCancel, core.OpCompensate, core.OpSettle, core.OpApprove)
+	cmd.Op = oneOf(g, core.OpProceed, core.OpAnswer, core.OpTell, core.OpCancel, core.OpCompensate, core.OpSettle, core.OpApprove)
 	cmd.Facts = c.facts
 	cmd.Target = core.TargetStopped
 	cmd.By = oneOf(g, people...)

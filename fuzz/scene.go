@@ -7,11 +7,12 @@ import (
 )
 
 var (
-	policies = []core.PolicyName{"p", "q"}
-	editions = []core.PolicyName{"", "p1", "p2"}
-	people   = []core.Principal{"boss", "user", "agent", "bot", ""}
-	roles    = []core.Role{"sender", "approver", "other"}
-	stages   = []core.Stage{"", "one", "two"}
+	policies   = []core.PolicyName{"p", "q"}
+	editions   = []core.PolicyName{"", "p1", "p2"}
+	people     = []core.Principal{"boss", "user", "agent", "bot", ""}
+	roles      = []core.Role{"sender", "approver", "other"}
+	precedents = []core.ToolID{"secret", "deploy"}
+	stages     = []core.Stage{"", "one", "two"}
 
 	origins = []core.Origin{
 		{Policy: "p", Run: "r1", Principal: "agent", Person: "user"},
@@ -87,6 +88,12 @@ func (g *Generator) anyTool(workflow bool) core.Facts {
 	f.Terms.Edition = oneOf(g, editions...)
 	f.Terms.Reported = g.oneIn(12)
 	f.Unexpired = g.oneIn(2)
+	if workflow && g.oneIn(3) {
+		f.Terms.Precedent = oneOf(g, precedents...)
+	}
+	if workflow && g.oneIn(4) {
+		f.NotAfter = []core.ToolID{oneOf(g, precedents...)}
+	}
 	if workflow && !g.oneIn(4) {
 		for _, from := range stages {
 			if !g.oneIn(6) {
@@ -102,9 +109,13 @@ func (g *Generator) writeTool(workflow bool) core.Facts {
 	f := g.anyTool(workflow)
 	f.Terms.Effect = true
 	f.Terms.Compensable = g.oneIn(2)
+	f.Terms.Once = g.oneIn(2)
 	f.Confirm = g.oneIn(5)
 	for i := range oneOf(g, 1, 1, 1, 0, 2) {
 		f.Needs = append(f.Needs, core.Need{Write: i == 0 || g.oneIn(2), Recheck: g.oneIn(3), MayCreate: g.oneIn(3)})
+	}
+	if g.oneIn(2) {
+		f.Terms.Readers = []core.ToolID{oneOf[core.ToolID](g, "get0", "get1")}
 	}
 	if g.oneIn(4) {
 		f.Approve = "approver"
@@ -118,6 +129,10 @@ func (g *Generator) writeTool(workflow bool) core.Facts {
 				Key: key, PerRun: g.oneIn(2), Max: oneOf[core.Amount](g, 12, 3, 40), Window: oneOf[core.Span](g, 10, 0, 30),
 			})
 		}
+	}
+	if len(f.Limits) > 0 && g.oneIn(3) { // as after an edit of the policy
+		f.Limits[0].Former = []core.LimitKey{f.Limits[0].Key}
+		f.Limits[0].Key += "2"
 	}
 	return f
 }

@@ -13,6 +13,8 @@ var ErrStopped = harness.ErrStopped
 type Report struct {
 	// Call names the call in the ledger and to an [Operator], as in "c17".
 	Call string
+	// Duplicate, if set, names this call, which was not sent. Call is then the identical one whose result it got.
+	Duplicate string
 	// Outcome is what the gate did: refused, executed, failed, aborted or timed_out.
 	Outcome string
 	// Target is what the tool is known to have done: not_sent, executed, stopped or unknown.
@@ -65,6 +67,9 @@ func reportOf(r engine.Report) Report {
 	}
 	if r.Call != 0 {
 		report.Call = r.Call.String()
+	}
+	if r.Duplicate != 0 {
+		report.Duplicate = r.Duplicate.String()
 	}
 	return report
 }

@@ -42,6 +42,9 @@ func Wrap[In, Out any](g *Gate, name string, fn func(context.Context, In) (Out, 
 		}
 		got, report, err := r.call(ctx, name, args, flaw)
 		out, _ := got.Out.(Out)
+		if report.Duplicate != "" && err == nil {
+			err = json.Unmarshal(got.Data, &out)
+		}
 		return out, report, err
 	}
 }
@@ -63,6 +66,9 @@ func (r *Run) call(ctx context.Context, tool string, args []byte, flaw string) (
 	}
 	result := r.gate.engine.Call(ctx, req)
 	report := reportOf(result.Report)
+	if kept, is := result.Answer.(*engine.Kept); is {
+		result.Answer = harness.Revive(kept)
+	}
 	got, answered := result.Answer.(*harness.Returned)
 	switch {
 	case !answered:

@@ -38,28 +38,32 @@ func toolNames(o core.Origin) []core.ToolID {
 	return []core.ToolID{o.Tool}
 }
 
-// checkAccess is the first entry check: the gate, the tool and the caller.
+// checkSwitches stops whatever would reach a target: the call itself, and the reads that the gate makes for it.
+func (m *Model) checkSwitches(c core.Call, f core.Facts) check {
+	return cmp.Or(
+		unless(m.s.Halted, core.ReasonHalted),
+		unless(overlap(m.s.Disabled, toolNames(c.Origin)), core.ReasonToolDisabled),
+		unless(overlap(m.s.Disabled, f.Terms.Readers), core.ReasonToolDisabled),
+	)
+}
+
+// checkAccess asks whether this caller may use this tool at all.
 func (m *Model) checkAccess(c core.Call, f core.Facts) check {
 	streak, _ := find(m.s.Streaks, streakOf(c.Origin))
 	return cmp.Or(
-		unless(m.s.Halted, core.ReasonHalted),
 		unless(f.Unlisted, core.ReasonToolUnlisted),
-		unless(overlap(m.s.Disabled, toolNames(c.Origin)), core.ReasonToolDisabled),
 		unless(streak.Masked, core.ReasonToolMasked),
 		unless(f.Irreversible, core.ReasonIrreversible),
 		unless(len(m.missingRoles(c.Origin, f.Terms)) > 0, core.ReasonRoleMissing),
 	)
 }
 
+func checkFault(f core.Facts) check { return check{reason: f.Fault} }
+
 // checkOperators is what refuses a call in shadow mode too.
 func (m *Model) checkOperators(c core.Call, f core.Facts) check {
 	revoked := slices.ContainsFunc(m.missingRoles(c.Origin, f.Terms), func(r core.Role) bool { return m.revoked(c.Origin.Principal, r) })
-	return cmp.Or(
-		unless(m.s.Halted, core.ReasonHalted),
-		unless(overlap(m.s.Disabled, toolNames(c.Origin)), core.ReasonToolDisabled),
-		unless(revoked, core.ReasonRoleMissing),
-		check{reason: f.Fault},
-	)
+	return cmp.Or(m.checkSwitches(c, f), unless(revoked, core.ReasonRoleMissing), checkFault(f))
 }
 
 func streakOf(o core.Origin) func(core.Streak) bool {
@@ -92,11 +96,13 @@ func scope(c core.Call, l core.Limit) core.RunID {
 	return ""
 }
 
-// room is what is left of a limit. It stops counting below zero, so no sum overflows.
+// room is what is left of a limit, after the charges under its key and its former keys. It stops counting below
+// zero, so no sum overflows.
 func (m *Model) room(c core.Call, l core.Limit) core.Amount {
 	left := l.Max
 	for _, x := range m.s.Charges {
-		if left >= 0 && x.Key == l.Key && x.Run == scope(c, l) && !x.Released {
+		counts := x.Key == l.Key || slices.Contains(l.Former, x.Key)
+		if left >= 0 && counts && x.Run == scope(c, l) && !x.Released {
 			left -= x.Amount
 		}
 	}
@@ -119,12 +125,8 @@ func (m *Model) charge(c core.Call, f core.Facts) {
 		return
 	}
 	for _, l := range f.Limits {
-		x := core.Charge{Call: c.ID, Key: l.Key, Run: scope(c, l), Amount: l.Amount}
-		if l.Window != 0 {
-			x.Expires = m.after(l.Window)
-		}
 		if l.Amount > 0 {
-			m.s.Charges = append(m.s.Charges, x)
+			m.s.Charges = append(m.s.Charges, core.Charge{Call: c.ID, Key: l.Key, Run: scope(c, l), Amount: l.Amount, Window: l.Window})
 		}
 	}
 }
@@ -137,6 +139,21 @@ func (m *Model) recount(c core.Call) {
 	for i, x := range m.s.Charges {
 		if x.Call == c.ID {
 			m.s.Charges[i].Released = stopped
+		}
+	}
+}
+
+// payer returns the call under which c's charges are filed: itself, or the first that it continues.
+func payer(c core.Call) core.CallID { return cmp.Or(c.Root, c.ID) }
+
+// startWindows lets a charge count while any call that it covers may still act, and for a window after that.
+func (m *Model) startWindows(c core.Call) {
+	if slices.ContainsFunc(m.s.Calls, func(w core.Call) bool { return payer(w) == payer(c) && (live(w) || blocks(w)) }) {
+		return
+	}
+	for i, x := range m.s.Charges {
+		if x.Call == payer(c) && x.Window != 0 {
+			m.s.Charges[i].Expires = m.after(x.Window)
 		}
 	}
 }
@@ -158,16 +175,14 @@ func (m *Model) stepping(run core.RunID) []core.CallID {
 
 // checkWorkflow requires a step from the run's stage, and for a write that no other write's step is pending.
 func (m *Model) checkWorkflow(c core.Call, f core.Facts) check {
-	pending := m.stepping(c.Origin.Run)
-	switch {
-	case len(f.Terms.Steps) == 0:
+	if len(f.Terms.Steps) == 0 {
 		return pass
-	case len(m.onward(c.Origin.Run, f.Terms.Steps)) == 0:
-		return check{reason: core.ReasonWorkflow}
-	case f.Terms.Effect && len(pending) > 0:
-		return check{reason: core.ReasonWorkflow, related: pending[0]}
 	}
-	return pass
+	pending := m.stepping(c.Origin.Run)
+	return cmp.Or(
+		unless(len(m.onward(c.Origin.Run, f.Terms.Steps)) == 0, core.ReasonWorkflow),
+		blaming(pending, unless(f.Terms.Effect && len(pending) > 0, core.ReasonWorkflow)),
+	)
 }
 
 // takeStep moves the run along the call's edge. A read takes no step while a write's is pending.
@@ -181,4 +196,40 @@ func (m *Model) takeStep(c core.Call) {
 	if edges[0].To != "" {
 		m.s.Walks = append(m.s.Walks, core.Walk{Run: run, Stage: edges[0].To})
 	}
+}
+
+func precedentOf(c core.Call, id core.CallID) core.Precedent {
+	return core.Precedent{Run: c.Origin.Run, Tool: c.Terms.Precedent, Call: id}
+}
+
+// setPrecedent counts a call from its dispatch on, since one that takes no step may have its effect all the same.
+func (m *Model) setPrecedent(c core.Call) {
+	if c.Terms.Precedent != "" {
+		m.s.Precedents = union(m.s.Precedents, precedentOf(c, c.ID))
+	}
+}
+
+// reviewPrecedent lifts the precedent of a call that is known to have stopped. Any other keeps its call's id only
+// while a settlement may still lift it.
+func (m *Model) reviewPrecedent(c core.Call) {
+	if c.Terms.Precedent == "" {
+		return
+	}
+	own := precedentOf(c, c.ID)
+	stays := c.Target != core.TargetStopped && (slices.Contains(m.s.Precedents, own) || c.Contradicted)
+	kept := precedentOf(c, 0)
+	if c.Terms.Effect && c.Target == core.TargetUnknown {
+		kept = own
+	}
+	remove(&m.s.Precedents, func(p core.Precedent) bool { return p == own })
+	if stays {
+		m.s.Precedents = union(m.s.Precedents, kept)
+	}
+}
+
+// checkClaims enforces "never T after O". A call that is sent again is not barred by its own first sending.
+func (m *Model) checkClaims(c core.Call, f core.Facts, again bool) check {
+	barring := filter(f.NotAfter, func(tool core.ToolID) bool { return !again || tool != f.Terms.Precedent })
+	bars := func(p core.Precedent) bool { return p.Run == c.Origin.Run && slices.Contains(barring, p.Tool) }
+	return unless(slices.ContainsFunc(m.s.Precedents, bars), core.ReasonWorkflow)
 }

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/interlock-gate/interlock/core"
@@ -42,10 +41,13 @@ func (m *Model) revoke(cmd core.Command) {
 	}, core.ReasonRevoked, core.ReasonRoleMissing)
 }
 
+// disable switches a tool off. It stops the tool's calls, and those whose rechecks are calling it.
 func (m *Model) disable(cmd core.Command) {
-	m.s.Disabled = union(m.s.Disabled, cmd.Origin.Tool)
-	m.sweep(act(core.Disabled, cmd), func(c core.Call) bool { return slices.Contains(toolNames(c.Origin), cmd.Origin.Tool) },
-		core.ReasonDisabled, core.ReasonToolDisabled)
+	tool := cmd.Origin.Tool
+	m.s.Disabled = union(m.s.Disabled, tool)
+	m.sweep(act(core.Disabled, cmd), func(c core.Call) bool {
+		return slices.Contains(toolNames(c.Origin), tool) || rechecked(c) && slices.Contains(c.Terms.Readers, tool)
+	}, core.ReasonDisabled, core.ReasonToolDisabled)
 }
 
 func (m *Model) halt(cmd core.Command) {
@@ -76,60 +78,7 @@ func (m *Model) closeRun(cmd core.Command) {
 	}
 	remove(&m.s.Handles, func(h core.HandleState) bool { return h.Run == run })
 	remove(&m.s.Walks, func(w core.Walk) bool { return w.Run == run })
+	remove(&m.s.Precedents, func(p core.Precedent) bool { return p.Run == run })
 	remove(&m.s.Streaks, func(k core.Streak) bool { return k.Run == run })
 	remove(&m.s.Charges, func(x core.Charge) bool { return x.Run != "" && x.Run == run })
-}
-
-// obstacle says why c's records cannot take its compensation now, or returns "" if they can.
-func (m *Model) obstacle(c core.Call, force bool) core.Reason {
-	if w, held := find(m.s.Calls, func(w core.Call) bool { return holding(w) && overlap(w.Writes, c.Writes) }); held {
-		return heldBy(w)
-	}
-	return unless(c.Rewritten && !force, core.ReasonRewritten).reason
-}
-
-// compensate takes an operator's request to make up for a call that has executed.
-func (m *Model) compensate(c core.Call, cmd core.Command) {
-	why := cmp.Or(
-		unless(!c.Terms.Compensable || c.Target != core.TargetExecuted, core.ReasonNotCompensable).reason,
-		unless(c.Undo != "", core.ReasonCompensated).reason,
-		m.obstacle(c, cmd.Force),
-	)
-	if why != "" {
-		m.deny(cmd, why)
-		return
-	}
-	c.Undo = core.UndoRequested
-	c.UndoBy = cmd.By
-	c.Forced = cmd.Force
-	c.Patience = m.after(cmd.Wait)
-	m.put(c)
-	m.emitFor(c, core.Event{Kind: core.Compensation, Related: c.ID, Result: core.ResultRequested, By: cmd.By})
-}
-
-// unsent withdraws a request for compensation, so that it can be made again.
-func (m *Model) unsent(c core.Call, reason core.Reason) {
-	c.Undo = ""
-	m.keep(c)
-	m.emitFor(c, core.Event{Kind: core.Compensation, Related: c.ID, Result: core.ResultUnsent, Reason: reason})
-}
-
-// claim lets one gate take a requested compensation and send it as a new call.
-func (m *Model) claim(cmd core.Command) {
-	first, known := m.call(cmd.Of)
-	if !known || first.Undo != core.UndoRequested {
-		m.deny(cmd, core.ReasonNoRequest)
-		return
-	}
-	why := cmp.Or(cmd.Facts.Fault, m.obstacle(first, first.Forced),
-		unless(first.Target != core.TargetExecuted, core.ReasonNotCompensable).reason)
-	if why != "" {
-		m.unsent(first, why)
-		return
-	}
-	c := core.Call{ID: cmd.Call, Origin: cmd.Origin, Terms: cmd.Facts.Terms, Compensates: first.ID, Writes: first.Writes}
-	first.Undo, first.UndoCall = core.UndoSent, c.ID
-	m.keep(first)
-	m.emitFor(c, core.Event{Kind: core.Attempted})
-	m.send(c, cmd.Facts, core.Event{Related: first.ID})
 }

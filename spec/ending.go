@@ -14,11 +14,17 @@ func targetOf(reply core.Reply) core.Target {
 	}
 }
 
-// keep remembers an ended call while it can still be answered, settled or compensated.
-func (m *Model) keep(c core.Call) {
-	if !c.Answered || c.Contradicted ||
+// matters holds while an ended call can still be answered, settled or compensated, and until its caller has been
+// told how it ended.
+func matters(c core.Call) bool {
+	return !c.Answered || c.Contradicted || c.Untold ||
 		c.Terms.Effect && c.Target == core.TargetUnknown ||
-		c.Terms.Compensable && c.Target == core.TargetExecuted {
+		c.Terms.Compensable && c.Target == core.TargetExecuted
+}
+
+// keep remembers an ended call anew if it matters, and otherwise forgets it.
+func (m *Model) keep(c core.Call) {
+	if matters(c) {
 		c.Deadline = m.after(c.Terms.Keep)
 		m.put(c)
 	} else {
@@ -37,8 +43,8 @@ func resultOf(c core.Call) core.Result {
 	return core.ResultUnanswered
 }
 
-// report takes news of compensation c to the call that it compensates. That call
-// can be compensated again only if c is known to have stopped.
+// report takes news of compensation c to the call that it compensates. That call can be compensated again only if c is
+// known to have stopped. Once it is undone, its result is no answer to an identical call.
 func (m *Model) report(c core.Call) {
 	if c.Compensates == 0 {
 		return
@@ -46,6 +52,7 @@ func (m *Model) report(c core.Call) {
 	if first, known := m.call(c.Compensates); known {
 		if c.Target == core.TargetExecuted {
 			first.Undo = core.UndoAcknowledged
+			first.Untold = false
 		} else if c.Target == core.TargetStopped && first.Undo == core.UndoSent && first.UndoCall == c.ID {
 			first.Undo = ""
 		}
@@ -77,6 +84,8 @@ func (m *Model) conclude(old, c core.Call, e core.Event) {
 		m.disown(c)
 	}
 	m.recount(c)
+	m.startWindows(c)
+	m.reviewPrecedent(c)
 	e.Target = c.Target
 	m.emitFor(c, e)
 	m.report(c)
@@ -88,6 +97,7 @@ func (m *Model) lift(id core.CallID) {
 		m.cross(c)
 		c.Lifted = true
 		m.keep(c)
+		m.startWindows(c)
 		m.emitFor(c, core.Event{Kind: core.Lifted})
 	}
 }
@@ -163,15 +173,25 @@ func shown(c core.Call, cmd core.Command) []core.Sighting {
 	return filter(cmd.Found, absent)
 }
 
-// finish ends a running call with its target's answer, and issues handles for what that shows.
+// expiry is when an answer's handles expire. Those that a declined write gives back expire with the reads behind them.
+func (m *Model) expiry(c core.Call, cmd core.Command) core.Time {
+	if cmd.Reply == core.ReplyStopped && c.Terms.Effect && c.Fresh != 0 {
+		return c.Fresh
+	}
+	return m.after(c.Terms.HandleTTL)
+}
+
+// finish ends a running call with its target's answer, and issues handles for what that shows. If nothing happened,
+// or the call is in doubt, there is no result to keep for an identical call.
 func (m *Model) finish(c core.Call, cmd core.Command) {
 	found := shown(c, cmd)
-	m.observe(found)
+	m.observe(c, found)
 	c, _ = m.call(c.ID)
+	c.Untold = c.Terms.Once && cmd.Unheard && cmd.Reply != core.ReplyStopped && cmd.Reply != core.ReplyDoubt
 	good := filter(attested(c, found), func(e core.Evidence) bool { return m.undisturbed(c, e.Sighting) })
 	void := filter(attested(c, found), func(e core.Evidence) bool { return !m.undisturbed(c, e.Sighting) })
-	m.issue(c, good, core.StatusValid)
-	m.issue(c, void, core.StatusStale)
+	m.issue(c, good, core.StatusValid, m.expiry(c, cmd))
+	m.issue(c, void, core.StatusStale, m.expiry(c, cmd))
 	executed := cmd.Reply == core.ReplyExecuted
 	outcome := core.OutcomeFailed
 	if executed {
@@ -203,6 +223,7 @@ func (m *Model) late(old core.Call, cmd core.Command) {
 	differs := old.Target != core.TargetUnknown && said != old.Target
 	if differs {
 		m.voidRecords(old.Writes)
+		m.outdateRecords(old.Writes)
 		m.cross(old)
 	}
 	c := old
@@ -211,6 +232,8 @@ func (m *Model) late(old core.Call, cmd core.Command) {
 	if said != core.TargetUnknown {
 		c.Target = said
 	}
+	knows := old.Target == core.TargetExecuted && !old.Untold // the caller has been told of the settlement
+	c.Untold = c.Terms.Once && cmd.Unheard && c.Target != core.TargetStopped && !knows
 	m.learn(old, c, core.Event{Contradicts: c.Contradicted})
 }
 
@@ -238,8 +261,20 @@ func (m *Model) settle(old core.Call, cmd core.Command) {
 	default:
 		c := old
 		c.Target = cmd.Target
+		c.Untold = c.Terms.Once && cmd.Target == core.TargetExecuted
 		m.learn(old, c, core.Event{By: cmd.By})
 	}
+}
+
+// tell notes that a call's result has reached its caller. An identical call is from now on a new one.
+func (m *Model) tell(c core.Call, cmd core.Command) {
+	if !c.Untold {
+		m.deny(cmd, core.ReasonWrongPhase)
+		return
+	}
+	c.Untold = false
+	m.keep(c)
+	m.emitFor(c, core.Event{Kind: core.Told})
 }
 
 func (m *Model) acknowledge(c core.Call, cmd core.Command) {

@@ -34,15 +34,17 @@ func (m *Model) voidRecords(records []core.Record) {
 	m.void(func(x core.Sighting) bool { return slices.Contains(records, x.Record) })
 }
 
-// observe voids the handles that a read disagrees with, and has every call that
-// is out, the reader too, take note of it.
-func (m *Model) observe(found []core.Sighting) {
-	m.void(func(x core.Sighting) bool { return disagrees(x, found) })
-	for i, c := range m.s.Calls {
-		if live(c) {
-			m.s.Calls[i].Seen = union(c.Seen, found...)
+// outdate marks the calls that may still act and rest on a sighting that matches. No repeat may go on such a basis.
+func (m *Model) outdate(match func(core.Sighting) bool) {
+	for i, w := range m.s.Calls {
+		if holding(w) && slices.ContainsFunc(w.Basis, match) {
+			m.s.Calls[i].Outdated = true
 		}
 	}
+}
+
+func (m *Model) outdateRecords(records []core.Record) {
+	m.outdate(func(x core.Sighting) bool { return slices.Contains(records, x.Record) })
 }
 
 // cross notes that w lets go of its records: every other call that is out overlapped it.
@@ -67,6 +69,48 @@ func (m *Model) undisturbed(c core.Call, x core.Sighting) bool {
 	return !slices.Contains(c.Crossed, x.Record) && !held && !disagrees(x, c.Seen)
 }
 
+// notice has each write that can be compensated collect what is read of its records. If two such sightings disagree,
+// the record has changed since. Reader c may have overlapped the write, and then its sighting of the write's basis is no news.
+func (m *Model) notice(c core.Call, found []core.Sighting) {
+	overlapped := func(record core.Record) bool {
+		_, held := m.holder(c, record)
+		return slices.Contains(c.Crossed, record) || held
+	}
+	for i, w := range m.s.Calls {
+		if !w.Terms.Compensable || w.Rewritten {
+			continue
+		}
+		news := filter(found, func(x core.Sighting) bool {
+			return slices.Contains(w.Writes, x.Record) && (!slices.Contains(w.Basis, x) || !overlapped(x.Record))
+		})
+		left := union(w.Left, news...)
+		if slices.ContainsFunc(left, func(x core.Sighting) bool { return disagrees(x, left) }) {
+			m.s.Calls[i].Rewritten = true
+			left = nil
+		}
+		m.s.Calls[i].Left = left
+	}
+}
+
+// observe voids the handles and the bases that disagree with what reader c found. Every call that is out, the
+// reader too, takes note of it.
+func (m *Model) observe(c core.Call, found []core.Sighting) {
+	if len(found) == 0 {
+		return
+	}
+	refuted := func(x core.Sighting) bool { return disagrees(x, found) }
+	if !m.earlier {
+		m.notice(c, found)
+	}
+	m.void(refuted)
+	m.outdate(refuted)
+	for i, w := range m.s.Calls {
+		if live(w) {
+			m.s.Calls[i].Seen = union(w.Seen, found...)
+		}
+	}
+}
+
 // attested numbers the sightings of an answer, and leaves out those of records that do not exist.
 func attested(c core.Call, found []core.Sighting) []core.Evidence {
 	var all []core.Evidence
@@ -78,11 +122,11 @@ func attested(c core.Call, found []core.Sighting) []core.Evidence {
 	return all
 }
 
-func (m *Model) issue(c core.Call, evidence []core.Evidence, status core.Status) {
+func (m *Model) issue(c core.Call, evidence []core.Evidence, status core.Status, expires core.Time) {
 	for _, e := range evidence {
 		m.s.Handles = append(m.s.Handles, core.HandleState{
 			Evidence: e, Run: c.Origin.Run, Status: status,
-			Expires: m.after(c.Terms.HandleTTL), Forget: m.after(2 * c.Terms.HandleTTL), Reported: c.Terms.Reported,
+			Expires: expires, Forget: m.after(2 * c.Terms.HandleTTL), Reported: c.Terms.Reported,
 		})
 	}
 }
@@ -108,20 +152,19 @@ func (m *Model) usable(c core.Call, h core.HandleState) bool {
 		slices.Contains(c.Spent, h.Evidence) && m.undisturbed(c, h.Evidence.Sighting))
 }
 
-// basis returns the evidence that the facts were evaluated on, if it still admits the call.
-func (m *Model) basis(c core.Call, f core.Facts, need core.Need) (core.Evidence, bool) {
-	h, ok := find(m.candidates(c, f, need), func(h core.HandleState) bool {
+// basis returns the handle that the facts were evaluated on, if it still admits the call.
+func (m *Model) basis(c core.Call, f core.Facts, need core.Need) (core.HandleState, bool) {
+	return find(m.candidates(c, f, need), func(h core.HandleState) bool {
 		return h.Evidence.Handle == need.From && m.usable(c, h) && (f.Terms.Reported || !h.Reported)
 	})
-	return h.Evidence, ok
 }
 
 // matched returns the basis of each of the needs that has one.
 func (m *Model) matched(c core.Call, f core.Facts, needs []core.Need) []core.Evidence {
 	var all []core.Evidence
 	for _, need := range needs {
-		if e, ok := m.basis(c, f, need); ok {
-			all = append(all, e)
+		if h, ok := m.basis(c, f, need); ok {
+			all = append(all, h.Evidence)
 		}
 	}
 	return all
@@ -178,33 +221,30 @@ func rechecked(c core.Call) bool { return c.Phase == core.PhaseChecking }
 // checkNeed requires a basis for one need, and after a recheck that it still holds. found is what the recheck saw;
 // one that failed saw nothing.
 func (m *Model) checkNeed(c core.Call, f core.Facts, found []core.Sighting, need core.Need) check {
-	basis, based := m.basis(c, f, need)
-	lack := check{reason: m.lack(c, f, need), record: need.Record}
-	if !need.Recheck || !rechecked(c) {
-		if based || need.Recheck && need.MayCreate {
-			return pass
-		}
-		return lack
-	}
-	failed := check{reason: core.ReasonRecheckFailed, record: need.Record}
+	basis, has := m.basis(c, f, need)
+	based := unless(!has, m.lack(c, f, need))
 	saw, looked := find(found, func(x core.Sighting) bool { return x.Record == need.Record })
-	creates := need.MayCreate && absent(saw)
+	disturbed := unless(!m.undisturbed(c, saw), core.ReasonRecheckFailed)
 	switch {
-	case !looked:
-		return failed
-	case !creates && !based:
-		return lack
-	case m.undisturbed(c, saw) && (creates || basis.Sighting == saw):
+	case !need.Recheck:
+		return based
+	case !rechecked(c) && need.MayCreate:
 		return pass
+	case !rechecked(c):
+		return based
+	case !looked:
+		return check{reason: core.ReasonRecheckFailed}
+	case need.MayCreate && absent(saw):
+		return disturbed
 	}
-	return failed
+	return cmp.Or(based, unless(basis.Evidence.Sighting != saw, core.ReasonRecheckFailed), disturbed)
 }
 
 // checkEvidence requires that no other write holds the call's records, and that each has a basis.
 func (m *Model) checkEvidence(c core.Call, f core.Facts, found []core.Sighting) check {
 	return cmp.Or(
 		firstOf(f.Needs, func(n core.Need) check { return m.checkFree(c, n.Record) }),
-		firstOf(f.Needs, func(n core.Need) check { return m.checkNeed(c, f, found, n) }),
+		firstOf(f.Needs, func(n core.Need) check { return about(n.Record, m.checkNeed(c, f, found, n)) }),
 		unless(!rechecked(c) && len(m.matched(c, f, f.Needs)) < len(f.Needs), readAgain),
 	)
 }

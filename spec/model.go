@@ -19,6 +19,8 @@ type Model struct {
 	// replaced, never changed, so a copy of either is a value.
 	s   core.View
 	out []core.Event
+	// earlier says that the command in hand follows the rules in earlier.go.
+	earlier bool
 }
 
 // New returns the model of a gate that has seen no command.
@@ -28,8 +30,12 @@ func New() *Model { return &Model{} }
 // one. The model keeps the command's slices: do not change them afterwards.
 func (m *Model) Step(cmd core.Command) []core.Event {
 	m.out = nil
+	m.earlier = cmd.Earlier
 	m.advance(cmd.Time)
 	m.apply(cmd)
+	if m.earlier {
+		m.keepEarlierState()
+	}
 	return m.out
 }
 
@@ -45,6 +51,7 @@ func (m *Model) View() core.View {
 	v.Requests = filter(v.Requests, always)
 	v.Charges = filter(v.Charges, always)
 	v.Walks = filter(v.Walks, always)
+	v.Precedents = filter(v.Precedents, always)
 	v.Streaks = filter(v.Streaks, always)
 	return v
 }
@@ -114,6 +121,8 @@ func (m *Model) apply(cmd core.Command) {
 		m.onCall(cmd, m.proceed)
 	case core.OpAnswer:
 		m.onCall(cmd, m.answer)
+	case core.OpTell:
+		m.onCall(cmd, m.tell)
 	case core.OpCancel:
 		m.onCall(cmd, m.cancel)
 	case core.OpSettle:

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -20,16 +21,33 @@ type Replay struct {
 	held    index[core.RunID, core.Record, core.Handle]
 
 	calls   map[core.CallID]core.Call
-	watched index[core.Record, struct{}, core.CallID] // a write would mark these as rewritten
-	runs    map[core.RunID]core.View
+	watched index[core.Record, struct{}, core.CallID] // a write or a read could mark these as rewritten
+	untold  map[likeness][]core.CallID                // in ascending order
+
+	runs       map[core.RunID]core.View
+	precedents index[core.RunID, core.ToolID, core.Precedent]
+	// charged finds the run that holds a call's charges, whose windows a continuation in another run may start.
+	charged map[core.CallID]core.RunID
 
 	// These find the calls that block records.
 	blocking  index[core.Record, struct{}, core.CallID]
+	resting   index[core.Record, core.Version, core.CallID] // by their basis, until it is outdated
 	identical index[core.Digest, struct{}, core.CallID]
 	lifting   map[core.CallID]core.Time
 	nextLift  core.Time // no later than the first in lifting
 
 	untilSweep int // steps
+}
+
+// likeness is what twins have in common.
+type likeness struct {
+	principal   core.Principal
+	person      core.Principal
+	fingerprint core.Digest
+}
+
+func likenessOf(o core.Origin, t core.Terms) likeness {
+	return likeness{o.Principal, o.Person, t.Fingerprint}
 }
 
 // index finds names by two keys. It may still list a name that is no longer set aside.
@@ -59,7 +77,12 @@ func (x index[A, B, N]) take(a A, wanted func(B) bool, visit func(N)) {
 
 // NewReplay starts from a state: the zero View for a whole ledger, or the base of an archived one. It keeps the view's slices.
 func NewReplay(state core.View) *Replay {
-	r := &Replay{model: Model{s: state}, runs: map[core.RunID]core.View{}}
+	r := &Replay{
+		model:      Model{s: state},
+		runs:       map[core.RunID]core.View{},
+		charged:    map[core.CallID]core.RunID{},
+		precedents: index[core.RunID, core.ToolID, core.Precedent]{},
+	}
 	slices.SortFunc(state.Calls, func(a, b core.Call) int { return cmp.Compare(a.ID, b.ID) })
 	r.sweep()
 	r.setAside()
@@ -81,26 +104,50 @@ func (r *Replay) Step(cmd core.Command) []core.Event {
 // bringIn puts into the model all that the command could touch: the calls, handles and runs that it names, and
 // those that the open calls name.
 func (r *Replay) bringIn(cmd core.Command) {
+	now := max(cmd.Time, r.model.s.Now)
 	r.takeCall(cmd.Call)
 	r.takeCall(cmd.Of)
 	r.takeRun(cmd.Origin.Run)
-	r.takeLifting(max(cmd.Time, r.model.s.Now))
+	r.takeLifting(now)
 	r.identical.take(cmd.Facts.Terms.Fingerprint, always, r.takeCall)
-	if c, known := r.model.call(cmd.Call); known {
-		r.identical.take(c.Terms.Fingerprint, always, r.takeCall)
+	named, known := r.model.call(cmd.Call)
+	if known {
+		r.identical.take(named.Terms.Fingerprint, always, r.takeCall)
+	} else {
+		named = core.Call{Origin: cmd.Origin, Terms: cmd.Facts.Terms}
 	}
-	run, found := cmd.Origin.Run, slices.Clip(cmd.Found)
-	var written []core.Record
+	written := r.takeForCalls(cmd)
+	if cmd.Facts.Terms.Once {
+		r.takeCall(named.Twin)
+		r.takeUntold(likenessOf(named.Origin, named.Terms), now)
+	}
+	r.takeForFacts(named.Origin.Run, cmd.Facts)
+	for _, record := range written {
+		r.takeWritten(record)
+	}
+	r.takeFound(slices.Concat(cmd.Found, sightings(named.Spent)))
+	if cmd.Op == core.OpClose {
+		r.held.take(cmd.Origin.Run, always, r.takeHandle)
+		r.precedents.take(cmd.Origin.Run, always, r.takePrecedent)
+		delete(r.precedents, cmd.Origin.Run)
+	}
+}
+
+// takeForCalls brings in what the end of any call in the model would touch. It returns the records of the calls that
+// the command names or may continue.
+func (r *Replay) takeForCalls(cmd core.Command) (written []core.Record) {
 	var compensated []core.CallID
 	for i := range r.model.s.Calls {
 		c := &r.model.s.Calls[i]
+		r.takeRun(c.Origin.Run)
+		if run, aside := r.charged[c.Root]; aside {
+			r.takeRun(run)
+		}
+		if c.Terms.Precedent != "" {
+			r.takePrecedent(precedentOf(*c, c.ID))
+		}
 		if c.Compensates != 0 {
 			compensated = append(compensated, c.Compensates)
-		}
-		r.takeRun(c.Origin.Run)
-		if c.ID == cmd.Call {
-			run = c.Origin.Run
-			found = append(found, sightings(c.Spent)...)
 		}
 		if c.ID == cmd.Call || c.ID == cmd.Of || c.Terms.Fingerprint == cmd.Facts.Terms.Fingerprint {
 			written = append(written, c.Writes...)
@@ -109,35 +156,63 @@ func (r *Replay) bringIn(cmd core.Command) {
 	for _, id := range compensated {
 		r.takeCall(id)
 	}
-	for _, name := range cmd.Facts.Offered {
+	return written
+}
+
+// takeForFacts brings in what could admit or bar a call with these facts, and what its writes would touch.
+func (r *Replay) takeForFacts(run core.RunID, f core.Facts) {
+	for _, name := range f.Offered {
 		r.takeHandle(name)
 	}
-	for _, need := range cmd.Facts.Needs {
+	for _, need := range f.Needs {
 		r.blocking.take(need.Record, always, r.takeCall)
 		if need.Write {
-			written = append(written, need.Record)
+			r.takeWritten(need.Record)
 		}
-		if cmd.Facts.Receipts {
+		if f.Receipts {
 			for name := range r.held[run][need.Record] {
 				r.takeHandle(name)
 			}
 			delete(r.held[run], need.Record)
 		}
 	}
-	for _, record := range written {
-		r.valid.take(record, always, r.takeHandle)
-		r.watched.take(record, always, r.takeCall)
-		r.blocking.take(record, always, r.takeCall)
+	for _, tool := range f.NotAfter {
+		for p := range r.precedents[run][tool] {
+			r.takePrecedent(p)
+			break // one bars a call as well as many
+		}
 	}
+}
+
+// takeWritten brings in what a write of the record would wait for or mark.
+func (r *Replay) takeWritten(record core.Record) {
+	r.valid.take(record, always, r.takeHandle)
+	r.watched.take(record, always, r.takeCall)
+	r.blocking.take(record, always, r.takeCall)
+	r.resting.take(record, always, r.takeCall)
+}
+
+// takeFound brings in what these sightings would refute, and the calls that hold their records or take note of them.
+func (r *Replay) takeFound(found []core.Sighting) {
 	for _, x := range found {
+		refuted := func(v core.Version) bool { return disagrees(core.Sighting{Record: x.Record, Version: v}, found) }
+		r.valid.take(x.Record, refuted, r.takeHandle)
+		r.watched.take(x.Record, always, r.takeCall)
 		r.blocking.take(x.Record, always, r.takeCall)
-		r.valid.take(x.Record, func(v core.Version) bool {
-			return disagrees(core.Sighting{Record: x.Record, Version: v}, found)
-		}, r.takeHandle)
+		r.resting.take(x.Record, refuted, r.takeCall)
 	}
-	if cmd.Op == core.OpClose {
-		r.held.take(cmd.Origin.Run, always, r.takeHandle)
+}
+
+// takeUntold brings in the first of some twins whose result is still untold. A duplicate names no other.
+func (r *Replay) takeUntold(like likeness, now core.Time) {
+	for i, id := range r.untold[like] {
+		if c := r.calls[id]; c.Untold && now < c.Deadline {
+			r.untold[like] = r.untold[like][i:]
+			r.takeCall(id)
+			return
+		}
 	}
+	delete(r.untold, like)
 }
 
 // takeLifting brings in the calls in doubt whose "acts_within" has run out.
@@ -170,6 +245,13 @@ func (r *Replay) takeCall(id core.CallID) {
 	}
 }
 
+func (r *Replay) takePrecedent(p core.Precedent) {
+	if aside := r.precedents[p.Run][p.Tool]; aside[p] {
+		delete(aside, p)
+		r.model.s.Precedents = append(r.model.s.Precedents, p)
+	}
+}
+
 func (r *Replay) takeRun(run core.RunID) {
 	if v, aside := r.runs[run]; aside {
 		delete(r.runs, run)
@@ -177,6 +259,11 @@ func (r *Replay) takeRun(run core.RunID) {
 		s.Walks = append(s.Walks, v.Walks...)
 		s.Streaks = append(s.Streaks, v.Streaks...)
 		s.Charges = append(s.Charges, v.Charges...)
+		for _, x := range v.Charges {
+			if x.Window != 0 {
+				delete(r.charged, x.Call)
+			}
+		}
 	}
 }
 
@@ -188,12 +275,15 @@ func (r *Replay) setAside() {
 	}
 	remove(&s.Calls, func(c core.Call) bool {
 		dormant := !live(c) && c.Undo != core.UndoRequested && (!repeated(c) || c.Target == core.TargetExecuted) &&
-			(!inDoubt(c) || len(c.Terms.Steps) == 0 && c.Compensates == 0)
+			(!inDoubt(c) || len(c.Terms.Steps) == 0 && c.Compensates == 0 && c.Root == 0)
 		if dormant {
 			r.setCallAside(c)
 		}
 		return dormant
 	})
+	for _, p := range s.Precedents {
+		r.precedents.add(p.Run, p.Tool, p)
+	}
 	ofRun := func(run core.RunID, add func(*core.View)) {
 		v := r.runs[run]
 		add(&v)
@@ -206,13 +296,18 @@ func (r *Replay) setAside() {
 		ofRun(k.Run, func(v *core.View) { v.Streaks = append(v.Streaks, k) })
 	}
 	remove(&s.Charges, func(x core.Charge) bool {
-		if x.Run != "" {
-			ofRun(x.Run, func(v *core.View) { v.Charges = append(v.Charges, x) })
+		if x.Run == "" {
+			return false
 		}
-		return x.Run != ""
+		ofRun(x.Run, func(v *core.View) { v.Charges = append(v.Charges, x) })
+		if x.Window != 0 {
+			r.charged[x.Call] = x.Run
+		}
+		return true
 	})
 	s.Handles = s.Handles[:0]
 	s.Walks = s.Walks[:0]
+	s.Precedents = s.Precedents[:0]
 	s.Streaks = s.Streaks[:0]
 }
 
@@ -232,8 +327,19 @@ func (r *Replay) setCallAside(c core.Call) {
 			r.watched.add(record, struct{}{}, c.ID)
 		}
 	}
+	if c.Untold {
+		like := likenessOf(c.Origin, c.Terms)
+		if i, listed := slices.BinarySearch(r.untold[like], c.ID); !listed {
+			r.untold[like] = slices.Insert(r.untold[like], i, c.ID)
+		}
+	}
 	if !blocks(c) {
 		return
+	}
+	if !c.Outdated {
+		for _, x := range c.Basis {
+			r.resting.add(x.Record, x.Version, c.ID)
+		}
 	}
 	for _, record := range c.Writes {
 		r.blocking.add(record, struct{}{}, c.ID)
@@ -255,6 +361,8 @@ func (r *Replay) sweep() {
 	r.valid = index[core.Record, core.Version, core.Handle]{}
 	r.held = index[core.RunID, core.Record, core.Handle]{}
 	r.watched = index[core.Record, struct{}, core.CallID]{}
+	r.untold = map[likeness][]core.CallID{}
+	r.resting = index[core.Record, core.Version, core.CallID]{}
 	r.blocking = index[core.Record, struct{}, core.CallID]{}
 	r.identical = index[core.Digest, struct{}, core.CallID]{}
 	r.lifting = map[core.CallID]core.Time{}
@@ -263,8 +371,8 @@ func (r *Replay) sweep() {
 			r.setHandleAside(h)
 		}
 	}
-	for _, c := range calls {
-		if now < c.Deadline || blocks(c) {
+	for _, id := range slices.Sorted(maps.Keys(calls)) {
+		if c := calls[id]; now < c.Deadline || blocks(c) {
 			r.setCallAside(c)
 		}
 	}

@@ -130,6 +130,22 @@ func unless(bad bool, reason core.Reason) check {
 	return pass
 }
 
+// about adds the record at fault to a failure.
+func about(record core.Record, result check) check {
+	if result != pass {
+		result.record = record
+	}
+	return result
+}
+
+// blaming adds the first of some related calls to a failure.
+func blaming(ids []core.CallID, result check) check {
+	if result != pass {
+		result.related = slices.Min(ids)
+	}
+	return result
+}
+
 // firstOf returns the first failure of a test over all items.
 func firstOf[T any](all []T, test func(T) check) check {
 	for _, x := range all {

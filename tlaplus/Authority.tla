@@ -27,21 +27,27 @@ ToolNames(origin) ==
 Streak(s, origin) == {k \in s.streaks : k.run = origin.run /\ k.tool = origin.tool}
 Masked(s, origin) == \E k \in Streak(s, origin) : k.masked
 
-CheckAccess(s, c, f) ==
+\* An operator's switches stop whatever would reach a target: the call itself,
+\* and the reads that the gate makes for it.
+CheckSwitches(s, c, f) ==
      Unless(s.halted, "halted")
-  ++ Unless(f.unlisted, "tool_unlisted")
   ++ Unless(ToolNames(c.origin) \cap s.disabled # {}, "tool_disabled")
+  ++ Unless(Range(f.terms.readers) \cap s.disabled # {}, "tool_disabled")
+
+CheckAccess(s, c, f) ==
+     Unless(f.unlisted, "tool_unlisted")
   ++ Unless(Masked(s, c.origin), "tool_masked")
   ++ Unless(f.irreversible, "irreversible")
   ++ Unless(MissingRoles(s, c.origin, f.terms) # {}, "role_missing")
 
+CheckFault(f) == Unless(f.fault # "", f.fault)
+
 \* What refuses a call in shadow mode too.
 CheckOperators(s, c, f) ==
-     Unless(s.halted, "halted")
-  ++ Unless(ToolNames(c.origin) \cap s.disabled # {}, "tool_disabled")
+     CheckSwitches(s, c, f)
   ++ Unless(\E r \in MissingRoles(s, c.origin, f.terms) : Revoked(s, c.origin.principal, r),
             "role_missing")
-  ++ Fail(f.fault)
+  ++ CheckFault(f)
 
 \* Counts an answer towards masking. A failure that is not empty counts for nothing.
 Tally(s, c, cmd) ==
@@ -62,10 +68,11 @@ Total(charges) ==
   ELSE LET x == CHOOSE x \in charges : TRUE IN x.amount + Total(charges \ {x})
 
 Scope(c, limit) == IF limit.perRun THEN c.origin.run ELSE ""
+\* A limit that the policy has changed goes on counting the charges under its former keys.
 Used(s, c, limit) ==
-  Total({x \in s.charges : x.key = limit.key /\ x.run = Scope(c, limit) /\ ~x.released})
+  Total({x \in s.charges : x.key \in {limit.key} \cup Range(limit.former) /\ x.run = Scope(c, limit) /\ ~x.released})
 
-\* A call that was sent before has been charged. The keys of f.limits differ.
+\* A call that was sent before has been charged. The keys of f.limits differ, and so do those of one limit.
 CheckLimits(s, c, f) ==
   IF c.sent THEN Pass
   ELSE FirstOf(f.limits, LAMBDA l : Unless(l.amount < 0, "bad_arguments")
@@ -76,7 +83,7 @@ Charge(s, c, f) ==
   IF c.sent \/ CheckLimits(s, c, f) # Pass THEN s
   ELSE [s EXCEPT !.charges = @ \cup
           {[call |-> c.id, key |-> l.key, run |-> Scope(c, l), amount |-> l.amount,
-            expires |-> IF l.window = 0 THEN 0 ELSE s.now + l.window, released |-> FALSE]
+            window |-> l.window, expires |-> 0, released |-> FALSE]
            : l \in {l \in Range(f.limits) : l.amount > 0}}]
 
 \* Brings a call's charges in line with what is known of its target. A call that
@@ -86,6 +93,15 @@ Recount(s, c) ==
       own == {x \in s.charges : x.call = c.id}
   IN [s EXCEPT !.charges = (@ \ own) \cup
         IF stopped /\ c.answered THEN {} ELSE {[x EXCEPT !.released = stopped] : x \in own}]
+
+\* The call under which c's charges are filed: itself, or the first that it continues.
+Payer(c) == IF c.root = 0 THEN c.id ELSE c.root
+
+\* A charge counts while any call that it covers may still act, and for a window after that.
+StartWindows(s, c) ==
+  IF Where(s, LAMBDA w : Payer(w) = Payer(c) /\ (Live(w) \/ Blocks(w))) # {} THEN s
+  ELSE [s EXCEPT !.charges = {IF x.call = Payer(c) /\ x.window # 0
+                              THEN [x EXCEPT !.expires = s.now + x.window] ELSE x : x \in @}]
 
 -----------------------------------------------------------------------------
 Stage(s, run) ==
@@ -102,10 +118,8 @@ Stepping(s, run) ==
 CheckWorkflow(s, c, f) ==
   LET pending == Stepping(s, c.origin.run)
   IN IF f.terms.steps = <<>> THEN Pass
-     ELSE IF Onward(s, c.origin.run, f.terms.steps) = <<>> THEN Fail("workflow")
-     ELSE IF f.terms.effect /\ pending # {}
-     THEN [Fail("workflow") EXCEPT !.related = Min(pending)]
-     ELSE Pass
+     ELSE    Unless(Onward(s, c.origin.run, f.terms.steps) = <<>>, "workflow")
+          ++ Blaming(pending, Unless(f.terms.effect /\ pending # {}, "workflow"))
 
 TakeStep(s, c) ==
   LET run == c.origin.run
@@ -113,4 +127,27 @@ TakeStep(s, c) ==
   IN IF edges = <<>> \/ (~c.terms.effect /\ Stepping(s, run) # {}) THEN s
      ELSE [s EXCEPT !.walks = {w \in @ : w.run # run} \cup
                               IF edges[1].to = "" THEN {} ELSE {[run |-> run, stage |-> edges[1].to]}]
+
+-----------------------------------------------------------------------------
+(* A claim "never T after O". A call of O that fails, finds nothing or overlaps *)
+(* another takes no step, and may have had its effect all the same. So it is a  *)
+(* precedent from its dispatch on, unless it is known to have stopped.          *)
+
+PrecedentOf(c, id) == [run |-> c.origin.run, tool |-> c.terms.precedent, call |-> id]
+
+SetPrecedent(s, c) ==
+  IF c.terms.precedent = "" THEN s ELSE [s EXCEPT !.precedents = @ \cup {PrecedentOf(c, c.id)}]
+
+\* A precedent keeps its call's id only while a settlement may still lift it.
+ReviewPrecedent(s, c) ==
+  LET own == PrecedentOf(c, c.id)
+      stays == c.target # "stopped" /\ (own \in s.precedents \/ c.contradicted)
+      kept == IF c.terms.effect /\ c.target = "unknown" THEN own ELSE PrecedentOf(c, 0)
+  IN IF c.terms.precedent = "" THEN s
+     ELSE [s EXCEPT !.precedents = (@ \ {own}) \cup IF stays THEN {kept} ELSE {}]
+
+\* A call that is sent `again` is not barred by its own first sending.
+CheckClaims(s, c, f, again) ==
+  LET barring == Range(f.notAfter) \ IF again THEN {f.terms.precedent} ELSE {}
+  IN Unless(\E p \in s.precedents : p.run = c.origin.run /\ p.tool \in barring, "workflow")
 =============================================================================

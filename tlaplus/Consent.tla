@@ -10,13 +10,13 @@ Asked(s, c, f) ==
                       /\ r.fingerprint = f.terms.fingerprint}
 
 Versions(s, c, f) == Map(Matched(s, c, f, f.needs), LAMBDA e : e.sighting)
-Standing(s, c, f) == {r \in Asked(s, c, f) : r.versions = Versions(s, c, f)}
+Standing(s, c, f) == {r \in Asked(s, c, f) : Must(r.versions = Versions(s, c, f))}
 
 \* Why `who` cannot approve; "" if they can.
 Unfit(s, origin, edition, confirm, role, who) ==
-  IF who = "" \/ role = "" \/ ~Holds(s, Grantor(origin, edition), who, role) THEN "not_entitled"
-  ELSE IF who = origin.principal \/ (confirm /\ who = origin.person) THEN "same_person"
-  ELSE ""
+  (   Unless(who = "" \/ role = "" \/ ~Holds(s, Grantor(origin, edition), who, role), "not_entitled")
+   ++ Unless(who = origin.principal, "same_person")
+   ++ Unless(confirm /\ who = origin.person, "same_person")).reason
 
 Wanting(s, c, f, consent) ==
      Unless(f.confirm /\ ~consent.confirmed, "confirmation")
@@ -29,20 +29,20 @@ ConsentOf(s, c, f) ==
   ELSE (CHOOSE r \in Standing(s, c, f) : TRUE).consent
 
 CheckDestination(s, c, f) ==
-  Unless(\/ \E r \in Asked(s, c, f) : r.destination # f.terms.destination
-         \/ c.sent /\ c.terms.destination # f.terms.destination, "destination_changed")
+     Unless(\E r \in Asked(s, c, f) : r.destination # f.terms.destination, "destination_changed")
+  ++ Unless(c.sent /\ c.terms.destination # f.terms.destination, "destination_changed")
 
 \* A call never moves to another request: a person who names it must get the
 \* request that they were shown. Nor does a call wait once it has been sent.
 CheckConsent(s, c, f) ==
   LET wanting == Wanting(s, c, f, ConsentOf(s, c, f))
       needed == f.confirm \/ f.approve # ""
-  IN IF \E r \in Asked(s, c, f) : r.rejected THEN Fail("rejected")
-     ELSE IF c.sent THEN Unless(wanting # Pass, "expired")
-     ELSE IF c.request = 0 \/ ~needed THEN wanting
-     ELSE IF ~\E r \in Asked(s, c, f) : r.id = c.request THEN Fail("expired")
-     ELSE IF Standing(s, c, f) = {} THEN Fail("stale")
-     ELSE wanting
+  IN    Unless(\E r \in Asked(s, c, f) : r.rejected, "rejected")
+     ++ IF c.sent THEN Unless(wanting # Pass, "expired")
+        ELSE IF c.request = 0 \/ ~needed THEN wanting
+        ELSE    Unless(~\E r \in Asked(s, c, f) : r.id = c.request, "expired")
+             ++ Unless(Standing(s, c, f) = {}, "stale")
+             ++ wanting
 
 CloseRequest(s, c, f) == [s EXCEPT !.requests = @ \ Asked(s, c, f)]
 
@@ -61,7 +61,7 @@ RequestFor(s, c, f) ==
 Barred(s, r, cmd) ==
   LET person == cmd.by # "" /\ cmd.by = r.origin.person
       unfit == Unfit(s, r.origin, r.edition, r.confirm, r.approve, cmd.by)
-  IN CASE cmd.op = "confirm" -> IF person /\ r.confirm THEN "" ELSE "not_entitled"
+  IN CASE cmd.op = "confirm" -> Unless(~person \/ ~r.confirm, "not_entitled").reason
        [] cmd.op = "approve" -> unfit
        [] cmd.op = "reject"  -> IF person THEN "" ELSE unfit
 

@@ -5,9 +5,10 @@ EXTENDS Consent
 
 TargetOf(reply) == IF reply \in {"executed", "stopped"} THEN reply ELSE "unknown"
 
-\* An ended call is remembered while it can still be answered, settled or compensated.
+\* An ended call is remembered while it can still be answered, settled or compensated,
+\* and until its caller has been told how it ended.
 Matters(c) ==
-  \/ ~c.answered \/ c.contradicted
+  \/ ~c.answered \/ c.contradicted \/ c.untold
   \/ c.terms.effect /\ c.target = "unknown"
   \/ c.terms.compensable /\ c.target = "executed"
 
@@ -19,14 +20,16 @@ ResultOf(c) ==
   ELSE IF c.answered \/ c.target = "stopped" THEN "refused" ELSE "unanswered"
 
 \* News of compensation c goes to the call that it compensates. That call can be
-\* compensated again only if c is known to have stopped.
+\* compensated again only if c is known to have stopped. Once it is undone, its
+\* result is no answer to an identical call.
 Report(s, c) ==
   LET first == s.calls[c.compensates]
       undo == IF c.target = "executed" THEN "acknowledged"
               ELSE IF c.target = "stopped" /\ first.undo = "sent" /\ first.undoCall = c.id THEN ""
               ELSE first.undo
+      reported == [first EXCEPT !.undo = undo, !.untold = @ /\ c.target # "executed"]
   IN IF c.compensates = 0 THEN s
-     ELSE EmitFor(IF c.compensates \in DOMAIN s.calls THEN Put(s, [first EXCEPT !.undo = undo]) ELSE s,
+     ELSE EmitFor(IF c.compensates \in DOMAIN s.calls THEN Put(s, reported) ELSE s,
                   c, [kind |-> "compensation", related |-> c.compensates,
                       result |-> ResultOf(c), target |-> c.target])
 
@@ -44,12 +47,13 @@ Conclude(s, old, new, event) ==
   LET freed == IF Holding(old) /\ ~Holding(new) THEN Cross(s, old) ELSE s
       kept == Keep(freed, new)
       owned == IF Repeated(new) /\ new.target = "executed" THEN Disown(kept, new) ELSE kept
-  IN Report(EmitFor(Recount(owned, new), new, event @@ [target |-> new.target]), new)
+      counted == ReviewPrecedent(StartWindows(Recount(owned, new), new), new)
+  IN Report(EmitFor(counted, new, event @@ [target |-> new.target]), new)
 
 Lift(s, id) ==
   LET c == s.calls[id]
   IN IF id \in DOMAIN s.calls /\ Blocks(c) /\ c.lifts # 0 /\ s.now >= c.lifts
-     THEN EmitFor(Keep(Cross(s, c), [c EXCEPT !.lifted = TRUE]), c, [kind |-> "lifted"])
+     THEN EmitFor(StartWindows(Keep(Cross(s, c), [c EXCEPT !.lifted = TRUE]), c), c, [kind |-> "lifted"])
      ELSE s
 
 End(s, c, outcome, target, answered, event) ==
@@ -89,14 +93,22 @@ Shown(c, cmd) ==
   ELSE IF cmd.reply = "stopped" /\ c.terms.effect THEN Map(c.spent, LAMBDA e : e.sighting)
   ELSE SelectSeq(cmd.found, Absent)
 
+\* The handles that a declined write gives back expire with the reads behind them.
+Expiry(s, c, cmd) ==
+  IF cmd.reply = "stopped" /\ c.terms.effect /\ c.fresh # 0 THEN c.fresh ELSE s.now + c.terms.handleTTL
+
+\* `unheard` says that the answer has yet to reach the caller. If nothing happened,
+\* or the call is in doubt, there is no result to keep for an identical call.
 Finish(s, id, cmd) ==
   LET shown == Shown(s.calls[id], cmd)
-      seen == Observe(s, shown)
-      c == seen.calls[id]
+      seen == Observe(s, s.calls[id], shown)
+      c == [seen.calls[id] EXCEPT
+              !.untold = s.calls[id].terms.once /\ cmd.unheard /\ cmd.reply \notin {"stopped", "doubt"}]
+      expires == Expiry(s, c, cmd)
       good == SelectSeq(Attested(c, shown), LAMBDA e : Undisturbed(seen, c, e.sighting))
       void == SelectSeq(Attested(c, shown), LAMBDA e : ~Undisturbed(seen, c, e.sighting))
       executed == cmd.reply = "executed"
-      ended == End(Issue(Issue(seen, c, good, "valid"), c, void, "stale"), c,
+      ended == End(Issue(Issue(seen, c, good, "valid", expires), c, void, "stale", expires), c,
                    IF executed THEN "executed" ELSE "failed", TargetOf(cmd.reply),
                    cmd.reply # "doubt", [evidence |-> good, withheld |-> void])
       stepped == IF executed /\ (c.terms.effect \/ ~cmd.empty) THEN TakeStep(ended, c) ELSE ended
@@ -114,9 +126,11 @@ Late(s, c, cmd) ==
   LET said == TargetOf(cmd.reply)
       differs == c.target # "unknown" /\ said # c.target
       contradicts == differs /\ said # "unknown"
-  IN Learn(IF differs THEN Cross(VoidRecords(s, c.writes), c) ELSE s, c,
-           [c EXCEPT !.answered = TRUE, !.contradicted = contradicts,
-                     !.target = IF said = "unknown" THEN @ ELSE said],
+      target == IF said = "unknown" THEN c.target ELSE said
+      knows == c.target = "executed" /\ ~c.untold  \* the caller has been told of the settlement
+  IN Learn(IF differs THEN Cross(OutdateRecords(VoidRecords(s, c.writes), c.writes), c) ELSE s, c,
+           [c EXCEPT !.answered = TRUE, !.contradicted = contradicts, !.target = target,
+                     !.untold = c.terms.once /\ cmd.unheard /\ target # "stopped" /\ ~knows],
            [contradicts |-> contradicts])
 
 Answer(s, c, cmd) ==
@@ -128,7 +142,13 @@ Answer(s, c, cmd) ==
 Settle(s, c, cmd) ==
   IF cmd.target \notin {"executed", "stopped"} THEN Deny(s, cmd, "bad_arguments")
   ELSE IF c.target # "unknown" THEN Deny(s, cmd, "wrong_phase")
-  ELSE Learn(s, c, [c EXCEPT !.target = cmd.target], [by |-> cmd.by])
+  ELSE Learn(s, c, [c EXCEPT !.target = cmd.target, !.untold = c.terms.once /\ cmd.target = "executed"],
+             [by |-> cmd.by])
+
+\* The call's result has reached its caller. An identical call is from now on a new one.
+Tell(s, c, cmd) ==
+  IF ~c.untold THEN Deny(s, cmd, "wrong_phase")
+  ELSE EmitFor(Keep(s, [c EXCEPT !.untold = FALSE]), c, [kind |-> "told"])
 
 \* A person has seen that a late answer contradicts a settlement. Only the mark goes.
 Acknowledge(s, c, cmd) ==

@@ -17,11 +17,12 @@ Void(s, P(_)) ==
 
 VoidRecords(s, records) == Void(s, LAMBDA x : x.record \in records)
 
-\* What a read found voids the handles that disagree, and every call that is
-\* out, the reader too, takes note of it.
-Observe(s, found) ==
-  Update(Void(s, LAMBDA x : \E y \in Range(found) : Disagree(x, y)),
-         LAMBDA c : IF Live(c) THEN [c EXCEPT !.seen = @ \cup Range(found)] ELSE c)
+\* A call that may still act rests on its basis. Once that is out of date, no repeat may go on it.
+Outdate(s, P(_)) ==
+  Update(s, LAMBDA w : IF Holding(w) /\ \E x \in Range(w.basis) : P(x)
+                       THEN [w EXCEPT !.outdated = TRUE] ELSE w)
+
+OutdateRecords(s, records) == Outdate(s, LAMBDA x : x.record \in records)
 
 \* Write w lets go of its records: every other call that is out overlapped it.
 Cross(s, w) ==
@@ -33,9 +34,29 @@ Holders(s, c, record) ==
 
 \* No write overlapped sighting x of call c, and no read disagreed with it.
 Undisturbed(s, c, x) ==
-  /\ x.record \notin c.crossed
-  /\ Holders(s, c, x.record) = {}
-  /\ ~\E y \in c.seen : Disagree(x, y)
+  /\ Must(x.record \notin c.crossed)
+  /\ Must(Holders(s, c, x.record) = {})
+  /\ Must(~\E y \in c.seen : Disagree(x, y))
+
+\* A write that can be compensated collects what is read of its records. If two
+\* such sightings disagree, the record has changed since. Reader c may have
+\* overlapped the write, and then its sighting of the write's basis is no news.
+Notice(s, c, found) ==
+  LET Overlapped(record) == record \in c.crossed \/ Holders(s, c, record) # {}
+      Left(w) == w.left \cup {x \in Range(found) : /\ x.record \in w.writes
+                                                  /\ ~(x \in Range(w.basis) /\ Overlapped(x.record))}
+  IN Update(s, LAMBDA w : IF ~w.terms.compensable \/ w.rewritten THEN w
+                          ELSE IF \E x, y \in Left(w) : Disagree(x, y)
+                          THEN [w EXCEPT !.rewritten = TRUE, !.left = {}]
+                          ELSE [w EXCEPT !.left = Left(w)])
+
+\* What reader c found voids the handles and the bases that disagree. Every call
+\* that is out, the reader too, takes note of it.
+Observe(s, c, found) ==
+  LET Refuted(x) == \E y \in Range(found) : Disagree(x, y)
+  IN IF found = <<>> THEN s
+     ELSE Update(Outdate(Void(Notice(s, c, found), Refuted), Refuted),
+                 LAMBDA w : IF Live(w) THEN [w EXCEPT !.seen = @ \cup Range(found)] ELSE w)
 
 \* What an answer attests: one handle for each record that it found.
 Attested(c, found) ==
@@ -43,10 +64,10 @@ Attested(c, found) ==
                                       sighting |-> found[i]]],
             LAMBDA e : ~Absent(e.sighting))
 
-Issue(s, c, evidence, status) ==
+Issue(s, c, evidence, status, expires) ==
   [s EXCEPT !.handles = @ \cup
      {[evidence |-> e, run |-> c.origin.run, status |-> status,
-       expires |-> s.now + c.terms.handleTTL, forget |-> s.now + 2 * c.terms.handleTTL,
+       expires |-> expires, forget |-> s.now + 2 * c.terms.handleTTL,
        reported |-> c.terms.reported]
       : e \in Range(evidence)}]
 
@@ -56,13 +77,13 @@ OfRun(h, c) == h.run = c.origin.run
 OfRecord(h, need) == h.evidence.sighting.record = need.record
 
 Candidates(s, c, f, need) ==
-  {h \in IF f.receipts THEN s.handles ELSE Offered(s, f) : OfRun(h, c) /\ OfRecord(h, need)}
+  {h \in IF f.receipts THEN s.handles ELSE Offered(s, f) : Must(OfRun(h, c)) /\ Must(OfRecord(h, need))}
 
 \* A call that its target paused may go on with the handles that it spent.
 Usable(s, c, h) ==
-  /\ s.now < h.expires
-  /\ \/ h.status = "valid"
-     \/ h.evidence \in Range(c.spent) /\ Undisturbed(s, c, h.evidence.sighting)
+  /\ Must(s.now < h.expires)
+  /\ \/ Must(h.status = "valid")
+     \/ h.evidence \in Range(c.spent) /\ Must(Undisturbed(s, c, h.evidence.sighting))
 
 \* What a caller reported is no evidence for a call that the gate sends.
 OnlyReported(f, h) == h.reported /\ ~f.terms.reported
@@ -70,7 +91,7 @@ OnlyReported(f, h) == h.reported /\ ~f.terms.reported
 \* The handle that the facts were evaluated on, if it still admits the call.
 Basis(s, c, f, need) ==
   {h \in Candidates(s, c, f, need) : h.evidence.handle = need.from /\ Usable(s, c, h)
-                                     /\ ~OnlyReported(f, h)}
+                                     /\ Must(~OnlyReported(f, h))}
 
 Matched(s, c, f, needs) ==
   Map(SelectSeq(needs, LAMBDA n : Basis(s, c, f, n) # {}),
@@ -92,29 +113,28 @@ Lack(s, c, f, need) ==
      ELSE IF offered # {} THEN "wrong_record"
      ELSE "missing_evidence"
 
+HeldBy(s, holders) == IF Live(s.calls[Min(holders)]) THEN "record_busy" ELSE "record_in_doubt"
+
 \* One write at a time on a record, and none while one is in doubt.
 CheckFree(s, c, record) ==
   LET holders == Holders(s, c, record)
-  IN IF holders = {} THEN Pass
-     ELSE [reason |-> IF Live(s.calls[Min(holders)]) THEN "record_busy" ELSE "record_in_doubt",
-           record |-> record, related |-> Min(holders)]
+  IN About(record, Blaming(holders, Unless(holders # {}, HeldBy(s, holders))))
 
 Rechecked(c) == c.phase = "checking"
 
 \* `found` is what the recheck saw. A recheck that failed saw nothing.
 CheckNeed(s, c, f, found, need) ==
   LET basis == Basis(s, c, f, need)
-      lack == FailOn(Lack(s, c, f, need), need.record)
-      failed == FailOn("recheck_failed", need.record)
+      based == Unless(basis = {}, Lack(s, c, f, need))
       saw == SelectSeq(found, LAMBDA x : x.record = need.record)
-  IN IF ~need.recheck \/ ~Rechecked(c)
-     THEN IF basis # {} \/ (need.recheck /\ need.mayCreate) THEN Pass ELSE lack
-     ELSE IF saw = <<>> THEN failed
-     ELSE IF need.mayCreate /\ Absent(saw[1])
-     THEN IF Undisturbed(s, c, saw[1]) THEN Pass ELSE failed
-     ELSE IF basis = {} THEN lack
-     ELSE IF Undisturbed(s, c, saw[1]) /\ \E h \in basis : h.evidence.sighting = saw[1]
-     THEN Pass ELSE failed
+      creates == need.mayCreate /\ Absent(saw[1])
+  IN About(need.record,
+           IF ~need.recheck THEN based
+           ELSE IF ~Rechecked(c) THEN IF need.mayCreate THEN Pass ELSE based
+           ELSE IF saw = <<>> THEN Unless(TRUE, "recheck_failed")
+           ELSE    (IF creates THEN Pass ELSE based)
+                ++ Unless(~creates /\ \E h \in basis : h.evidence.sighting # saw[1], "recheck_failed")
+                ++ Unless(~Undisturbed(s, c, saw[1]), "recheck_failed"))
 
 \* "recheck" is no refusal: the gate reads again, then runs every check anew.
 \* A need that may be created has to be looked up before anything is said of it.

@@ -45,12 +45,13 @@ Apply(s, cmd) ==
   LET known == cmd.call \in DOMAIN s.calls
       c == s.calls[cmd.call]
   IN CASE cmd.op \in {"attempt", "claim"} /\ known -> Deny(s, cmd, "call_exists")
-       [] cmd.op \in {"proceed", "answer", "cancel", "settle", "acknowledge", "compensate"} /\ ~known ->
+       [] cmd.op \in {"proceed", "answer", "cancel", "settle", "acknowledge", "compensate", "tell"} /\ ~known ->
             Deny(s, cmd, "unknown_call")
        [] cmd.op = "attempt" /\ ~known -> Attempt(s, cmd)
        [] cmd.op = "claim" /\ ~known -> Claim(s, cmd)
        [] cmd.op = "proceed" /\ known -> Proceed(s, c, cmd)
        [] cmd.op = "answer" /\ known -> Answer(s, c, cmd)
+       [] cmd.op = "tell" /\ known -> Tell(s, c, cmd)
        [] cmd.op = "cancel" /\ known -> Cancel(s, c, cmd)
        [] cmd.op = "settle" /\ known -> Settle(s, c, cmd)
        [] cmd.op = "acknowledge" /\ known -> Acknowledge(s, c, cmd)

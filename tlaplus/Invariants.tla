@@ -11,7 +11,7 @@ Landing == {real[id] : id \in {i \in Ids : real'[i].took /\ ~real[i].took}}
 \* The writes that were sent on evidence of their own, and not as continuations.
 \* Of a call that only shadow mode let through, no evidence is promised.
 Writes == {id \in Ids : Has(id, "writes") /\ real[id].at # "gate" /\ real[id].first = 0 /\ ~real[id].marked}
-Creates(c) == Is(c.tool, "may_create") /\ c.basis = <<[record |-> c.record, version |-> 0]>>
+Creates(c) == Is(c.tool, "may_create") /\ c.basis = <<Absence(c.record)>>
 Spent(id) == {<<u.call, u.record>> : u \in {u \in real[id].used : u.version > 0 /\ u.record \in Written(real[id])}}
 Bases(c) == IF c.marked THEN {} ELSE Range(c.basis)
 
@@ -21,17 +21,33 @@ HasRole(policy, principal, role) ==
   \/ policy = "p" /\ GrantOf(principal, role) \in Range(FirstGrants) \ env.revoked
 
 \* The effects, among enforced calls with a trait, that took place or still may.
+\* One that a window counts drops out once the window has passed.
 Exposure(trait, runs) ==
-  {Key(real, id) : id \in {i \in Ids : /\ Has(i, trait) /\ Effect(real[i]) /\ real[i].run \in runs
-                                       /\ ~real[i].marked /\ (real[i].took \/ MayAct(real[i], gate.now))}}
+  LET Counts(c) == MayAct(c, gate.now) \/ (c.took /\ (trait = "window" => gate.now < c.landed + Window))
+  IN {Key(real, id) : id \in {i \in Ids : /\ Has(i, trait) /\ Effect(real[i]) /\ real[i].run \in runs
+                                          /\ ~real[i].marked /\ Counts(real[i])}}
+
+\* The newest version of x's record that the gate has been shown in a form that it can compare with x.
+Newest(records, x) == IF x.source = "" THEN records[x.record].known ELSE records[x.record].scanned
+
+\* The gate was shown two versions of c's record, by one source, both newer than the one that c rested on.
+SeenToChange(c) ==
+  LET shown == UNION {Range(d.saw) : d \in {d \in Range(real) : "succeeded" \in d.log}}
+      newer == {x \in shown : x.record = c.record /\ x.version > c.basis[1].version}
+  IN \E x, y \in newer : x.source = y.source /\ x.version # y.version
 
 RECURSIVE Root(_)
 Root(id) == IF real[id].first = 0 THEN id ELSE Root(real[id].first)
 
 \* A call that is sent again, as a continuation or after a pause, has had its consent.
 Asks(c, trait) == Is(c.tool, trait) /\ c.first = 0 /\ ~c.paused /\ ~c.marked
+Consents(c, op) == {g \in env.given : g.op = op /\ g.shown = Shows(c)}
 
 -----------------------------------------------------------------------------
+\* Most promises leave out a marked call. This one says which calls may be marked.
+OnlyShadowMarks ==
+  [](\A c \in Range(real) : "marked" \in c.log => c.shadow)
+
 EvidenceBeforeWrite ==
   [](\A id \in Writes : Creates(real[id]) \/ \A x \in Range(real[id].basis) : x.version > 0)
 
@@ -45,37 +61,83 @@ SingleUse ==
   [](/\ \A a, b \in Ids : a < b => Spent(a) \cap Spent(b) = {}
      /\ \A id \in Ids : real[id].first # 0 /\ real[id].tool # "undo" => Key(real, id) = Key(real, real[id].first))
 
+\* A continuation may come after its own first call has landed.
 NoStaleWrite ==
-  [][/\ \A c \in Sending : \A x \in Bases(c) :
-          c.first = 0 /\ x # Nothing => x.version >= store'[x.record].known /\ x.version >= store[x.record].written
+  [][/\ \A c \in Sending : \A x \in Bases(c) \ {Nothing} :
+          /\ x.version >= Newest(store', x)
+          /\ x.version >= store[x.record].written \/ (c.first # 0 /\ \E d \in Range(real) : d.took /\ Identical(c, d))
      /\ \A c \in Landing : \A x \in Bases(c) :
           /\ x.record \in Written(c) => x.version >= store[x.record].written
           /\ Is(c.tool, "if_match") => x.version = store[c.record].version]_vars
 
-CheckedAtDispatch ==
-  [][\A c \in Sending : c.tool # "undo" =>
-       /\ ~env.halted /\ env.disabled # c.tool /\ (env.unmet => c.first # 0 \/ c.marked)
-       /\ Is(c.tool, "role") => IF c.marked THEN ~Revocation(c)
-                                ELSE HasRole(PolicyOf(c.run), PrincipalOf(c.run), "sender")]_vars
+RecheckedBeforeSent ==
+  [][\A c \in Sending : Is(c.tool, "recheck") /\ ~c.marked => c.peek = c.basis[1].version]_vars
 
+ExpiredAdmitsNothing ==
+  [][\A c \in Sending : \A x \in Bases(c) : x.version > 0 => gate'.now < x.at + HandleTTL]_vars
+
+\* ASSUMED: a result is told before `keep` has passed, and `acts_within` is not set.
+AtMostOnce ==
+  [](\A a, b \in {id \in Ids : Has(id, "once") /\ real[id].took /\ ~real[id].marked} :
+       a # b /\ Identical(real[a], real[b]) => a \in real[b].knew \/ b \in real[a].knew)
+
+\* An operator asks for a compensation, so it needs no role and meets no requirement.
+CheckedAtDispatch ==
+  [][/\ last'.action = "TargetRechecks" => ~env.halted /\ env.disabled # "get"
+     /\ \A c \in Sending :
+          /\ ~env.halted /\ env.disabled # c.tool
+          /\ env.unmet => c.marked \/ c.tool = "undo"
+          /\ Is(c.tool, "role") => IF c.marked THEN ~Revocation(c)
+                                   ELSE HasRole(PolicyOf(c.run), PrincipalOf(c.run), "sender")]_vars
+
+ForbiddenStaysUnsent ==
+  [][\A c \in Sending : /\ ~Is(c.tool, "fault")
+                        /\ Traits[c.tool] \cap {"irreversible", "unlisted", "objection"} # {} => c.marked]_vars
+
+MaskedStaysUnsent ==
+  [][\A c \in Sending, d \in Range(real) : "masked" \in d.log /\ d.run = c.run /\ d.tool = c.tool => c.marked]_vars
+
+HaltEndsAll ==
+  [](env.halted => \A c \in Range(real) : ~Open(c))
+
+\* A call that is sent again goes on the approval that it was first sent on, which must still stand.
 SecondPerson ==
-  [][\A c \in Sending : Asks(c, "approve") =>
-       \E g \in env.given : /\ g.op = "approve" /\ g.by # PrincipalOf(c.run)
-                            /\ Is(c.tool, "confirm") => g.by # "user"
-                            /\ HasRole(PolicyOf(c.run), g.by, "approver")]_vars
+  [][\A c \in Sending : Is(c.tool, "approve") /\ ~c.marked =>
+       \E by \in c.approvers : /\ by # PrincipalOf(c.run)
+                               /\ Is(c.tool, "confirm") => by # "user"
+                               /\ HasRole(PolicyOf(c.run), by, "approver")]_vars
 
 ApprovalBinds ==
-  [][\A c \in Sending, op \in {"confirm", "approve"} : Asks(c, op) =>
-       \E g \in env.given : g.op = op /\ g.shown = Shows(c) /\ (op = "confirm" => g.by = "user")]_vars
+  [][/\ \A c \in Sending, op \in {"confirm", "approve"} : Asks(c, op) =>
+          \E g \in Consents(c, op) : op = "confirm" => g.by = "user"
+     /\ \A c \in Sending : c.marked \/ c.route = c.went]_vars
+
+ExpiredConsentAdmitsNothing ==
+  [][\A c \in Sending, op \in {"confirm", "approve"} : Asks(c, op) /\ Consents(c, op) # {} =>
+       \E g \in Consents(c, op) : gate'.now < g.at + ApprovalTTL]_vars
+
+RejectedStaysUnsent ==
+  [][\A c \in Sending : c.rejected => c.first # 0]_vars
 
 WithinLimits ==
-  [](\A run \in Runs : Cardinality(Exposure("limit", {r \in Runs : OwnerOf(r) = OwnerOf(run)})) <= Allowance)
+  [](\A run \in Runs :
+       LET own == {r \in Runs : OwnerOf(r) = OwnerOf(run)}
+       IN \A exposed \in {Exposure("limit", own), Exposure("window", own), Exposure("per_run", {run})} :
+            Cardinality(exposed) <= Allowance)
 
 WorkflowRespected ==
   [](\A run \in Runs \ {c.run : c \in {c \in Range(real) : c.marked}} :
        /\ Cardinality(Exposure("step", {run})) <= 1
        /\ Exposure("step", {run}) # {} =>
             \E c \in Range(real) : c.tool = "look" /\ c.run = run /\ c.at = "over" /\ \E x \in Range(c.saw) : x.version > 0)
+
+\* To be sent again is not to come after oneself.
+ClaimsHold ==
+  [][\A e \in Dispatches(last'.out), id \in Ids :
+       LET c == real'[e.call]
+           d == real[id]
+       IN ~c.marked /\ d.run = c.run /\ d.tool \in Range(NotAfter(c.tool)) /\ id # e.call =>
+            ~d.took /\ d.reply # "executed" /\ ~MayAct(d, gate'.now)]_vars
 
 RevokedRunsNothing ==
   [](\A c \in Range(real) : Is(c.tool, "role") /\ Revocation(c) /\ Open(c) => c.spared)
@@ -91,8 +153,16 @@ LateIsNeverSuccess ==
 
 CompensationHonest ==
   [][/\ \A e \in Events : e.result = "acknowledged" => real[e.call].took
+     /\ \A c \in Sending : c.tool = "undo" =>
+          Has(c.first, "compensable") /\ \E d \in Range(real) : d.took /\ Identical(d, real[c.first])
      /\ \A c \in Landing : c.tool = "undo" =>
           ~\E d \in Range(real) : d.tool = "undo" /\ d.took /\ Root(d.first) = Root(c.first)]_vars
+
+RewrittenNeedsForce ==
+  [][\A c \in Sending : c.tool = "undo" =>
+       LET first == real[c.first]
+       IN first.made > 0 /\ ~first.marked /\ (store[c.record].written > first.made \/ SeenToChange(first)) =>
+            first.forced]_vars
 
 EveryAttemptRecorded ==
   [][last'.action = "AgentCalls" =>

@@ -44,7 +44,12 @@ Backed ==
 
 Counted == Within(charged) /\ \A c \in sent \ marked : c.limited /\ c \notin stopped => c.key \in charged
 
-Inv == Typed /\ Ordered /\ Grounded /\ Spent /\ Fresh /\ Exclusive /\ Backed /\ Counted /\ RevokedRunsNothing
+\* The gate remembers each call that has acted or may, until its caller has heard.
+Remembered == AtMostOnce /\ \A c \in (took \cup acting) \ told : c.once => c \in owed
+
+Inv ==
+  /\ Typed /\ Ordered /\ Grounded /\ Spent /\ Fresh /\ Exclusive /\ Backed /\ Counted
+  /\ Remembered /\ OnlyShadowMarks /\ RevokedRunsNothing
 
 -----------------------------------------------------------------------------
 (* Steps of three kinds, so that a lemma has few cases. *)
@@ -243,6 +248,32 @@ LEMMA KeepsCounted == ASSUME Counted, Step PROVE Counted'
     BY <1>3 DEF Sends, Dispatch, Affordable
   <1> QED BY <1>1, <1>2, <1>3 DEF Step
 
+\* These two rest on guards that Sends leaves out.
+Guarded(c) == (marked' = marked /\ Alone(c)) \/ (marked' = marked \cup {c} /\ Waives(c))
+GuardedStep == Outside \/ Idles \/ Conclude \/ \E c \in Call, U \in SUBSET Use : Dispatch(c, U) /\ Guarded(c)
+
+LEMMA GuardedSteps == [Next]_vars => GuardedStep
+  <1>1. {} \in SUBSET Use OBVIOUS
+  <1> HIDE DEF Read, Land, Outsider, Wait
+  <1> QED BY <1>1 DEF Next, GuardedStep, Outside, Idles, Guarded, Send, Continue, Shadow
+
+LEMMA KeepsRemembered == ASSUME Remembered, GuardedStep PROVE Remembered'
+  <1> USE DEF Remembered, AtMostOnce, Hears
+  <1>1. CASE Outside \/ Idles BY <1>1 DEF Outside, Idles
+  <1>2. CASE Conclude BY <1>2 DEF Conclude, Tells, ToldStopped
+  <1>3. ASSUME NEW c \in Call, NEW U \in SUBSET Use, Dispatch(c, U), Guarded(c) PROVE Remembered'
+    <2>1. /\ acting' \subseteq acting \cup {c} /\ took' = took /\ told' = told
+          /\ owed \subseteq owed' /\ (c.once => c \in owed')
+      BY <1>3 DEF Dispatch
+    <2> QED BY <1>3, <2>1 DEF Guarded, Alone
+  <1> QED BY <1>1, <1>2, <1>3 DEF GuardedStep
+
+LEMMA KeepsMarks == ASSUME OnlyShadowMarks, GuardedStep PROVE OnlyShadowMarks'
+  <1> USE DEF OnlyShadowMarks
+  <1>1. CASE Outside \/ Idles \/ Conclude BY <1>1 DEF Outside, Idles, Conclude
+  <1>2. ASSUME NEW c \in Call, Guarded(c) PROVE OnlyShadowMarks' BY <1>2 DEF Guarded, Waives
+  <1> QED BY <1>1, <1>2 DEF GuardedStep
+
 LEMMA KeepsRevoked == ASSUME RevokedRunsNothing, Step PROVE RevokedRunsNothing'
   <1> USE DEF RevokedRunsNothing, Barred
   <1>1. CASE Outside \/ Idles BY <1>1 DEF Outside, Idles
@@ -254,17 +285,18 @@ LEMMA KeepsRevoked == ASSUME RevokedRunsNothing, Step PROVE RevokedRunsNothing'
 Promises ==
   /\ EvidenceBeforeWrite /\ RightRecord /\ SameRun /\ SingleUse /\ NoStaleWrite /\ WithinLimits
   /\ RevokedRunsNothing /\ StoppedMeansStopped /\ LateIsNeverSuccess /\ LoggedBeforeSent
+  /\ AtMostOnce /\ OnlyShadowMarks
 
 LEMMA Starts == Init => Inv
   <1>1. Within({}) BY Zenon DEF Within
   <1> QED BY <1>1 DEF Init, Inv, Typed, Ordered, Grounded, Spent, Fresh, Exclusive, Backed, Counted,
     EvidenceBeforeWrite, RightRecord, SameRun, SingleUse, RevokedRunsNothing, StoppedMeansStopped,
-    LateIsNeverSuccess, LoggedBeforeSent
+    LateIsNeverSuccess, LoggedBeforeSent, Remembered, AtMostOnce, OnlyShadowMarks
 
 LEMMA Keeps == Inv /\ [Next]_vars => Inv'
   <1> HIDE DEF vars
   <1> QED BY Steps, KeepsTyped, KeepsOrdered, KeepsGrounded, KeepsSpent, KeepsFresh, KeepsExclusive,
-    KeepsBacked, KeepsCounted, KeepsRevoked DEF Inv
+    KeepsBacked, KeepsCounted, KeepsRevoked, GuardedSteps, KeepsRemembered, KeepsMarks DEF Inv
 
 LEMMA Implies == Inv => Promises
   <1> SUFFICES ASSUME Inv PROVE Promises OBVIOUS
@@ -275,7 +307,7 @@ LEMMA Implies == Inv => Promises
     <2> QED BY <1>1, Fewer DEF Inv, Counted
   <1>3. WithinLimits BY <1>2, Zenon DEF WithinLimits
   <1>4. NoStaleWrite BY DEF Inv, NoStaleWrite, Backed, Ordered
-  <1> QED BY <1>3, <1>4 DEF Inv, Promises, Ordered, Grounded, Spent
+  <1> QED BY <1>3, <1>4 DEF Inv, Promises, Ordered, Grounded, Spent, Remembered
 
 LEMMA EachStep == Inv /\ [Next]_vars => [NoStaleDispatch /\ OutcomeIsFinal]_vars
   <1> SUFFICES ASSUME Inv, Step PROVE NoStaleDispatch /\ OutcomeIsFinal BY Steps

@@ -19,7 +19,10 @@ CONSTANTS
            \*   grants   the pairs of principal and role, of which it needs one, if any
            \*   key      calls with one key are one to the target (ASSUMED: `idempotent`)
            \*   effect   whether it is a write
-           \*   limited  whether it counts towards a limit
+           \*   limited  whether it counts towards a limit that has no window
+           \*   shadow   whether it is made in shadow mode
+           \*   once     whether it is an effect that a retry must not repeat
+           \*   wish     what identical calls have in common: caller, person, tool and arguments
   Fits(_)  \* whether the calls with these keys, together, pass no limit
 
 VARIABLES
@@ -30,12 +33,14 @@ VARIABLES
   found,      \* every sighting that a target has made
   acting,     \* the calls that a target may still act on
   took,       \* the calls that had their effect
+  told,       \* the calls whose callers have heard how they ended
   \* What the gate holds.
   open,       \* the calls that wait, recheck, run or are paused
   holding,    \* the calls that hold their records: running, or in doubt
   pending,    \* the sightings of open calls that nothing has disturbed
   valid,      \* the sightings for which there is a valid handle
   charged,    \* the keys that count towards limits
+  owed,       \* the calls that run or are in doubt, or whose results it keeps for their callers
   revoked,    \* the grants that an operator has revoked
   spared,     \* the calls that an operator let finish
   \* What the ledger says.
@@ -46,8 +51,8 @@ VARIABLES
   succeeded,  \* those whose outcome is `executed`
   stopped     \* those whose target is `stopped` or `not_sent`
 
-vars == <<version, written, known, found, acting, took, open, holding, pending, valid,
-          charged, revoked, spared, sent, marked, uses, ended, succeeded, stopped>>
+vars == <<version, written, known, found, acting, took, told, open, holding, pending, valid,
+          charged, owed, revoked, spared, sent, marked, uses, ended, succeeded, stopped>>
 
 \* A call saw a record at a version. A handle names a sighting.
 Sighting == [call : Call, record : Record, version : Nat]
@@ -65,14 +70,14 @@ Init ==
   /\ version \in [Record -> Nat] /\ written = [r \in Record |-> 0] /\ known = [r \in Record |-> 0]
   /\ found = {} /\ acting = {} /\ took = {} /\ open = {} /\ holding = {} /\ pending = {}
   /\ valid = {} /\ charged = {} /\ revoked = {} /\ spared = {} /\ sent = {} /\ marked = {}
-  /\ uses = {} /\ ended = {} /\ succeeded = {} /\ stopped = {}
+  /\ uses = {} /\ ended = {} /\ succeeded = {} /\ stopped = {} /\ told = {} /\ owed = {}
 
 -----------------------------------------------------------------------------
 (* The world. It takes these steps at any time, or never. *)
 
 GateIsIdle ==
   UNCHANGED <<known, open, holding, valid, charged, revoked, spared, sent, marked, uses,
-              ended, succeeded, stopped>>
+              ended, succeeded, stopped, told, owed>>
 
 \* A target reads any records at all for call c. The gate hears of it later, if ever.
 Reveals(c, X) ==
@@ -114,6 +119,7 @@ Wait(c) ==
   /\ c \notin ended /\ ~Barred(c) /\ open' = open \cup {c}
   /\ Hears /\ pending' \subseteq pending /\ valid' \subseteq valid
   /\ UNCHANGED <<acting, holding, charged, revoked, spared, sent, marked, uses, ended, succeeded, stopped>>
+  /\ UNCHANGED <<told, owed>>
 
 Free(r) == \A w \in holding : r \notin w.writes
 OfRun(u) == u.call.run = u.by.run
@@ -131,6 +137,8 @@ Admits(u) ==
 Supported(c, U) == \A r \in c.needs : \E u \in U : u.for = r
 Spends(c) == \A x \in valid' : x.record \notin c.writes
 Affordable == Within(charged')
+Alone(c) == c.once => \A w \in owed : w.wish = c.wish => w = c
+Waives(c) == c.shadow
 
 \* The dispatch is in the ledger before the call leaves. After a crash it never does.
 Leaves(c) == sent' = sent \cup {c} /\ acting' \in {acting, acting \cup {c}}
@@ -142,16 +150,17 @@ Dispatch(c, U) ==
   /\ pending' \subseteq pending \cup {Carried(u) : u \in U}
   /\ charged' \in {charged, charged \cup {c.key}} /\ Affordable
   /\ c.limited /\ c \notin marked' => c.key \in charged'
-  /\ UNCHANGED <<revoked, spared, ended, succeeded, stopped>>
+  /\ owed' = owed \cup (IF c.once THEN {c} ELSE {})
+  /\ UNCHANGED <<revoked, spared, ended, succeeded, stopped, told>>
 
-Send(c, U) == Dispatch(c, U) /\ Supported(c, U) /\ (\A r \in c.writes : Free(r)) /\ marked' = marked
+Send(c, U) == Dispatch(c, U) /\ Supported(c, U) /\ (\A r \in c.writes : Free(r)) /\ Alone(c) /\ marked' = marked
 
 \* An identical call goes on the evidence of one that is in doubt.
 Continue(c, w) ==
   /\ w \in holding \ marked /\ c.key = w.key /\ c.needs = w.needs /\ c.writes = w.writes
-  /\ Dispatch(c, {}) /\ marked' = marked
+  /\ Dispatch(c, {}) /\ Alone(c) /\ marked' = marked
 
-Shadow(c, U) == Dispatch(c, U) /\ marked' = marked \cup {c}
+Shadow(c, U) == Waives(c) /\ Dispatch(c, U) /\ marked' = marked \cup {c}
 
 \* ASSUMED: a target that has answered has finished, and `acts_within`,
 \* `stopped_if` and an operator's settlement are true.
@@ -189,11 +198,14 @@ Revokes ==
   /\ \A c \in open' : c \in spared => c \in spared'
   /\ spared' \subseteq spared \/ ~(revoked' \subseteq revoked)
 
+\* The gate forgets a call only once its caller has heard, or if it had no effect and can have none.
+Tells == told \subseteq told' /\ \A c \in owed \ owed' : c \in told' \/ ToldStopped(c)
+
 \* Every other step of the gate: an answer in time or late, a pause, a refusal, the
 \* ceiling, an abort, a settlement, a revocation. Meanwhile targets may give up.
 Conclude ==
   /\ acting' \subseteq acting
-  /\ Hears /\ Releases /\ Issues /\ Ends /\ Recounts /\ Revokes
+  /\ Hears /\ Releases /\ Issues /\ Ends /\ Recounts /\ Revokes /\ Tells
   /\ UNCHANGED <<sent, marked, uses>>
 
 Next ==
@@ -230,6 +242,12 @@ NoStaleDispatch ==
   \A u \in uses' \ uses : u.version >= known'[u.record] /\ u.version >= written[u.record]
 
 WithinLimits == Within({c.key : c \in {d \in (took \cup acting) \ marked : d.limited}})
+
+\* Among identical calls whose callers have not heard how they ended, at most one has acted or may.
+AtMostOnce ==
+  \A a, b \in ((took \cup acting) \ marked) \ told : a.once /\ b.once /\ a.wish = b.wish => a = b
+
+OnlyShadowMarks == \A c \in marked : c.shadow
 
 RevokedRunsNothing == \A c \in open : Barred(c) => c \in spared
 

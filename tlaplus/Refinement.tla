@@ -10,7 +10,7 @@ VARIABLE abstract
 Calls ==
   [id : Nat, run : Runs, needs : SUBSET Records, writes : SUBSET Records, creates : SUBSET Records,
    grants : SUBSET [principal : STRING, role : STRING], key : [owner : STRING, id : Nat],
-   effect : BOOLEAN, limited : BOOLEAN]
+   effect : BOOLEAN, limited : BOOLEAN, shadow : BOOLEAN, once : BOOLEAN, wish : STRING]
 
 CallOf(id) ==
   LET c == real[id]
@@ -18,9 +18,14 @@ CallOf(id) ==
       creates |-> IF Is(c.tool, "may_create") THEN {c.record} ELSE {},
       grants |-> IF Is(c.tool, "role") THEN {GrantOf(PrincipalOf(c.run), "sender")} ELSE {},
       key |-> [owner |-> OwnerOf(c.run), id |-> Key(real, id)],
-      effect |-> Effect(c), limited |-> Is(c.tool, "limit")]
+      effect |-> Effect(c), limited |-> Is(c.tool, "limit"), shadow |-> c.shadow,
+      once |-> Is(c.tool, "once") /\ ~Is(c.tool, "idempotent"),  \* there the target drops the repeat
+      wish |-> OwnerOf(c.run) \o c.tool \o c.record]
 
 InAllowance(keys) == \A k \in keys : Cardinality({l \in keys : l.owner = k.owner}) <= Allowance
+
+\* Protocol knows one kind of version. Where there are two, it is told of no version that the gate has seen.
+Comparable == "scan" \notin Tools
 
 Abstraction ==
   LET call == [id \in Ids |-> CallOf(id)] \o <<>>
@@ -36,22 +41,24 @@ Abstraction ==
                     \cup Peeked(c.id, IF c.phase = "checking" THEN {real[c.id].peek} \ {-1} ELSE {})
                     \cup IF real[c.id].took THEN {} ELSE {Held(c.id, e.sighting) : e \in Range(c.spent)}
       Quiet(c, x) == /\ RecordOf(x.record) \notin c.crossed
-                     /\ ~\E y \in c.seen : Disagree(SightingOf(x.record, x.version), y)
+                     /\ Comparable => ~\E y \in c.seen : Disagree(SightingOf(Saw("get", x.record, x.version)), y)
   IN [version |-> [r \in Records |-> store[r].version],
       written |-> [r \in Records |-> store[r].written],
-      known |-> [r \in Records |-> store[r].known],
+      known |-> [r \in Records |-> IF Comparable THEN store[r].known ELSE 0],
       found |-> UNION {Answered(id) \cup Peeked(id, real[id].peeks) : id \in Ids},
       acting |-> Those(LAMBDA c : MayAct(c, gate.now)),
       took |-> Those(LAMBDA c : c.took),
+      told |-> Those(LAMBDA c : c.told),
       open |-> Those(Open),
       holding |-> {call[id] : id \in Where(gate, LAMBDA c : c.phase = "running" \/ Blocks(c))},
       pending |-> UNION {{x \in Carries(gate.calls[id]) : Quiet(gate.calls[id], x)} : id \in Where(gate, Live)},
       valid |-> {Held(h.evidence.handle.call, h.evidence.sighting) : h \in {h \in gate.handles : h.status = "valid"}},
-      charged |-> {call[x.call].key : x \in {x \in gate.charges : ~x.released}},
+      charged |-> {call[x.call].key : x \in {x \in gate.charges : ~x.released /\ call[x.call].limited}},
+      owed |-> {c \in {call[id] : id \in Where(gate, LAMBDA c : Holding(c) \/ c.untold)} : c.once},
       revoked |-> env.revoked,
       spared |-> Those(LAMBDA c : c.spared /\ Open(c)),
       sent |-> Those(LAMBDA c : "dispatched" \in c.log),
-      marked |-> Those(LAMBDA c : c.marked),
+      marked |-> Those(LAMBDA c : "marked" \in c.log),
       uses |-> UNION {{[u EXCEPT !.call = call[@]] @@ [by |-> call[id]] : u \in real[id].used} : id \in Ids},
       ended |-> Those(LAMBDA c : c.log \cap {"ended", "refused"} # {}),
       succeeded |-> Those(LAMBDA c : "succeeded" \in c.log),
@@ -64,7 +71,7 @@ P == INSTANCE Protocol WITH
   holding <- abstract.holding, pending <- abstract.pending, valid <- abstract.valid,
   charged <- abstract.charged, revoked <- abstract.revoked, spared <- abstract.spared,
   sent <- abstract.sent, marked <- abstract.marked, uses <- abstract.uses, ended <- abstract.ended,
-  succeeded <- abstract.succeeded, stopped <- abstract.stopped
+  succeeded <- abstract.succeeded, stopped <- abstract.stopped, told <- abstract.told, owed <- abstract.owed
 
 \* Each action stands alone, so that a simulation picks among actions and not among their results.
 Mirror == abstract' = IF UNCHANGED Situation THEN abstract ELSE Abstraction'
@@ -73,6 +80,7 @@ Next ==
   \/ GateCrashes /\ Mirror
   \/ TargetRechecks /\ Mirror
   \/ CallProceeds /\ Mirror
+  \/ CallerHears /\ Mirror
   \/ TargetReads /\ Mirror
   \/ TargetActs /\ Mirror
   \/ TargetDeclines /\ Mirror

@@ -36,13 +36,14 @@ NewCall(id, origin, terms) ==
    sent |-> FALSE, writes |-> {}, spent |-> <<>>, crossed |-> {}, seen |-> {},
    outcome |-> "", target |-> "", answered |-> FALSE, lifts |-> 0, lifted |-> FALSE,
    contradicted |-> FALSE, continues |-> 0, continued |-> FALSE, compensates |-> 0,
-   rewritten |-> FALSE, undo |-> "", undoBy |-> "", undoCall |-> 0, forced |-> FALSE]
+   basis |-> <<>>, fresh |-> 0, outdated |-> FALSE, root |-> 0, untold |-> FALSE, twin |-> 0,
+   left |-> {}, rewritten |-> FALSE, undo |-> "", undoBy |-> "", undoCall |-> 0, forced |-> FALSE]
 
 \* `calls` is a function from call ids; the other collections are sets.
 Empty ==
   [now |-> 0, halted |-> FALSE, disabled |-> {}, seeds |-> {}, overrides |-> {},
    handles |-> {}, calls |-> <<>>, requests |-> {}, charges |-> {}, walks |-> {},
-   streaks |-> {}, out |-> <<>>]
+   precedents |-> {}, streaks |-> {}, out |-> <<>>]
 
 Emit(s, fields) == [s EXCEPT !.out = Append(@, fields @@ NoEvent)]
 EmitFor(s, c, fields) == Emit(s, fields @@ [call |-> c.id, origin |-> c.origin])
@@ -64,8 +65,16 @@ Holding(c) == c.phase = "running" \/ Blocks(c)
 \* The result of a check: a reason, the record at fault, a related call.
 Pass == [reason |-> "", record |-> NoRecord, related |-> 0]
 Fail(reason) == [Pass EXCEPT !.reason = reason]
-FailOn(reason, record) == [Pass EXCEPT !.reason = reason, !.record = record]
+
+\* Each guard of the rules is written with one of these two. `make verify` forces
+\* the guards open one at a time, and an invariant must then fail.
 Unless(bad, reason) == IF bad THEN Fail(reason) ELSE Pass
+Must(condition) == condition
+
+\* These add the record at fault, or the first of some related calls, to a failure.
+About(record, check) == IF check.reason = "" THEN Pass ELSE [check EXCEPT !.record = record]
+Blaming(ids, check) == IF check.reason = "" THEN Pass ELSE [check EXCEPT !.related = Min(ids)]
+
 \* The first failure of two checks.
 a ++ b == IF a.reason # "" THEN a ELSE b
 \* The first failure of Check over a sequence.

@@ -2,7 +2,7 @@
 (* A gate that refuses everything keeps every safety promise. So each        *)
 (* configuration names good things that must happen in it, and TLC prints    *)
 (* each good thing and each action the first time that it meets them.        *)
-EXTENDS Invariants, Output
+EXTENDS Progress, Output
 
 CONSTANT Wanted
 
@@ -42,6 +42,14 @@ Happens(good) ==
     [] good = "a marked write lands"                -> \E c \in Landing : c.marked
     [] good = "a shadowed write needs no mark"      -> last'.cmd.facts.shadow /\ \E c \in Sending : ~c.marked
     [] good = "an operator stops a shadowed call"   -> last'.cmd.facts.shadow /\ Logs("refused")
+    [] good = "a duplicate is not sent"             -> \E e \in Events : e.reason = "duplicate"
+    [] good = "a deliberate second call lands"      -> Lands("once") /\ Beside(Identical)
+    [] good = "a window passes"                     -> Beside(LAMBDA c, d : Is(c.tool, "window") /\ Is(d.tool, "window"))
+    [] good = "each run has its own limit"          -> Beside(LAMBDA c, d : Is(c.tool, "per_run") /\ Is(d.tool, "per_run"))
+    [] good = "a write lands on a digest"           -> \E c \in Landing : \E x \in Bases(c) : x.source # ""
+    [] good = "a claim bars a call"                 -> \E e \in Events : e.reason = "workflow"
+    [] good = "a stopped call sets no precedent"    -> \E c \in Landing, d \in Range(real) : Identical(c, d) /\ "stopped" \in d.log
+    [] good = "a forced compensation lands"         -> \E c \in Landing : c.tool = "undo" /\ real[c.first].forced
     [] good = "a tool is masked"                    -> Logs("masked")
     [] good = "a silent target is timed out"        -> \E e \in Events : e.outcome = "timed_out"
 

@@ -1,141 +1,10 @@
 ------------------------------- MODULE World -------------------------------
 (* Everything around the gate, at its worst. The agent sends any call with   *)
 (* any handle. A target acts late or never, answers late or never, and       *)
-(* ignores cancellation. Others write behind the gate's back. The gate may   *)
-(* crash. `real`, `store` and `env` hold what really happened, which the     *)
-(* gate never sees. What is assumed of the world is marked ASSUMED.          *)
-EXTENDS Gate, Policy
-
-CONSTANTS Runs, Records, Tools,
-          MaxCalls,  \* calls that get past entry; refusals are not counted
-          MaxReads,  \* how many of them may be reads
-          MaxTime,
-          Hazards    \* which of the optional actions below take part
-
-VARIABLES gate,   \* the gate's state
-          real,   \* for each call, what it is and what became of it
-          store,  \* for each record, its versions
-          env,    \* what operators have done and people have agreed to
-          last    \* the latest step: action, command and events
-
-vars == <<gate, real, store, env, last>>
-\* No action reads `last`, so it does not tell states apart.
-Situation == <<gate, real, store, env>>
-
-On(hazard) == hazard \in Hazards
-Maybe(hazard, x) == IF On(hazard) THEN {x} ELSE {}
-
-Nothing == [record |-> "", version |-> 0]
-
-Asking(tool, run, record) ==
-  [tool |-> tool, run |-> run, record |-> record, route |-> env.route,
-   needs |-> <<>>,    \* the records that it rests on
-   cites |-> <<>>,    \* a handle for each
-   receipts |-> FALSE, shadow |-> FALSE,
-   log |-> {},        \* what the ledger says of it
-   at |-> "gate",     \* then "target", where it may act; "replied"; "over"
-   due |-> 0,         \* its ceiling
-   until |-> 0,       \* the end of `acts_within`
-   reply |-> "",      \* what the target answers
-   took |-> FALSE,    \* it had its effect
-   saw |-> <<>>,      \* the records and versions that its answer shows
-   peek |-> -1,       \* the version that its latest recheck saw
-   peeks |-> {},      \* and those of all its rechecks
-   basis |-> <<>>,    \* for each need, what the read behind it saw
-   used |-> {},       \* all the evidence of its own that it was ever sent on
-   match |-> "",      \* the version that the gate passed for `if_match`
-   first |-> 0,       \* the call that it continues or compensates
-   marked |-> FALSE,  \* only shadow mode let it, or the call that it continues, through
-   paused |-> FALSE, spared |-> FALSE]
-
-Ids == DOMAIN real
-NewId == Len(real) + 1
-Has(id, trait) == Is(real[id].tool, trait)
-Effect(c) == ~Is(c.tool, "reads")
-Open(c) == "attempted" \in c.log /\ c.log \cap {"ended", "refused"} = {}
-Phase(id) == IF id \in DOMAIN gate.calls THEN gate.calls[id].phase ELSE ""
-
-\* ASSUMED: `acts_within` is true.
-MayAct(c, now) == c.at = "target" /\ (c.until = 0 \/ now < c.until)
-
-\* ASSUMED: `idempotent` is true. Calls with one key are one to the target.
-Key(calls, id) ==
-  LET c == calls[id]
-  IN IF Is(c.tool, "idempotent")
-     THEN Min({i \in DOMAIN calls : /\ calls[i].tool = c.tool /\ calls[i].record = c.record
-                                    /\ OwnerOf(calls[i].run) = OwnerOf(c.run)})
-     ELSE id
-
-\* What the read behind a handle really saw.
-Behind(h) == IF h.call > 0 /\ h.index \in DOMAIN real[h.call].saw THEN real[h.call].saw[h.index] ELSE Nothing
-
-\* The evidence of its own on which call c was last sent. A call that creates its record cites itself.
-UsesOf(id, c) ==
-  {[for |-> c.needs[i], call |-> IF c.basis[i].version = 0 THEN id ELSE c.cites[i].call] @@ c.basis[i]
-   : i \in {i \in DOMAIN c.basis : c.first = 0 /\ c.basis[i] # Nothing}}
-
-\* What a person is shown of a call.
-Shows(c) == [tool |-> c.tool, record |-> c.record, route |-> c.route,
-             owner |-> OwnerOf(c.run), read |-> Map(c.cites, Behind)]
-
------------------------------------------------------------------------------
-(* The runtime: it steps the gate, appends the events, and sends what they say. *)
-
-Order == <<"append", "send">>
-
-Command(fields) == fields @@ [time |-> gate.now] @@ NoCommand
-Dispatches(out) == {e \in Range(out) : e.kind = "dispatched"}
-
-Appended(c, id, out) ==
-  LET mine == {e \in Range(out) : e.call = id}
-      log == c.log \cup ({e.kind : e \in mine} \cap {"attempted", "dispatched", "ended", "refused", "masked"})
-                   \cup {"stopped" : e \in {e \in mine : e.target \in {"stopped", "not_sent"}}}
-                   \cup {"succeeded" : e \in {e \in mine : e.outcome = "executed"}}
-  IN IF mine = {} THEN c ELSE [c EXCEPT !.log = log, !.due = IF "ended" \in log THEN 0 ELSE @]
-
-\* A marked call rests only on what the gate accepted, whatever else it cited. Only a
-\* pause brings a sent call before the gate again, so without one its mode can be forgotten.
-Sent(c, e) ==
-  LET marked == c.marked \/ e.reason # "" \/ (e.related # 0 /\ c.tool # "undo" /\ real[e.related].marked)
-      accepted(i) == \E x \in Range(e.evidence) : x.handle = c.cites[i] /\ x.sighting.record = RecordOf(c.needs[i])
-      basis(i) == IF marked /\ ~accepted(i) THEN Nothing
-                  ELSE IF e.related # 0 THEN real[e.related].basis[i]
-                  ELSE IF Is(c.tool, "may_create") /\ c.peek = 0 THEN [record |-> c.record, version |-> 0]
-                  ELSE Behind(c.cites[i])
-      d == [c EXCEPT !.at = "target", !.reply = "", !.first = e.related, !.due = gate.now + Ceiling,
-                     !.until = IF Is(c.tool, "acts_within") THEN gate.now + ActsWithin ELSE 0,
-                     !.marked = marked, !.shadow = @ /\ On("input"),
-                     !.basis = [i \in DOMAIN c.needs |-> basis(i)] \o <<>>,
-                     !.match = IF ~Is(c.tool, "if_match") \/ e.evidence = <<>> THEN ""
-                               ELSE e.evidence[1].sighting.version.value]
-  IN [d EXCEPT !.used = @ \cup UsesOf(e.call, d)]
-
-\* The calls after the runtime has done `parts` of its work on events `out`.
-After(calls, out, parts) ==
-  [id \in DOMAIN calls |->
-     LET mine == {e \in Dispatches(out) : e.call = id}
-         c == IF mine = {} THEN calls[id]
-              ELSE [Sent(calls[id], CHOOSE e \in mine : TRUE) EXCEPT !.at = IF "send" \in parts THEN @ ELSE "gate"]
-     IN IF "append" \in parts THEN Appended(c, id, out) ELSE c]
-
-\* Steps the gate. `calls` is `real` as the action leaves it, with a new call at
-\* its end if there is one. A new call that leaves no trace gives its id back.
-Perform(action, cmd, calls, e, parts) ==
-  \E s \in {Step(gate, cmd)} :
-    LET stays == \E x \in Range(s.out) : x.call = NewId /\ x.kind \in {"dispatched", "held", "rechecking"}
-        kept == IF stays THEN calls ELSE SubSeq(calls, 1, Len(real))
-        used == {Shows(calls[x.call]) : x \in Dispatches(s.out)}
-    IN /\ gate' = IF "append" \in parts THEN [s EXCEPT !.out = <<>>] ELSE gate
-       /\ real' = After(kept, s.out, parts)
-       /\ env' = [e EXCEPT !.given = {g \in @ : g.shown \notin used}]
-       /\ last' = [action |-> action, call |-> cmd.call, cmd |-> cmd,
-                   out |-> IF "append" \in parts THEN s.out ELSE <<>>]
-
-Do(action, fields, calls, e) == Perform(action, Command(fields), calls, e, Range(Order))
-
-\* A step that the gate does not see.
-Unseen(action, id) ==
-  last' = [action |-> action, call |-> id, cmd |-> NoCommand, out |-> <<>>] /\ UNCHANGED gate
+(* ignores cancellation. An answer may never reach its caller. Others write  *)
+(* behind the gate's back. The gate may crash. What is assumed of the world  *)
+(* is marked ASSUMED.                                                        *)
+EXTENDS Reality
 
 -----------------------------------------------------------------------------
 (* The agent. Runs r1 and r2 are alike and so are records A and B, so nothing *)
@@ -148,6 +17,9 @@ Rows == SelectSeq(<<"A", "B", "C">>, LAMBDA r : r \in Records)
 HandleOf(id, r) ==
   LET places == IF id > 0 THEN {i \in DOMAIN real[id].saw : real[id].saw[i].record = r} ELSE {}
   IN [call |-> id, index |-> IF places = {} THEN 1 ELSE Min(places)]
+
+\* A configuration may allow fewer of the calls that are no reads.
+MaxWrites == MaxCalls
 
 \* A move takes its handles, in every mix, from the calls that have seen something.
 Wishes ==
@@ -163,7 +35,8 @@ Wishes ==
         ELSE IF Is(t, "writes")
         THEN UNION {Cite(t, run, <<r>>, (0..Len(real)) \cup Maybe("forge", -1)) : r \in RecordsOf(run)}
         ELSE {Asking(t, run, "")}
-      enforced == UNION {Of(t, run) : t \in {t \in Tools : ~Is(t, "reads") \/ reads < MaxReads}, run \in runs}
+      tools == {t \in Tools : IF Is(t, "reads") THEN reads < MaxReads ELSE Len(real) - reads < MaxWrites}
+      enforced == {[c EXCEPT !.knew = Heard(c)] : c \in UNION {Of(t, run) : t \in tools, run \in runs}}
   IN IF Len(real) = MaxCalls THEN {}
      ELSE enforced \cup {[c EXCEPT !.shadow = TRUE] : c \in {c \in enforced : On("shadow") /\ Effect(c)}}
 
@@ -179,9 +52,11 @@ GateCrashes ==
   /\ UNCHANGED store
 
 \* The store, once an answer that shows `saw` has reached the gate in time.
-Told(saw) ==
-  [r \in Records |-> LET newer == {x.version : x \in {x \in Range(saw) : x.record = r /\ x.version > store[r].known}}
-                     IN IF newer = {} THEN store[r] ELSE [store[r] EXCEPT !.known = Min(newer)]]
+Informed(saw) ==
+  LET Newest(r, source, old) ==
+        LET newer == {x.version : x \in {x \in Range(saw) : x.record = r /\ x.source = source /\ x.version > old}}
+        IN IF newer = {} THEN old ELSE Min(newer)
+  IN [r \in Records |-> [store[r] EXCEPT !.known = Newest(r, "", @), !.scanned = Newest(r, "scan", @)]]
 
 TargetRechecks ==
   \E id \in Ids : /\ Phase(id) = "checking" /\ real[id].peek = -1
@@ -189,23 +64,32 @@ TargetRechecks ==
                      IN real' = [real EXCEPT ![id].peek = n, ![id].peeks = @ \cup {n}]
                   /\ Unseen("TargetRechecks", id) /\ UNCHANGED <<store, env>>
 
-\* A recheck that has seen nothing has failed.
+\* A recheck that has seen nothing has failed. To go on after a pause is the caller's own new act.
 CallProceeds ==
   \E id \in Ids :
-    LET c == [real[id] EXCEPT !.route = env.route, !.peek = IF Phase(id) = "checking" THEN @ ELSE -1]
+    LET c == [real[id] EXCEPT !.route = env.route, !.peek = IF Phase(id) = "checking" THEN @ ELSE -1,
+                              !.knew = IF Phase(id) = "paused" THEN Heard(real[id]) ELSE @]
+        saw == IF c.peek < 0 THEN <<>> ELSE <<Saw("get", c.record, c.peek)>>
     IN /\ Phase(id) \in {"checking", "waiting", "paused"} /\ c.tool # "undo"
        /\ Do("CallProceeds",
-             [op |-> "proceed", call |-> id, facts |-> FactsOf(c, env.route, env.unmet),
-              found |-> IF c.peek < 0 THEN <<>> ELSE <<SightingOf(c.record, c.peek)>>],
+             [op |-> "proceed", call |-> id, facts |-> FactsOf(c, env.route, env.unmet), found |-> Map(saw, SightingOf)],
              [real EXCEPT ![id] = c], env)
-       /\ store' = IF c.peek < 0 THEN store ELSE Told(<<[record |-> c.record, version |-> c.peek]>>)
+       /\ store' = Informed(saw)
+
+\* The result that the gate keeps reaches the caller, as the answer to its call or to an identical one.
+CallerHears ==
+  \E id \in Where(gate, LAMBDA c : c.untold) :
+    Do("CallerHears", [op |-> "tell", call |-> id], [real EXCEPT ![id].told = TRUE], env) /\ UNCHANGED store
 
 -----------------------------------------------------------------------------
 (* The target. ASSUMED: once it has chosen its reply it has finished, even if *)
 (* the reply is an error or asks for input, and `stopped_if` is true.         *)
 
 Replied(id, reply, saw, took) ==
-  real' = [real EXCEPT ![id].at = "replied", ![id].reply = reply, ![id].saw = saw, ![id].took = took]
+  real' = [real EXCEPT ![id].at = "replied", ![id].reply = reply, ![id].saw = saw, ![id].took = took,
+                       ![id].landed = IF took /\ Has(id, "window") THEN gate.now ELSE 0,
+                       ![id].made = IF took /\ Has(id, "compensable") /\ Has(id, "writes")
+                                    THEN store[real[id].record].version + 1 ELSE 0]
 
 \* A read may answer with any row. A list answers with all of them.
 TargetReads ==
@@ -213,7 +97,7 @@ TargetReads ==
     LET rows == RecordsOf(real[id].run) \ IF "move" \in Tools \/ \E c \in Range(real) : c.saw # <<>> THEN {} ELSE {"B"}
     IN /\ real[id].at = "target" /\ Has(id, "reads")
        /\ \E answer \in (IF Has(id, "lists") THEN {Rows} ELSE {<<r>> : r \in rows}) \cup Maybe("empty", <<>>) :
-            Replied(id, "executed", Map(answer, LAMBDA r : [record |-> r, version |-> store[r].version]), FALSE)
+            Replied(id, "executed", Map(answer, LAMBDA r : Saw(real[id].tool, r, store[r].version)), FALSE)
        /\ Unseen("TargetReads", id) /\ UNCHANGED <<store, env>>
 
 Mismatch(c) == Is(c.tool, "if_match") /\ c.match # VersionText(store[c.record].version)
@@ -229,7 +113,7 @@ TargetActs ==
     IN /\ Effect(c) /\ MayAct(c, gate.now) /\ ~Mismatch(c)
        /\ \E reply \in {"executed"} \cup Maybe(IF Is(c.tool, "step") THEN "botched_step" ELSE "error", "error") :
             Replied(id, reply, IF fresh /\ Is(c.tool, "echoes") /\ reply = "executed"
-                               THEN <<[record |-> c.record, version |-> next(c.record)]>> ELSE <<>>, fresh)
+                               THEN <<Saw(c.tool, c.record, next(c.record))>> ELSE <<>>, fresh)
        /\ store' = [r \in Records |->
                       IF r \notin changed THEN store[r]
                       ELSE [store[r] EXCEPT !.version = next(r), !.written = IF c.marked THEN @ ELSE next(r)]]
@@ -253,11 +137,11 @@ AnswerArrives ==
         saw == IF c.reply = "executed" THEN c.saw ELSE <<>>
     IN /\ c.at = "replied"
        /\ Do("AnswerArrives",
-             [op |-> "answer", call |-> id, reply |-> c.reply,
-              found |-> Map(saw, LAMBDA x : SightingOf(x.record, x.version)),
+             [op |-> "answer", call |-> id, reply |-> c.reply, found |-> Map(saw, SightingOf),
+              unheard |-> Is(c.tool, "once") /\ c.reply # "input",
               empty |-> ~Effect(c) /\ c.reply = "executed" /\ \A x \in Range(saw) : x.version = 0],
              [real EXCEPT ![id].at = "over", ![id].paused = @ \/ c.reply = "input"], env)
-       /\ store' = IF Open(c) THEN Told(saw) ELSE store
+       /\ store' = IF Open(c) THEN Informed(saw) ELSE store
 
 LineBreaks ==
   /\ On("break")
@@ -284,16 +168,21 @@ TimePasses ==
 (* People and operators. *)
 
 Operate(action, fields, calls, e) == Do(action, fields @@ [by |-> "boss"], calls, e) /\ UNCHANGED store
+Denied(fields) == Step(gate, Command(fields)).out[1].kind = "denied"
 
-\* Anyone may try. What they agree to is the call that they name.
+\* Anyone may try. What they agree to is the call that they name. A rejection takes back what was agreed.
 PersonAnswers ==
   \E id \in {i \in Ids : Has(i, "confirm") \/ Has(i, "approve")}, who \in People,
      op \in {"confirm", "approve"} \cup Maybe("reject", "reject") :
     LET fields == [op |-> op, call |-> id, by |-> who]
-        counts == op # "reject" /\ Step(gate, Command(fields)).out[1].kind # "denied"
-    IN Operate("PersonAnswers", fields, real,
-               IF counts THEN [env EXCEPT !.given = @ \cup {[op |-> op, by |-> who, shown |-> Shows(real[id])]}]
-               ELSE env)
+        word == [op |-> op, by |-> who, shown |-> Shows(real[id]), at |-> gate.now]
+        Rejected(i) == [real[i] EXCEPT !.rejected = @ \/ (Phase(i) = "waiting" /\ Identical(real[i], real[id]))]
+    IN IF Denied(fields) THEN Operate("PersonAnswers", fields, real, env)
+       ELSE IF op = "reject"
+       THEN Operate("PersonAnswers", fields, [i \in Ids |-> Rejected(i)],
+                    [env EXCEPT !.given = {g \in @ : g.shown # word.shown}])
+       ELSE Operate("PersonAnswers", fields, real,
+                    [env EXCEPT !.given = {g \in @ : [g EXCEPT !.at = gate.now] # word} \cup {word}])
 
 PolicyChanges ==
   /\ \/ On("reroute") /\ env.route = "here" /\ env' = [env EXCEPT !.route = "elsewhere"]
@@ -313,11 +202,15 @@ RoleChanges ==
                                       ELSE real[id]],
                       [env EXCEPT !.revoked = @ \cup {g}, !.granted = @ \ {g}])
 
+\* The agent's tools, and those that the gate calls for them.
+Switchable ==
+  Tools \cup {"undo" : t \in {t \in Tools : Is(t, "compensable")}} \cup {"get" : t \in {t \in Tools : Is(t, "recheck")}}
+
 SwitchFlips ==
   \/ On("halt") /\ Operate("SwitchFlips", [op |-> IF env.halted THEN "resume" ELSE "halt"], real,
                            [env EXCEPT !.halted = ~@])
   \/ /\ On("disable")
-     /\ \E t \in IF env.disabled = "" THEN Tools ELSE {env.disabled} :
+     /\ \E t \in IF env.disabled = "" THEN Switchable ELSE {env.disabled} :
           Operate("SwitchFlips", [op |-> IF env.disabled = t THEN "enable" ELSE "disable",
                                   origin |-> [NoOrigin EXCEPT !.tool = t]],
                   real, [env EXCEPT !.disabled = IF @ = t THEN "" ELSE t])
@@ -344,10 +237,12 @@ OperatorSettles ==
                       target |-> IF c.took \/ c.reply = "executed" THEN "executed" ELSE "stopped"],
                      [real EXCEPT ![id].at = IF @ = "target" THEN "over" ELSE @], env)
 
+\* An operator may also ask this of a call that cannot be compensated, while the gate remembers it.
 OperatorCompensates ==
-  \E id \in {i \in Ids : Has(i, "compensable")}, force \in {FALSE} \cup Maybe("force", TRUE) :
-    /\ Len(real) < MaxCalls
-    /\ Operate("OperatorCompensates", [op |-> "compensate", call |-> id, force |-> force, wait |-> 1], real, env)
+  \E id \in {i \in Ids : Has(i, "compensable") \/ Has(i, "once")}, force \in {FALSE} \cup Maybe("force", TRUE) :
+    LET fields == [op |-> "compensate", call |-> id, force |-> force, wait |-> 1]
+    IN /\ Len(real) < MaxCalls
+       /\ Operate("OperatorCompensates", fields, IF Denied(fields) THEN real ELSE [real EXCEPT ![id].forced = force], env)
 
 GateClaims ==
   \E id \in DOMAIN gate.calls :
@@ -359,21 +254,23 @@ GateClaims ==
 StrayCommand ==
   /\ On("stray")
   /\ \E id \in 1..NewId, fields \in
-          {[op |-> op] : op \in {"proceed", "cancel", "acknowledge", "compensate", "confirm", "approve", "reject", "attempt"}}
+          {[op |-> op] : op \in {"proceed", "cancel", "acknowledge", "compensate", "tell", "attempt"}}
+          \cup {[op |-> op] : op \in {"confirm", "approve", "reject"}}
           \cup {[op |-> "answer", reply |-> reply] : reply \in {"executed", "doubt"}}
           \cup {[op |-> "settle", target |-> "stopped"], [op |-> "claim", of |-> 1]} :
        LET cmd == fields @@ [call |-> id, by |-> "boss"]
-       IN /\ Step(gate, Command(cmd)).out[1].kind = "denied"
+       IN /\ Denied(cmd)
           /\ Operate("StrayCommand", cmd, real, env)
 
 -----------------------------------------------------------------------------
 Boot == [op |-> "start", origin |-> [NoOrigin EXCEPT !.policy = "p"], grants |-> FirstGrants] @@ NoCommand
 
-\* `written` is the last version made through the gate, `known` the newest that it was shown.
+\* `written` is the last version made through the gate, `known` the newest that it was
+\* shown, and `scanned` the newest of which it was shown a digest.
 Init ==
   /\ gate = [Step(Empty, Boot) EXCEPT !.out = <<>>]
   /\ real = <<>>
-  /\ store = [r \in Records |-> [version |-> IF On("absent") THEN 0 ELSE 1, written |-> 0, known |-> 0]]
+  /\ store = [r \in Records |-> [version |-> IF On("absent") THEN 0 ELSE 1, written |-> 0, known |-> 0, scanned |-> 0]]
   /\ env = [halted |-> FALSE, disabled |-> "", revoked |-> {}, granted |-> {}, closed |-> {}, given |-> {},
             route |-> "here", unmet |-> FALSE, outsider |-> FALSE]
   /\ last = [action |-> "GateStarts", call |-> 0, cmd |-> Boot, out |-> Step(Empty, Boot).out]

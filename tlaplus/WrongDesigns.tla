@@ -47,6 +47,48 @@ EachCompensated(s, c) == s
 SilentRefusal(s, c, f, verdict) == [Drop(s, {c.id}) EXCEPT !.out = <<>>]
 SilentMask(s, c, cmd) == [Right!Tally(s, c, cmd) EXCEPT !.out = s.out]
 
+FailsOpen(s, c, f, found) == Right!Decide(s, c, [f EXCEPT !.shadow = TRUE], found)
+
+RecheckFailsOpen(s, c, f, found, need) ==
+  IF Rechecked(c) /\ found = <<>> THEN Pass ELSE Right!CheckNeed(s, c, f, found, need)
+
+RejectionIgnored(s, c, f) ==
+  LET Unrejected(r) == [r EXCEPT !.rejected = FALSE]
+  IN Right!CheckConsent([s EXCEPT !.requests = {Unrejected(r) : r \in @}], c, f)
+
+HandlesNeverExpire(s, c, h) == Right!Usable(s, c, [h EXCEPT !.expires = s.now + 1])
+
+DeclineRenews(s, c, cmd) == s.now + c.terms.handleTTL
+
+ApprovalsNeverExpire(s, c, f) == Right!RequestFor(s, c, [f EXCEPT !.approvalTTL = MaxTime + 1])
+
+MaskIgnored(s, origin) == FALSE
+
+HaltAbortsNothing(s, cmd) == Sweep([s EXCEPT !.halted = TRUE], Act("halted", cmd), {}, "halted", "halted")
+
+ForceNotNeeded(s, c, force) == Right!Obstacle(s, [c EXCEPT !.rewritten = FALSE], force)
+
+OutsideEditUnnoticed(s, c, found) == s
+
+IrreversibleAllowed(s, c, f) == Right!CheckAccess(s, c, [f EXCEPT !.irreversible = FALSE])
+
+CompensationExempt(s, c, f) == IF c.compensates # 0 THEN Pass ELSE Right!CheckSwitches(s, c, f)
+
+RepeatOnOldRead(s, Refuted(_)) == s
+
+RetriesGoThrough(s, c, f) == Pass
+
+LateIsTold(s, c, cmd) == Right!Late(s, c, [cmd EXCEPT !.unheard = FALSE])
+
+WindowForgetsDoubt(s, c) == Right!StartWindows([s EXCEPT !.calls = <<>>], c)
+
+EditResetsLimit(s, c, limit) == Right!Used(s, c, [limit EXCEPT !.former = <<>>])
+
+OnlySuccessCounts(s, c) == Right!ReviewPrecedent(s, IF c.target = "executed" THEN c ELSE [c EXCEPT !.target = "stopped"])
+
+\* Safe, and needless: a record that was ever written takes no other write.
+WrittenOnce(s, c, x) == Right!Undisturbed(s, c, x) /\ ~\E h \in s.handles : h.status = "spent"
+
 SendFirst == <<"send", "append">>
 
 NoCeiling(s, c) == IF c.phase = "running" THEN s ELSE Right!Overdue(s, c)

@@ -122,7 +122,7 @@ func TestAnEditedBaseOrProofIsFound(t *testing.T) {
 		return slices.Replace(slices.Clone(lines), i, i+1, strings.Replace(lines[i], from, to, 1))
 	}
 	fails(t, h.audit(audit, edited(0, `"principal":"a"`, `"principal":"z"`)), "no event vouches for the base")
-	fails(t, h.audit(audit, edited(0, `"format":2`, `"format":3`)), "newer interlock")
+	fails(t, h.audit(audit, edited(0, `"format":3`, `"format":4`)), "newer interlock")
 	fails(t, h.audit(audit, edited(0, `"size":8`, `"size":7`)), "the base is unreadable")
 	fails(t, h.audit(audit, edited(0, `rotation\n`, `rotation\n\n`)), "the base names a new key")
 	fails(t, h.audit(audit, edited(1, `"hashes"`, `"hash"`)), "the proof is unreadable")

@@ -26,8 +26,10 @@ const (
 
 // now returns the ledger's time without asking the database.
 func (c *clock) now(atLeast core.Time) core.Time {
-	return max(atLeast, c.base+core.Time(time.Since(c.since).Milliseconds()))
+	return max(atLeast, c.at(time.Now()))
 }
+
+func (c *clock) at(t time.Time) core.Time { return c.base + core.Time(t.Sub(c.since).Milliseconds()) }
 
 // read takes the database's time as it was at a moment, with the time and the
 // lead of the last step. It reports when the database has newly fallen far behind.
@@ -37,7 +39,7 @@ func (c *clock) read(database, at time.Time, last core.Time, lead core.Span) (ju
 	if core.Span(last-wall) > leastAhead { // the time since the last step counts, though no process was there to measure it
 		now = max(now, wall+core.Time(lead))
 	}
-	if ran := c.base + core.Time(at.Sub(c.since).Milliseconds()); !c.since.IsZero() && ran >= now {
+	if ran := c.at(at); !c.since.IsZero() && ran >= now {
 		now = ran
 	} else {
 		c.base, c.since = now, at

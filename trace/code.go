@@ -13,7 +13,8 @@ func Code(e core.Event) string {
 	case core.ReasonUnknownHandle, core.ReasonOtherRun, core.ReasonWrongRecord, core.ReasonSpent, core.ReasonStale, core.ReasonExpired,
 		core.ReasonRunClosed, core.ReasonReported:
 		return "handle_unresolved"
-	case core.ReasonMissingEvidence, core.ReasonWorkflow, core.ReasonRecordBusy, core.ReasonRecordInDoubt, core.ReasonRecheckFailed:
+	case core.ReasonMissingEvidence, core.ReasonWorkflow, core.ReasonRecordBusy, core.ReasonRecordInDoubt, core.ReasonRecheckFailed,
+		core.ReasonDuplicate:
 		return "invalid_state"
 	case core.ReasonConfirmation, core.ReasonApproval:
 		return "approval_pending"

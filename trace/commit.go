@@ -168,7 +168,7 @@ func (l *Ledger) apply(halts []store.Halt, batch []*job) *Tx {
 
 // concernsOthers reports whether calls in other processes may be waiting for the step.
 func concernsOthers(s Step) bool {
-	return !slices.Contains([]core.Op{core.OpAttempt, core.OpProceed, core.OpAnswer, core.OpTick}, s.Command.Op)
+	return !slices.Contains([]core.Op{core.OpAttempt, core.OpProceed, core.OpAnswer, core.OpTell, core.OpTick}, s.Command.Op)
 }
 
 // append adds the transaction's lines to the store, as one sealed commit.

@@ -32,7 +32,7 @@ func halt(l *Ledger) error {
 }
 
 func TestANewerLedgerIsToldAsThat(t *testing.T) {
-	const future = `{"seq":2,"time":"2030-01-01T00:00:00.000Z","kind":"rotated","format":3,"next_key":"k"}` + "\n"
+	const future = `{"seq":2,"time":"2030-01-01T00:00:00.000Z","kind":"rotated","format":4,"next_key":"k"}` + "\n"
 	newer := func(where string, err error) {
 		t.Helper()
 		if !errors.Is(err, ErrNewer) || strings.Contains(err.Error(), "edited") {
@@ -47,14 +47,14 @@ func TestANewerLedgerIsToldAsThat(t *testing.T) {
 	if err := errors.Join(halt(running), reader.Export(&export, nil)); err != nil {
 		t.Fatal(err)
 	}
-	if n := strings.Count(export.String(), `"format":2`); n != 2 {
+	if n := strings.Count(export.String(), `"format":3`); n != 2 {
 		t.Errorf("an event and a checkpoint name their format %d times in %s", n, &export)
 	}
 
 	// The later version seals its commits in a way that this one does not know.
 	db := must(sql.Open("sqlite", filepath.Join(at.Dir, storeFile)))
 	defer db.Close()
-	must(db.Exec("UPDATE interlock_meta SET value = '3' WHERE name = 'format'"))
+	must(db.Exec("UPDATE interlock_meta SET value = '4' WHERE name = 'format'"))
 	must(db.Exec("INSERT INTO interlock_commits VALUES (2, x'00', $1)", []byte(future)))
 	newer("a running gate", halt(running))
 	newer("a reader", reader.Export(new(bytes.Buffer), nil))
@@ -63,10 +63,10 @@ func TestANewerLedgerIsToldAsThat(t *testing.T) {
 
 	_, err = Audit{Key: reader.PublicKey(), Visit: func(Step) error { return nil }}.Verify(strings.NewReader(export.String() + future))
 	newer("an event", err)
-	_, err = Audit{Key: reader.PublicKey()}.Verify(strings.NewReader(`{"kind":"checkpoint","format":3,"signatures":[]}`))
+	_, err = Audit{Key: reader.PublicKey()}.Verify(strings.NewReader(`{"kind":"checkpoint","format":4,"signatures":[]}`))
 	newer("a checkpoint", err)
 	newer("a known event of a newer format",
-		Read(strings.NewReader(strings.Replace(export.String(), `"format":2`, `"format":3`, 1)), func(Step) error { return nil }))
+		Read(strings.NewReader(strings.Replace(export.String(), `"format":3`, `"format":4`, 1)), func(Step) error { return nil }))
 }
 
 func TestRacingStartsMigrateOnce(t *testing.T) {

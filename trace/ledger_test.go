@@ -299,8 +299,8 @@ func TestAnotherFormatOrKeyIsRefused(t *testing.T) {
 		check(t, os.Rename(filepath.Join(other.Dir, "key"), key))
 		fails(t, reopen(), "the key of another ledger")
 		check(t, os.Rename(key+".moved", key))
-		meddle(t, at, "UPDATE interlock_meta SET value = '3' WHERE name = 'format'")
-		fails(t, reopen(), "needs a newer interlock: it has format 3")
+		meddle(t, at, "UPDATE interlock_meta SET value = '4' WHERE name = 'format'")
+		fails(t, reopen(), "needs a newer interlock: it has format 4")
 	})
 }
 

@@ -159,6 +159,7 @@ func (a *assembler) add(text []byte, seq int64) error {
 			return err
 		}
 		a.step = Step{Seq: seq, Command: *l.Input, Ahead: l.Ahead}
+		a.step.Command.Earlier = l.Format < 3
 		a.when = stamp(a.step.Wall())
 	}
 	e := core.Event{

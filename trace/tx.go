@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"time"
+
 	"github.com/interlock-gate/interlock/core"
 )
 
@@ -19,8 +21,14 @@ type Tx struct {
 // State returns the core's state, for queries.
 func (tx *Tx) State() *core.State { return tx.ledger.replica.state }
 
+// Halted reports whether the gate is halted, or a request to halt waits to be recorded.
+func (tx *Tx) Halted() bool { return tx.State().Halted() || tx.draft == nil && tx.ledger.haltWaits }
+
 // Now returns the ledger's time, which never goes back.
 func (tx *Tx) Now() core.Time { return tx.now }
+
+// At returns what the ledger's time was at a moment not long ago.
+func (tx *Tx) At(t time.Time) core.Time { return tx.ledger.clock.at(t) }
 
 // Wall returns the time of day. It is Now, unless a clock was once set too far ahead.
 func (tx *Tx) Wall() core.Time { return tx.now - core.Time(tx.ahead) }

@@ -13,6 +13,7 @@ func Observed(s trace.Step) *monitor.Step {
 		Op: string(cmd.Op), Time: int64(cmd.Time), Call: int64(cmd.Call), Origin: origin(cmd.Origin), Facts: facts(&cmd.Facts),
 		Reply: string(cmd.Reply), Target: string(cmd.Target), Found: each(cmd.Found, sighting), Empty: cmd.Empty,
 		Edition: string(cmd.Edition), Replaces: string(cmd.Replaces), Role: string(cmd.Role), LetFinish: cmd.LetFinish,
+		Force: cmd.Force, Unheard: cmd.Unheard, Earlier: cmd.Earlier,
 		Grants: each(cmd.Grants, func(g core.Grant) monitor.Grant {
 			return monitor.Grant{Principal: string(g.Principal), Role: string(g.Role)}
 		}),
@@ -26,6 +27,8 @@ func each[A, B any](all []A, convert func(A) B) []B {
 	}
 	return converted
 }
+
+func texts[T ~string](all []T) []string { return each(all, func(x T) string { return string(x) }) }
 
 func event(e core.Event) monitor.Event {
 	return monitor.Event{
@@ -44,20 +47,23 @@ func origin(o core.Origin) monitor.Origin {
 
 func facts(f *core.Facts) monitor.Facts {
 	t := &f.Terms
-	role := func(r core.Role) string { return string(r) }
 	return monitor.Facts{
 		Fingerprint: string(t.Fingerprint), Destination: string(t.Destination), Edition: string(t.Edition),
-		Roles: [2][]string{each(t.Roles, role), each(t.CaseRoles, role)}, Confirm: f.Confirm, Approve: string(f.Approve),
-		Objectionable: f.Unlisted || f.Irreversible || f.Fault != "" || f.Objection != "", Unmet: f.Unmet,
-		Effect: t.Effect, Reported: t.Reported, Idempotent: f.Idempotent,
+		Roles: [2][]string{texts(t.Roles), texts(t.CaseRoles)}, Confirm: f.Confirm, Approve: string(f.Approve),
+		Objectionable: f.Unlisted || f.Irreversible || f.Objection != "", Unmet: f.Unmet, Faulty: f.Fault != "", Shadow: f.Shadow,
+		Effect: t.Effect, Reported: t.Reported, Idempotent: f.Idempotent, Once: t.Once,
+		Readers: texts(t.Readers), NotAfter: texts(f.NotAfter), Precedent: string(t.Precedent),
 		Ceiling: int64(t.Ceiling), HandleTTL: int64(t.HandleTTL), Keep: int64(t.Keep),
 		ApprovalTTL: int64(f.ApprovalTTL), ActsWithin: int64(f.ActsWithin),
 		Needs: each(f.Needs, func(n core.Need) monitor.Need {
-			return monitor.Need{Record: record(n.Record), Write: n.Write, MayCreate: n.MayCreate, From: handle(n.From)}
+			return monitor.Need{Record: record(n.Record), Write: n.Write, Recheck: n.Recheck, MayCreate: n.MayCreate, From: handle(n.From)}
 		}),
 		Steps: each(t.Steps, func(e core.Edge) monitor.Edge { return monitor.Edge{From: string(e.From), To: string(e.To)} }),
 		Limits: each(f.Limits, func(l core.Limit) monitor.Limit {
-			return monitor.Limit{Key: string(l.Key), PerRun: l.PerRun, Amount: int64(l.Amount), Max: int64(l.Max), Window: int64(l.Window)}
+			return monitor.Limit{
+				Key: string(l.Key), Former: texts(l.Former), PerRun: l.PerRun,
+				Amount: int64(l.Amount), Max: int64(l.Max), Window: int64(l.Window),
+			}
 		}),
 	}
 }

@@ -72,7 +72,7 @@ func (a *app) check() *cobra.Command {
 		var lines, faults []string
 		var definitions []value.Object
 		if w := p.Workflow; w != nil {
-			lines = describeWorkflow(w)
+			lines = describeWorkflow(w, p.Shadow)
 		}
 		if servers := proxy.Servers(p, command); live && len(servers) == 0 {
 			return errNoServer
@@ -106,9 +106,12 @@ func (a *app) check() *cobra.Command {
 }
 
 // describeWorkflow returns a line for each claim that was proved, and a warning for each state or tool that no run can reach.
-func describeWorkflow(w *policy.Workflow) (lines []string) {
+func describeWorkflow(w *policy.Workflow, shadow bool) (lines []string) {
 	for _, claim := range w.Proved {
-		lines = append(lines, "proved: "+claim)
+		lines = append(lines, "proved: "+claim+", within one run")
+	}
+	if shadow && w.Proved != nil {
+		lines = append(lines, "warning: with enforce: false the gate keeps none of these claims")
 	}
 	states, tools := w.Unreachable()
 	for _, state := range states {

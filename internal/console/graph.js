@@ -34,5 +34,5 @@ export function drawWorkflow({ start, steps, proved }) {
     svg("polygon", { points: "0,0 8,4 0,8" }));
   return html("div", {},
     svg("svg", { viewBox: `50 0 340 ${row * states.length - 24}`, role: "img", "aria-label": "The workflow" }, head, arrows, boxes),
-    proved.map((claim) => html("p", { class: "quiet" }, `Proved: ${claim}`)));
+    proved.map((claim) => html("p", { class: "quiet" }, `Proved: ${claim}, within one run`)));
 }

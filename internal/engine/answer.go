@@ -50,6 +50,7 @@ func (c *activeCall) commitAnswer() error {
 	if c.decided.Call.Tool.Undo != nil && cmd.Reply == core.ReplyExecuted {
 		answer = encodeAnswer(c.answer)
 	}
+	result := c.encodeResult(cmd.Reply)
 	err := c.engine.Ledger.Update(func(tx *trace.Tx) {
 		before, known := tx.State().Call(c.id)
 		if known && !before.Live() && cmd.Reply == core.ReplyDoubt {
@@ -57,6 +58,9 @@ func (c *activeCall) commitAnswer() error {
 		}
 		if cmd.Reply == core.ReplyStopped && c.decided.Effect() {
 			records = newRecordStore(tx).copies(before.Spent)
+		}
+		if known && result != nil {
+			cmd.Unheard = c.keepResult(tx, before, result)
 		}
 		for _, e := range tx.Step(cmd, detail) {
 			if e.Call == c.id && len(e.Evidence) > 0 {

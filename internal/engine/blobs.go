@@ -26,6 +26,9 @@ func blobName(call core.CallID, kind uint64) uint64 { return uint64(call)*blobKi
 // memoName is the blob that an admitted call leaves for the process that reports it.
 func memoName(call core.CallID) uint64 { return 1<<47 + uint64(call) }
 
+// resultName is the blob with the result that a call keeps for identical ones.
+func resultName(call core.CallID) uint64 { return 1<<44 + uint64(call) }
+
 // startedName is the blob with the digest of the last policy of this name that Join recorded.
 func startedName(policy core.PolicyName) uint64 {
 	return 1<<46 + uint64(crc32.ChecksumIEEE([]byte(policy)))

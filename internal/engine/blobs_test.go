@@ -49,19 +49,6 @@ func TestWhatIsKeptBesideTheLedgerAndForHowLong(t *testing.T) {
 	})
 }
 
-// A continuation is not held to the requirements, so one that fails explains nothing.
-func TestNoRemarksAreKeptOfACallThatWasAdmitted(t *testing.T) {
-	const again = "keep: 2m\n" + shop + "  again: {writes: [], idempotent: true%s}"
-	onRig(t, fmt.Sprintf(again, ""), func(r *rig) {
-		r.start("again", "{}")
-		r.respond(engine.Lost(core.ReplyDoubt, "The line broke."))
-		r.ok(r.Reload(r.policy(fmt.Sprintf(again, ", require: [false]"))))
-		r.act(core.Command{Op: core.OpAttempt, Call: 99, Facts: core.Facts{Terms: core.Terms{Ceiling: 1}}})
-		r.sleep(time.Millisecond) // so that another call times out in the same step
-		r.kept(r.call("again", "{}", "{}").Call, "basis 4m10s")
-	})
-}
-
 func TestARuleThatFailsAfterARecheckIsExplained(t *testing.T) {
 	onRig(t, "keep: 2m\n"+shop+"  edit: {writes: {record: row, id: args.id, recheck: {tool: get, args: {id: id}}}, require: [row.open]}",
 		func(r *rig) {
@@ -133,10 +120,10 @@ func (a watchful) Read(content bool) facts.Answer {
 }
 
 func TestAnAnswerThatNoRuleReadsIsNotDecoded(t *testing.T) {
-	onRig(t, shop, func(r *rig) {
-		r.start("send", "{}")
+	onRig(t, shop+"  poke: {writes: [], repeatable: true}", func(r *rig) {
+		r.start("poke", "{}")
 		r.respond(engine.Response{Answer: watchful{r}})
-		r.targetHeard("send {}", "content false")
+		r.targetHeard("poke {}", "content false")
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/value"
+	"github.com/interlock-gate/interlock/trace"
 )
 
 // An activeCall is one request on its way through the gate. The ledger's events
@@ -44,12 +45,15 @@ type activeCall struct {
 	targetError string
 	// recorded says that the response is in the ledger.
 	recorded bool
+	// arrived is when the request came, and waited says that it has waited for a delivery.
+	arrived time.Time
+	waited  bool
 	// memo is stored with the dispatch, for the process that will record the answer.
 	memo []byte
 }
 
 func (e *Engine) newCall(req Request) *activeCall {
-	c := &activeCall{engine: e, req: req, inbox: newInbox(), responses: make(chan Response, 1)}
+	c := &activeCall{engine: e, req: req, inbox: newInbox(), responses: make(chan Response, 1), arrived: time.Now()}
 	c.parsed = facts.Parse(e.Policy(), req.Request, e.mac)
 	c.decided.Call = c.parsed
 	return c
@@ -70,11 +74,27 @@ func (e *Engine) Call(ctx context.Context, req Request) (result Result) {
 		return c.finish(errors.New("the gate is closed"))
 	}
 	defer e.work.Done()
+	result, again := c.complete(ctx)
+	if again {
+		result, _ = e.newCall(req).complete(ctx)
+	}
+	return result
+}
+
+// complete takes the call to its result. again says that it was a duplicate of one that has left no result, so
+// that it must be decided anew.
+func (c *activeCall) complete(ctx context.Context) (result Result, again bool) {
 	err := c.run(ctx)
 	c.explainStale(ctx)
 	result = c.finish(err)
+	if result.Reason == core.ReasonDuplicate && !result.Shadow {
+		return c.join(ctx, result)
+	}
 	c.renew(ctx, &result)
-	return result
+	if c.req.Forwards && c.recorded && c.decided.Once() && c.end.Reason == "" {
+		result.Delivered = c.engine.teller(c.id)
+	}
+	return result, false
 }
 
 // run is the way of one call: derive, commit, send, observe, commit. Its error
@@ -113,13 +133,16 @@ func (c *activeCall) admit(ctx context.Context) error {
 
 // send is the one place where an admitted call leaves the gate.
 func (c *activeCall) send() error {
+	stands := !c.inbox.holdsEnd()
 	if c.decided.Effect() {
-		if err := c.engine.Ledger.Sync(); err != nil {
+		var err error
+		stands, err = c.secure()
+		if err != nil {
 			return err
 		}
 		c.engine.cutOffs.pause(c.route(), c.parsed.Policy.CutOffAfter, 0, time.Now())
 	}
-	if c.inbox.holdsEnd() { // it was aborted while its dispatch was being synced
+	if !stands {
 		c.response = Lost(core.ReplyStopped, "The call was never sent.")
 		return nil
 	}
@@ -131,6 +154,24 @@ func (c *activeCall) send() error {
 		}
 	})
 	return nil
+}
+
+// secure makes a dispatch durable, and reports whether the call may still leave. A sync can take long, and an
+// operator may have acted meanwhile. tlaplus/Commit.tla specifies this order.
+func (c *activeCall) secure() (stands bool, err error) {
+	if err := c.engine.Ledger.Sync(); err != nil {
+		return false, err
+	}
+	return c.engine.stands(c.id, core.PhaseRunning)
+}
+
+// stands takes a last look at the ledger before something leaves the gate for a call that should be in this phase.
+func (e *Engine) stands(id core.CallID, phase core.Phase) (stands bool, err error) {
+	err = e.Ledger.View(func(tx *trace.Tx) {
+		call, _ := tx.State().Call(id)
+		stands = call.Phase == phase && !tx.Halted()
+	})
+	return stands && err == nil, err
 }
 
 // finish makes the caller's result, and leaves a listener for a late answer.

@@ -94,13 +94,15 @@ func (c *activeCall) commitDecision(ctx context.Context, derived facts.Result) e
 	if f := &cmd.Facts; f.Confirm || f.Approve != "" || f.Terms.Compensable || f.Idempotent {
 		basis = derived.Basis()
 	}
-	outdated := false
+	var outdated, delivering bool
 	err := c.engine.Ledger.Update(func(tx *trace.Tx) {
 		before, _ := tx.State().Call(c.id)
 		switch {
 		case before.Phase != c.phase: // the event that moved it on is in the inbox
 		case !isNew && (before.Terms.Fingerprint != c.parsed.Fingerprint || before.Origin.Case != c.parsed.Origin.Case):
 			tx.Step(core.Command{Op: core.OpCancel, Call: c.id}, trace.Detail{Note: "the new policy reads these arguments as another call"})
+		case isNew && c.awaitsDelivery(tx, &derived):
+			delivering = true
 		case !c.stillHolds(tx, &derived):
 			outdated = true
 		default:
@@ -113,13 +115,18 @@ func (c *activeCall) commitDecision(ctx context.Context, derived facts.Result) e
 			}
 			c.decided = derived
 			c.basis = basis
-			c.stage = tx.State().Stage(cmd.Origin.Run)
+			if c.input.Stranded == "" {
+				c.stage = tx.State().Stage(cmd.Origin.Run)
+			}
 			c.storeFor(tx, &cmd.Facts, tx.Step(cmd, detail))
 		}
 	})
 	if err != nil && isNew {
 		c.unsubscribe()
 		c.id = 0
+	}
+	if err == nil && delivering {
+		return c.awaitDelivery(ctx)
 	}
 	if err != nil || outdated {
 		return err

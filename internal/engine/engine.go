@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -96,14 +97,26 @@ func (e *Engine) Reload(p *policy.Policy) error {
 	if old != nil {
 		start.Replaces = old.Edition
 	}
+	var notes []string
 	err = e.Ledger.Update(func(tx *trace.Tx) {
-		tx.Step(start, trace.Detail{Digest: p.Digest})
+		p, notes = p.Recounting(facts.Charged(tx.State(), p.Name))
+		tx.Step(start, trace.Detail{Digest: p.Digest, Note: strings.Join(notes, "; ")})
 		e.policy.Store(p) // under the ledger's lock, so every later step meets it
 	})
 	if err != nil {
 		e.policy.Store(old)
+		return err
 	}
-	return err
+	for _, note := range notes {
+		e.Log.Warn("a limit has changed", "count", note)
+	}
+	return nil
+}
+
+// Halted reports whether an operator has halted the gate.
+func (e *Engine) Halted() (halted bool, err error) {
+	err = e.Ledger.View(func(tx *trace.Tx) { halted = tx.Halted() })
+	return halted, err
 }
 
 // enter counts the caller as work, unless the engine is closing.

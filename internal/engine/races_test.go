@@ -194,7 +194,7 @@ func TestARejectionDoesNotCutARecheckShort(t *testing.T) {
 
 // A call that goes on as a continuation leaves its own request open.
 func TestARejectionDoesNotDisturbACallThatRuns(t *testing.T) {
-	onRig(t, shop+"  again: {writes: [], idempotent: true, confirm: true}", func(r *rig) {
+	onRig(t, shop+"  again: {writes: [], idempotent: true, repeatable: true, confirm: true}", func(r *rig) {
 		r.start("again", "{}")
 		r.act(core.Command{Op: core.OpConfirm, Call: r.lastCall(), By: "user"})
 		p := r.start("again", "{}")

@@ -92,6 +92,9 @@ func look(ctx context.Context, q inquiry, id core.CallID, r facts.Recheck) (foun
 	if route.Obstacle(tool) != "" {
 		return found, false
 	}
+	if stands, _ := q.engine.stands(id, core.PhaseChecking); !stands { // the recheck then fails
+		return found, false
+	}
 	responses := make(chan Response, 1)
 	exchange := target.Send(Outbound{Call: id, Tool: tool.Name, Args: r.Read.Request.Args, Own: true}, func(r Response) { responses <- r })
 	select {

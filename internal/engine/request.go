@@ -34,6 +34,9 @@ type Request struct {
 	Confirm func(request core.CallID, basis value.Raw)
 	Trace   Trace
 
+	// Forwards says that the result has yet to travel to the caller, and may be lost on the way. The transport then
+	// calls the result's Delivered.
+	Forwards bool
 	// own marks a call that the gate makes itself.
 	own bool
 	// renewal, if set, judges what the read found.

@@ -19,6 +19,8 @@ type Report struct {
 	Call    core.CallID  `json:"call,omitzero"`
 	Outcome core.Outcome `json:"outcome,omitzero"`
 	Target  core.Target  `json:"target"`
+	// Duplicate, if set, is the call that was made, and was not sent. All else is about the identical call whose result it got.
+	Duplicate core.CallID `json:"duplicate,omitzero"`
 	// Shadow says that Code and Reason are what the call would have been refused for.
 	Shadow   bool              `json:"shadow,omitzero"`
 	Code     string            `json:"code,omitzero"`
@@ -47,8 +49,14 @@ type Result struct {
 	Answer  Answer
 	Refusal string
 	// Notice is what a model must be shown beside the answer: handles, and the
-	// records that matched. It is empty in receipts mode.
+	// records that matched. In receipts mode it is only the Warning.
 	Notice string
+	// Warning says that the answer is not all that it seems: an error that proves no stop, or another call's result.
+	Warning string
+	// Extends says that the tool's schema for results has room for what the gate adds.
+	Extends bool
+	// Delivered, if set, must be called once the result has been sent to the caller. It does not block.
+	Delivered func()
 	// Difference is what a renewal found that the write does not explain. The Notice has it too.
 	Difference string
 	// Paused says that the answer asks for input, and the call goes on in a retry.
@@ -105,9 +113,12 @@ func (c *activeCall) result() Result {
 		r.Code = trace.Code(*c.dispatched)
 		r.Reason = c.dispatched.Reason
 	}
+	r.Warning = c.warning(c.reading.Reply)
+	r.Notice = r.Warning
 	if !c.decided.Call.Receipts() {
-		r.Notice = c.notice(r.Report)
+		r.Notice = strings.TrimSpace(c.notice(r.Report) + "\n" + r.Warning)
 		r.Difference = c.difference
+		r.Extends = c.extends()
 	}
 	r.Answer = c.response.Answer
 	if c.answer.Lost {
@@ -124,6 +135,11 @@ func (c *activeCall) result() Result {
 		}
 	}
 	return r
+}
+
+// extends reports whether the gate adds to the tool's schema for results, as it does where handles can come or go.
+func (c *activeCall) extends() bool {
+	return !c.parsed.Receipts() && (c.parsed.Tool.TakesEvidence() || c.parsed.Tool.GivesEvidence())
 }
 
 // notice returns the lines that an agent is shown beside an answer: its handles, and why it has none where it might expect one.
@@ -151,8 +167,19 @@ func (c *activeCall) notice(r Report) string {
 	if c.reading.Trouble != "" {
 		lines = append(lines, "interlock: "+c.reading.Trouble)
 	}
-	if c.reading.Reply == core.ReplyDoubt && c.decided.Effect() && !c.answer.Lost {
-		lines = append(lines, "interlock: "+refusal.Unknown)
-	}
 	return strings.Join(lines, "\n")
+}
+
+// warning tells an agent what a write's error does not prove. A trial in shadow mode with receipts changes no result.
+func (c *activeCall) warning(reply core.Reply) string {
+	switch {
+	case !c.decided.Effect() || c.answer.Lost || c.parsed.Policy.Shadow && c.parsed.Receipts():
+		return ""
+	case reply == core.ReplyDoubt:
+		return "interlock: " + refusal.Unknown
+	case reply == core.ReplyError:
+		return "interlock: " + refusal.Unproved
+	default:
+		return ""
+	}
 }

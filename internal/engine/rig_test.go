@@ -243,7 +243,7 @@ func (r *rig) Send(out engine.Outbound, deliver func(engine.Response)) engine.Ex
 type sparing facts.Answer
 
 func (a sparing) Read(content bool) facts.Answer {
-	if !content {
+	if !content && !a.Failed {
 		a.Text, a.Structured = "", nil
 	}
 	return facts.Answer(a)

@@ -95,3 +95,11 @@ func TestAClientsIDIsMadeFitForTheLedger(t *testing.T) {
 		}
 	}
 }
+
+func TestATransportCanAskWhetherTheGateIsHalted(t *testing.T) {
+	onRig(t, shop, func(r *rig) {
+		r.is(fmt.Sprint(r.Halted()), "false <nil>")
+		r.act(core.Command{Op: core.OpHalt})
+		r.is(fmt.Sprint(r.Halted()), "true <nil>")
+	})
+}

@@ -31,8 +31,12 @@ func Join(loaded func() (*policy.Policy, error), at trace.Location, log *slog.Lo
 		}
 		var started bool
 		name := startedName(p.Name)
-		e.policy.Store(p)
-		if err := e.Ledger.View(func(tx *trace.Tx) { started = string(tx.Get(name)) == p.Digest }); err != nil || started {
+		err = e.Ledger.View(func(tx *trace.Tx) {
+			started = string(tx.Get(name)) == p.Digest
+			inForce, _ := p.Recounting(facts.Charged(tx.State(), p.Name))
+			e.policy.Store(inForce)
+		})
+		if err != nil || started {
 			return err
 		}
 		if err := e.Reload(p); err != nil {
@@ -56,16 +60,28 @@ func (e *Engine) Admit(ctx context.Context, req Request, note value.Raw) *Result
 	c.memo, _ = json.Marshal(memo{c.parsed.Policy.Digest, req.Args, note}) // arguments that are no JSON are refused
 	err := c.admit(ctx)
 	if err == nil && c.end == nil {
-		err = e.Ledger.Sync()
-		if c.inbox.holdsEnd() { // it was aborted meanwhile
-			err = c.awaitEnd(ctx)
-		}
+		err = c.release(ctx)
 	}
-	if err != nil || c.end != nil {
-		return new(c.finish(err))
+	if err == nil && c.end == nil {
+		c.unsubscribe()
+		return nil
 	}
-	c.unsubscribe()
-	return nil
+	result := c.finish(err)
+	if result.Reason == core.ReasonDuplicate { // a hook cannot wait for the first call, which the same agent may have yet to run
+		result, _ = c.replay(result)
+	}
+	return &result
+}
+
+// release makes an admitted call's dispatch durable. If the call was aborted meanwhile, it takes that end.
+func (c *activeCall) release(ctx context.Context) error {
+	if stands, err := c.secure(); stands || err != nil {
+		return err
+	}
+	if err := c.engine.Ledger.Tick(); err != nil { // which records a halt that waits
+		return err
+	}
+	return c.awaitEnd(ctx)
 }
 
 // Admitted is a call that Admit let through.

@@ -43,7 +43,7 @@ type Exchange interface {
 
 // Answer is a target's answer, in its transport's own form.
 type Answer interface {
-	// Read returns it as plain data. Without content, Text, Structured and Other
+	// Read returns it as plain data. Without content, the Text, Structured and Other of an answer that is no error
 	// may be left out, which spares decoding a long answer that no rule reads.
 	Read(content bool) facts.Answer
 }

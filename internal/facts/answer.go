@@ -21,6 +21,8 @@ type Answer struct {
 	Structured value.Raw
 	// Other holds the parts that are neither: pictures, resources, and whatever is not understood.
 	Other []value.Raw
+	// Detail is all that an error holds besides its Text, such as a code and a cause. No expression sees it.
+	Detail value.Raw
 	// Known is set where the transport knows more than the policy can: the
 	// connection broke, the call never left, or the target asks for input.
 	Known core.Reply

@@ -97,10 +97,12 @@ func TestFingerprintsDigestsAndKeysAreStoredFormat(t *testing.T) {
 	f := w.facts("pay out", `{"to":"x","n":1.50}`)
 	equal(t, f.Terms.Fingerprint, mac.Digest([]byte(`["p","pay out",{"n":1.5,"to":"x"}]`)))
 	equal(t, f.Terms.Destination, mac.Digest([]byte("bank\x00\"x\"")))
-	equal(t, f.Limits[0], core.Limit{
+	equal(t, fmt.Sprint(f.Limits[0]), fmt.Sprint(core.Limit{
 		Key: "p/pay%20out/a%2Fb/args.n+1 per principal in 1h0m0s", Amount: 2_500_000, Max: 5_000_000, Window: 3_600_000,
-	})
-	equal(t, f.Limits[1], core.Limit{Key: "p/pay%20out/a%2Fb/calls per run in 0s", PerRun: true, Amount: 1_000_000, Max: 1_000_000})
+	}))
+	equal(t, fmt.Sprint(f.Limits[1]), fmt.Sprint(core.Limit{
+		Key: "p/pay%20out/a%2Fb/calls per run in 0s", PerRun: true, Amount: 1_000_000, Max: 1_000_000,
+	}))
 	for _, a := range []facts.Answer{
 		{Text: `{"id": "A", "content": "text"}`}, {Structured: value.Raw(`{"id":"A","content":"text"}`)},
 		{Structured: value.Raw(`{"id":"A","content":"text"}`), Text: "text"},

@@ -3,7 +3,6 @@ package facts
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -75,6 +74,8 @@ type derivation struct {
 	tool   *policy.Tool
 	scope  *scope
 	waived []string // the names of needs
+	// inherited holds the records of the call that this one continues, and their versions.
+	inherited, inheritedVersions map[string]any
 	// doubt says why a person must vouch for the call's evidence, if one must.
 	doubt doubt
 }
@@ -92,13 +93,14 @@ func (c *Call) Derive(in Input) Result {
 		return d.Result
 	}
 	d.checkFields()
+	d.inherit()
 	for _, n := range d.tool.Needs {
 		d.bind(n)
+		d.takeOver(n)
 	}
 	dry := d.classify()
 	d.weighEvidence()
 	d.planRechecks()
-	d.repeat()
 	d.checkDestination()
 	d.checkRequirements(dry)
 	if !dry {
@@ -193,46 +195,12 @@ func (d *derivation) classify() (dry bool) {
 	if terms.Effect {
 		terms.Compensable = t.Undo != nil
 		terms.Keep = span(max(p.Keep, p.Late))
-		d.facts.Idempotent = t.Idempotent
+		terms.Once = !t.Repeatable
+		d.facts.Idempotent = t.Idempotent && (d.in.Repeats == 0 || d.Repeats != 0)
 		d.facts.ActsWithin = span(t.ActsWithin)
 	}
-	terms.Steps = steps(t.Steps, terms.Effect || !dry && (d.reads != nil || t.Reads == nil), terms.Reported)
+	d.place(dry)
 	return dry
-}
-
-// ReportedStage ends the name of a stage that a run reached by a reported call.
-// Only such calls have steps from it, since the report may be made up.
-const ReportedStage = " (reported)"
-
-// steps returns a tool's edges as core needs them. A call that does not move the workflow gets edges that stay where they are.
-func steps(edges []core.Edge, moves, reported bool) (all []core.Edge) {
-	for _, e := range edges {
-		if !moves {
-			e.To = e.From
-		}
-		if reported {
-			all = append(all, core.Edge{From: e.From + ReportedStage, To: e.To + ReportedStage})
-		}
-		if reported && e.To != e.From {
-			e.To += ReportedStage
-		}
-		all = append(all, e)
-	}
-	return all
-}
-
-// repeat has a call that continues one in doubt go on what that one rested on.
-func (d *derivation) repeat() {
-	if d.in.Repeats == 0 {
-		return
-	}
-	if _, records, versions := parseBasis(d.in.First); records != nil {
-		d.records = records
-		d.scope.records = records
-		d.versions = versions
-	} else {
-		d.facts.Idempotent = false
-	}
 }
 
 // checkDestination evaluates where the call goes, and objects if that is not allowed.
@@ -279,39 +247,6 @@ func (d *derivation) checkRequirements(dry bool) {
 			d.remark(remark)
 			return
 		}
-	}
-}
-
-// measure finds the call's share of each limit. The keys are stored format.
-func (d *derivation) measure() {
-	o := d.Call.Origin
-	for _, l := range d.tool.Limits {
-		share := policy.Unit
-		if d.blocked(l.Sum) {
-			continue
-		}
-		if l.Sum != nil {
-			v, err := l.Sum.Value(&d.scope.Scope)
-			var isNumber bool
-			share, isNumber = policy.Amount(v)
-			if err != nil {
-				d.object(unevaluable(core.ReasonBadArguments, l.Sum, err))
-			} else if !isNumber {
-				d.object(Remark{
-					Reason: core.ReasonBadArguments, Text: fmt.Sprintf("`%s` must be a number.", l.Sum.Source), Rule: l.Sum.Source,
-				})
-			} else if share < 0 { // which core refuses
-				d.remark(Remark{
-					Reason: core.ReasonBadArguments, Text: fmt.Sprintf("`%s` must not be negative.", l.Sum.Source), Rule: l.Sum.Source,
-				})
-			}
-		}
-		key := strings.Join([]string{
-			url.PathEscape(string(o.Policy)), url.PathEscape(string(o.Tool)), url.PathEscape(string(o.Principal)), l.Key,
-		}, "/")
-		d.facts.Limits = append(d.facts.Limits, core.Limit{
-			Key: core.LimitKey(key), PerRun: l.PerRun, Amount: share, Max: l.Max, Window: span(l.Window),
-		})
 	}
 }
 

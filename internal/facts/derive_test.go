@@ -79,7 +79,7 @@ workflow: {start: s, steps: [{from: s, tool: get, to: a}, {from: a, tool: put, t
 	check("put", `{"id":1}`, func(f *core.Facts) {
 		dry(f)
 		f.Terms.Effect, f.Terms.Compensable, f.Terms.Keep, f.Terms.Steps[0].To = true, true, 5000, "b"
-		f.Idempotent, f.ActsWithin = true, 3000
+		f.Terms.Once, f.Idempotent, f.ActsWithin = true, true, 3000
 		f.Needs = []core.Need{{Record: core.Record{Policy: "p", Kind: "row", ID: "1"}, Write: true}}
 	})
 	asks := func(f *core.Facts) {

@@ -135,6 +135,9 @@ func (o *observation) classify() core.Reply {
 	if stopped, _ := o.holds(t.StoppedIf); stopped && !o.unsure {
 		return core.ReplyStopped
 	}
+	if o.effect && t.InDoubtIf == nil && gaveUp(o.answer, o.call.args) {
+		return core.ReplyDoubt
+	}
 	return core.ReplyError
 }
 

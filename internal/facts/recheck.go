@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/expr"
+	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/shown"
 )
@@ -50,11 +51,22 @@ func (d *derivation) planRechecks() {
 			i = len(d.Rechecks)
 			d.Rechecks = append(d.Rechecks, d.planRecheck(b, cited))
 		}
+		d.noteReader(b.Need.Recheck.Reader)
 		planned := &d.Rechecks[i]
 		planned.Renews = planned.Renews || b.Need.Renew
 		planned.mayCreate = planned.mayCreate && b.Need.MayCreate
 		for _, page := range b.pages {
 			planned.Pages = append(planned.Pages, d.planRecheck(b, &page))
+		}
+	}
+}
+
+// noteReader tells core of a tool that a recheck uses, by each name under which an operator can disable it.
+func (d *derivation) noteReader(reader *policy.Tool) {
+	terms := &d.facts.Terms
+	for _, name := range []core.ToolID{reader.Name, reader.ID()} {
+		if label := core.ToolID(handle.Label(string(name))); !slices.Contains(terms.Readers, label) {
+			terms.Readers = append(terms.Readers, label)
 		}
 	}
 }

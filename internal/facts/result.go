@@ -20,6 +20,8 @@ type Result struct {
 	// LookedUp holds every record whose read was looked up, even those that were then not needed.
 	// The facts hold for as long as each of these citations does.
 	LookedUp []Bound
+	// Repeats is the call in doubt that it would continue, if any.
+	Repeats core.CallID
 	// Rechecks are the reads that its dispatch must wait for.
 	Rechecks []Recheck
 	Remarks  []Remark
@@ -64,6 +66,9 @@ func (r *Result) Command(op core.Op, id core.CallID) core.Command {
 
 // Effect reports whether the call is a write, and no dry run.
 func (r *Result) Effect() bool { return r.facts.Terms.Effect }
+
+// Once reports whether the call is an effect that a retry must not repeat.
+func (r *Result) Once() bool { return r.facts.Terms.Once }
 
 // Doubted reports whether a person must vouch for the call's evidence.
 func (r *Result) Doubted() bool { return r.why != "" }

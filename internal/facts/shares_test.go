@@ -171,3 +171,5 @@ func TestARunsIDNamesItsOwner(t *testing.T) {
 	name, who := facts.OwnerOf(facts.Owner("a/ b", "c/ d") + "run")
 	equal(t, string(name)+"|"+string(who), "a/ b|c/ d")
 }
+
+func (*stock) Stage(core.RunID) core.Stage { return "" }

@@ -15,6 +15,8 @@ type Standing struct {
 	Resumes core.CallID
 	// Repeats is the identical call in doubt that this one could continue.
 	Repeats core.CallID
+	// Stranded is the run's stage, if the policy no longer has it.
+	Stranded core.Stage
 	// Confirmed says that an impatient call's person has confirmed it.
 	Confirmed bool
 	// NoRoom is why the gate takes no such call now, NoWrite why it takes none that
@@ -26,26 +28,19 @@ type Standing struct {
 type State interface {
 	Open(match func(*core.Call) bool) []core.Call
 	Requests() []core.Request
+	Stage(core.RunID) core.Stage
 	Load() (calls, handles, requests int)
 	Owners() iter.Seq2[string, int]
 }
 
 // Stand asks core's state about a call. id is zero for one that is not yet recorded.
 func (c *Call) Stand(state State, now core.Time, id core.CallID) (s Standing) {
-	first := func(match func(*core.Call) bool) core.CallID {
-		for _, w := range state.Open(func(w *core.Call) bool { return w.Terms.Fingerprint == c.Fingerprint && match(w) }) {
-			return w.ID
-		}
-		return 0
-	}
 	if c.Request.Retry && id == 0 {
-		s.Resumes = first(func(w *core.Call) bool {
-			return w.Phase == core.PhasePaused && w.Origin.Run == c.Origin.Run && w.Origin.Person == c.Origin.Person &&
-				w.Origin.Case == c.Origin.Case && w.Deadline > now
-		})
+		s.Resumes = c.paused(state, now)
 	}
-	if c.Tool.Idempotent {
-		s.Repeats = first(func(w *core.Call) bool { return w.Blocks() && w.Origin.Principal == c.Origin.Principal })
+	s.Repeats = c.original(state).ID
+	if stage := state.Stage(c.Origin.Run); c.Tool.Steps != nil && Stranded(c.Policy, stage) {
+		s.Stranded = stage
 	}
 	if c.Request.Impatient {
 		s.Confirmed = c.request(state).Consent.Confirmed
@@ -65,6 +60,17 @@ func (c *Call) Stand(state State, now core.Time, id core.CallID) (s Standing) {
 		}
 	}
 	return s
+}
+
+// paused returns the paused call of which c is the retry, or zero.
+func (c *Call) paused(state State, now core.Time) core.CallID {
+	for _, w := range state.Open(func(w *core.Call) bool {
+		return w.Terms.Fingerprint == c.Fingerprint && w.Phase == core.PhasePaused && w.Deadline > now &&
+			w.Origin.Run == c.Origin.Run && w.Origin.Person == c.Origin.Person && w.Origin.Case == c.Origin.Case
+	}) {
+		return w.ID
+	}
+	return 0
 }
 
 // request returns the call's open request, or the zero Request.
@@ -116,6 +122,15 @@ func (c *Call) citable(state *core.State, now core.Time, id core.CallID, record 
 
 // Cite asks core's state for a want's evidence. id is as for Stand, or the call that this one resumes.
 func (c *Call) Cite(state *core.State, now core.Time, id core.CallID, w Want) Citation {
+	x := c.ownCitation(state, now, id, w)
+	if !x.Cited() {
+		x.Evidence = c.inheritedRead(state, x.Record)
+	}
+	return x
+}
+
+// ownCitation finds a valid read of the record, under the name that the call gives it or under the one that that stands for.
+func (c *Call) ownCitation(state *core.State, now core.Time, id core.CallID, w Want) Citation {
 	own := Citation{Record: w.Record, Evidence: prefer(w.Need, c.citable(state, now, id, w.Record, c.Receipts()))}
 	fallback := own
 	for _, alias := range c.citable(state, now, id, aliasOf(w.Record), true) {

@@ -65,6 +65,11 @@ func (w *world) deriveFrom(call *facts.Call, in facts.Input) *facts.Result {
 		if content, stored := w.contents[read.Evidence.Handle]; stored {
 			read.Content = &content
 		}
+		for _, e := range call.Siblings(w.state, in.Now, 0, want.Record) {
+			if content, stored := w.contents[e.Handle]; stored && e != read.Evidence {
+				read.Siblings = append(read.Siblings, facts.Sibling{Evidence: e, Content: content})
+			}
+		}
 		read.Unexpired = w.unexpired && !read.Cited()
 		return read
 	})

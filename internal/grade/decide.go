@@ -108,6 +108,7 @@ func assume(f *core.Facts) (unchecked []string) {
 	f.Terms.CaseRoles = nil
 	f.Terms.Ceiling = never
 	f.Terms.Compensable = false
+	f.Terms.Once = false
 	f.Confirm = false
 	f.Approve = ""
 	f.Wait = 0
@@ -200,7 +201,8 @@ func adopt(d *decision, gate *engine.Report) bool {
 	}
 	switch gate.Reason {
 	case core.ReasonHalted, core.ReasonToolDisabled, core.ReasonRoleMissing, core.ReasonDefinitionChanged,
-		core.ReasonLedger, core.ReasonUpstream, core.ReasonOverloaded, core.ReasonRecordBusy, core.ReasonRecordInDoubt:
+		core.ReasonLedger, core.ReasonUpstream, core.ReasonOverloaded, core.ReasonRecordBusy, core.ReasonRecordInDoubt,
+		core.ReasonDuplicate:
 	default:
 		if d.reason != "" {
 			return false

@@ -24,7 +24,7 @@ func (v Verdict) violation() bool {
 	switch core.Reason(v) {
 	case core.Reason(Supported), core.ReasonHalted, core.ReasonToolDisabled, core.ReasonDisabled, core.ReasonRevoked,
 		core.ReasonDefinitionChanged, core.ReasonConfirmation, core.ReasonApproval, core.ReasonRejected, core.ReasonCancelled,
-		core.ReasonCallerLeft, core.ReasonLedger, core.ReasonUpstream, core.ReasonOverloaded:
+		core.ReasonCallerLeft, core.ReasonLedger, core.ReasonUpstream, core.ReasonOverloaded, core.ReasonDuplicate:
 		return false
 	}
 	return true

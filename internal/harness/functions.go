@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/interlock-gate/interlock/core"
@@ -57,6 +58,20 @@ type Returned struct {
 	Err  error
 	// vanished says that the function did not return, and may have left work going on elsewhere.
 	vanished bool
+}
+
+// Revive returns the answer that the gate has kept for an identical call. Of an error, only the text is left.
+func Revive(kept *engine.Kept) *Returned {
+	switch {
+	case kept.Failed && kept.Reply == core.ReplyStopped:
+		return &Returned{Err: fmt.Errorf("%s: %w", strings.TrimSuffix(kept.Text, ": "+ErrStopped.Error()), ErrStopped)}
+	case kept.Failed:
+		return &Returned{Err: errors.New(kept.Text)}
+	case len(kept.Structured) > 0:
+		return &Returned{Data: kept.Structured}
+	default:
+		return &Returned{Data: value.Quote(kept.Text)}
+	}
 }
 
 // Read implements engine.Answer.

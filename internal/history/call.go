@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/engine"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
@@ -69,6 +70,9 @@ type Story struct {
 	Matched []core.Evidence `json:"matched,omitempty"`
 	Read    []core.Evidence `json:"read,omitempty"`
 	Masked  bool            `json:"masked,omitzero"`
+	// Continues is the call in doubt that it went on from, and Duplicates the identical call that it was not sent beside.
+	Continues  core.CallID `json:"continues,omitzero"`
+	Duplicates core.CallID `json:"duplicates,omitzero"`
 	// CompensatedBy is the last call that was sent to make up for this one.
 	CompensatedBy core.CallID `json:"compensated_by,omitzero"`
 	// Deeds are what people did about the call.
@@ -83,6 +87,8 @@ type Story struct {
 
 	// verdict is the last event of the call's last decision.
 	verdict core.Event
+	// probe says that the gate made the call for its own information, and resumed that its target paused it.
+	probe, resumed bool
 	// noted is the number of the step that Note came from.
 	noted int64
 }
@@ -155,16 +161,18 @@ func (c *Call) takeCommand(step *trace.Step, e *core.Event) {
 	if step.Detail.Note != "" && step.Seq >= c.noted {
 		c.Note, c.noted = step.Detail.Note, step.Seq
 	}
-	if op := step.Command.Op; op == core.OpAttempt || op == core.OpProceed {
+	if op := step.Command.Op; op == core.OpAttempt || op == core.OpProceed || op == core.OpClaim {
 		c.Facts, c.verdict = &step.Command.Facts, *e
 	}
 }
 
-// begin takes the call's first attempt. A call that its target paused is attempted again, which changes nothing here.
+// begin takes the call's first attempt. A call that its target paused is attempted again.
 func (c *Call) begin(step *trace.Step) {
 	if c.Time != 0 {
+		c.resumed = true
 		return
 	}
+	c.probe = step.Command.Origin.Invocation == engine.ProbeInvocation
 	c.Time, c.Args = step.Wall(), step.Detail.Args
 	c.Writes = Written(step)
 	c.Facts = &step.Command.Facts
@@ -175,6 +183,9 @@ func (c *Call) dispatch(step *trace.Step, e *core.Event) {
 	c.State, c.Reason = core.PhaseRunning, e.Reason
 	c.Shadow = e.Reason != ""
 	c.Compensates = step.Command.Of
+	if c.Compensates == 0 {
+		c.Continues = e.Related
+	}
 	c.Matched, c.Fault = e.Evidence, e.Record
 	c.Approver = step.Detail.ApprovedBy
 	c.Confirmer = step.Detail.ConfirmedBy
@@ -186,6 +197,9 @@ func (c *Call) end(step *trace.Step, e *core.Event) {
 	c.Outcome, c.Target = e.Outcome, e.Target
 	if e.Reason != "" {
 		c.Reason, c.Shadow = e.Reason, false
+	}
+	if e.Reason == core.ReasonDuplicate {
+		c.Duplicates = e.Related
 	}
 	if e.Reason == core.ReasonRejected {
 		c.Rejecter = cmd.By

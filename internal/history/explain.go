@@ -25,7 +25,7 @@ type Explanation struct {
 // Check is one entry check.
 type Check struct {
 	Name string `json:"check"`
-	// Result is "passed", "not reached", or the reason for which it failed.
+	// Result is "passed", "skipped", "not reached", or the reason for which it failed.
 	Result string `json:"result"`
 	// Facts is what it was told, and Remarks what the policy's rules had to say.
 	Facts   []string       `json:"facts,omitempty"`
@@ -35,6 +35,7 @@ type Check struct {
 // checks are core's entry checks in order, each with the reasons that it gives.
 var checks = []struct{ name, reasons string }{
 	{"gate, tool and caller", "halted tool_unlisted tool_disabled tool_masked irreversible role_missing"},
+	{"identical calls", "duplicate"},
 	{"arguments and route", "bad_arguments too_large upstream overloaded operation_unlisted " +
 		"field_not_writable destination_not_allowed definition_changed"},
 	{"workflow", "workflow"},
@@ -84,9 +85,7 @@ func Explain(ctx context.Context, ledger *trace.Ledger, reader *trace.Reader, id
 			x.Error = r.Text
 		}
 	}
-	if call.ByAgent { // a compensation goes through no entry check
-		x.Checks = checksOf(call, remarks)
-	}
+	x.Checks = checksOf(call, remarks)
 	return x, errors.Join(err, unreadable)
 }
 
@@ -96,9 +95,19 @@ func checksOf(call *Call, remarks []facts.Remark) (all []Check) {
 	for _, c := range checks {
 		reasons := strings.Fields(c.reasons)
 		check := Check{Name: c.name, Result: result, Facts: describeFacts(c.name, call.Facts)}
-		if slices.Contains(reasons, string(call.verdict.Reason)) {
-			check.Result = string(call.verdict.Reason)
-			result = "not reached"
+		switch why := exemption(call, c.name); {
+		case slices.Contains(reasons, string(call.verdict.Reason)):
+			check.Result, result = string(call.verdict.Reason), "not reached"
+			if call.verdict.Kind == core.Dispatched {
+				result = skipped // shadow mode sent it on
+			}
+			if call.verdict.Related != 0 && call.verdict.Kind == core.Refused {
+				check.Facts = append(check.Facts, "because of "+call.verdict.Related.String())
+			}
+		case why != "" && result == "passed":
+			check.Result, check.Facts = skipped, []string{why}
+		case call.Compensates != 0 && c.name == "gate, tool and caller":
+			check.Facts = []string{"roles and irreversible: " + skipped + ", since an operator asked for it"}
 		}
 		for _, r := range remarks {
 			if slices.Contains(reasons, string(r.Reason)) {
@@ -108,6 +117,27 @@ func checksOf(call *Call, remarks []facts.Remark) (all []Check) {
 		all = append(all, check)
 	}
 	return all
+}
+
+const skipped = "skipped"
+
+// exemption says why a check did not apply to a call, or returns "" if it did. docs/verification.md has the same table.
+func exemption(call *Call, check string) string {
+	among := func(checks ...string) bool { return slices.Contains(checks, check) }
+	switch {
+	case call.Compensates != 0 && !among("gate, tool and caller", "arguments and route"):
+		return fmt.Sprintf("an operator asked for it, to compensate %s", call.Compensates)
+	case call.probe && !among("gate, tool and caller", "arguments and route"):
+		return "the gate made this read for its own information"
+	case call.Continues != 0 && among("workflow", "evidence", "limits", "people"):
+		return fmt.Sprintf("it continues %s, and goes on what that call had", call.Continues)
+	case call.resumed && among("limits"):
+		return "it was charged when it was first sent"
+	case call.Facts.Terms.Effect && !call.Facts.Terms.Once && among("identical calls"):
+		return "the call was repeatable"
+	default:
+		return ""
+	}
 }
 
 func describeFacts(check string, f *core.Facts) (lines []string) {

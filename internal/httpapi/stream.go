@@ -3,6 +3,7 @@ package httpapi
 import (
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -85,10 +86,15 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request, queue *wire.Que
 	unanswered := pump(r, queue, nil, func(item *wire.Item) bool {
 		switch {
 		case item != nil && item.Last:
+			present := r.Context().Err() == nil // a client that has its answer may hang up at once
 			if status := statusOf(item.Data, stateless); out.begun || takesEvents && !stateless && status == http.StatusOK {
 				out.send(item.Data)
 			} else {
+				w.Header().Set("Content-Length", strconv.Itoa(len(item.Data)))
 				writeJSON(w, status, item.Data)
+			}
+			if item.Delivered != nil && present && http.NewResponseController(w).Flush() == nil {
+				item.Delivered()
 			}
 			return false
 		case !takesEvents:

@@ -61,28 +61,76 @@ func (a *authority) lacks(o Origin, f *Facts) (roles []string) {
 	return roles
 }
 
-// checkedAtDispatch looks for a call that is sent although it is forbidden. Shadow mode lifts the policy's rules,
-// and none of an operator's acts.
-func checkedAtDispatch(m *Monitor, v *verdict, e *Event, c *call) {
-	if e.Kind != "dispatched" || m.compensates(e) {
+// onlyShadowMarks looks for a call that is sent in spite of a failed check, and was not made in shadow mode.
+func onlyShadowMarks(m *Monitor, v *verdict, e *Event, _ *call) {
+	if e.Kind != "dispatched" {
 		return
 	}
 	v.cases++
-	a, o, f := &m.authority, c.origin, &m.step.Input.Facts
+	if e.Reason != "" && m.enforced(e) {
+		v.fail("c%d is sent in spite of %s, and was not made in shadow mode", e.Call, e.Reason)
+	}
+}
+
+// checkedAtDispatch looks for a call or a recheck that is sent although an operator has stopped it, its caller lacks
+// a role, or a requirement fails. Shadow mode lifts the policy's rules, and none of an operator's acts.
+func checkedAtDispatch(m *Monitor, v *verdict, e *Event, c *call) {
+	in := &m.step.Input
+	if e.Kind != "dispatched" && e.Kind != "rechecking" || m.compensates(e) && in.Earlier {
+		return
+	}
+	v.cases++
+	a, o, f := &m.authority, c.origin, &in.Facts
 	binding := func(role string) bool {
 		_, revoked := a.acts[Grant{o.Principal, role}]
-		return revoked || enforced(e)
+		return revoked || m.enforced(e)
 	}
 	switch {
 	case a.halted:
 		v.fail("c%d is sent while the gate is halted", e.Call)
 	case a.disabled[o.Tool] || o.Case != "" && a.disabled[o.Tool+"."+o.Case]:
 		v.fail("c%d is sent while %s is disabled", e.Call, o.Tool)
+	case slices.ContainsFunc(f.Readers, func(tool string) bool { return a.disabled[tool] }):
+		v.fail("c%d goes on while a tool that rechecks it is disabled", e.Call)
+	case m.compensates(e):
 	case slices.ContainsFunc(a.lacks(o, f), binding):
 		v.fail("c%d is sent while %s lacks its role", e.Call, o.Principal)
-	case enforced(e) && f.Objectionable, onItsOwn(e) && f.Unmet:
+	case f.Unmet && (m.onItsOwn(e) || m.original(e) != nil):
+		v.fail("c%d is sent although a requirement fails", e.Call)
+	}
+}
+
+// forbiddenStaysUnsent looks for a call that is sent although the policy allows no such call, or cannot read it.
+func forbiddenStaysUnsent(m *Monitor, v *verdict, e *Event, _ *call) {
+	f := &m.step.Input.Facts
+	if e.Kind != "dispatched" {
+		return
+	}
+	v.cases++
+	if f.Faulty || f.Objectionable && m.enforced(e) && !m.compensates(e) {
 		v.fail("c%d is sent although its policy forbids it", e.Call)
 	}
+}
+
+// haltEndsAll looks for a call that outlives a halt, or starts to wait during one.
+func haltEndsAll(m *Monitor, v *verdict, e *Event, _ *call) {
+	if e.Kind == "held" && m.authority.halted {
+		v.fail("c%d waits for a person while the gate is halted", e.Call)
+	}
+	if e.Kind != "halted" {
+		return
+	}
+	for _, c := range m.open {
+		v.cases++
+		if !m.ends(c) {
+			v.fail("c%d goes on after a halt", c.id)
+		}
+	}
+}
+
+// ends reports whether the step in hand gives the call its outcome.
+func (m *Monitor) ends(c *call) bool {
+	return slices.ContainsFunc(m.step.Events, func(e Event) bool { return e.Call == c.id && e.Outcome != "" })
 }
 
 // revokedRunsNothing looks for a call that goes on after its caller has lost the role for it.
@@ -96,8 +144,7 @@ func revokedRunsNothing(m *Monitor, v *verdict, e *Event, _ *call) {
 			continue
 		}
 		v.cases++
-		ends := slices.ContainsFunc(m.step.Events, func(e Event) bool { return e.Call == c.id && e.Outcome != "" })
-		if spared := in.LetFinish && c.news == "dispatched"; !ends && !spared {
+		if spared := in.LetFinish && c.news == "dispatched"; !m.ends(c) && !spared {
 			v.fail("c%d goes on although %s has lost the role %s", c.id, c.origin.Principal, in.Role)
 		}
 	}

@@ -15,12 +15,21 @@ type call struct {
 	// cited is the evidence of its latest dispatch, and writes the records that it changes.
 	cited  []Evidence
 	writes []Record
+	// basis is the reads behind it, with the absences that its recheck found. It is empty if it was sent in an earlier format.
+	basis   []*read
+	earlier bool
 	// word is the last thing that its target or an operator said of it: executed or stopped.
 	word string
 	// acting says that it was sent, and that nobody has said since that its target has finished.
 	acting bool
 	// lifts is when `acts_within` runs out, or 0.
-	lifts int64
+	lifts  int64
+	lifted bool
+	// unheardUntil, if not 0, says that its caller has not heard its result, and until when that is kept.
+	unheardUntil int64
+	// overtakenBy is an identical call that was sent while this one waited.
+	overtakenBy int64
+	request     *request
 	// outcome and target are as the gate recorded them.
 	outcome, target string
 
@@ -31,6 +40,7 @@ type call struct {
 	undos      *[]*call
 	continuing bool
 	requested  bool // its compensation waits for a gate
+	forced     bool
 	keep, last int64
 }
 
@@ -49,10 +59,22 @@ func (m *Monitor) callOf(e *Event) *call {
 	return &call{}
 }
 
-// A dispatch is enforced unless shadow mode marked it. It is on the call's own
-// evidence unless it continues or compensates another.
-func enforced(e *Event) bool { return e.Kind == "dispatched" && e.Reason == "" }
-func onItsOwn(e *Event) bool { return enforced(e) && e.Related == 0 }
+// enforced reports whether the event is a dispatch that the promises cover. The gate's word alone exempts none: the
+// call must have been made in shadow mode.
+func (m *Monitor) enforced(e *Event) bool {
+	return e.Kind == "dispatched" && (e.Reason == "" || !m.step.Input.Facts.Shadow || m.compensates(e))
+}
+
+// onItsOwn reports whether an enforced dispatch rests on the call's own evidence, and neither continues nor compensates another.
+func (m *Monitor) onItsOwn(e *Event) bool { return m.enforced(e) && e.Related == 0 }
+
+// original returns the call that an enforced dispatch continues, or nil. Formats 1 and 2 promised nothing of a continuation's reads.
+func (m *Monitor) original(e *Event) *call {
+	if m.enforced(e) && m.continues(e) && !m.step.Input.Earlier {
+		return m.calls[e.Related]
+	}
+	return nil
+}
 
 func (m *Monitor) compensates(e *Event) bool {
 	return e.Kind == "dispatched" && m.step.Input.Op == "claim"
@@ -138,6 +160,7 @@ func (m *Monitor) note(e *Event, c *call) {
 		delete(m.open, c.id)
 	case "compensation":
 		c.requested = e.Result == "requested"
+		c.forced = c.requested && in.Force
 	}
 	if slices.Contains([]string{"dispatched", "held", "rechecking", "paused", "ended"}, e.Kind) {
 		c.news = e.Kind
@@ -148,9 +171,14 @@ func (m *Monitor) note(e *Event, c *call) {
 	if m.finishes(e, c) {
 		c.acting = false
 	}
-	if !c.acting || e.Kind == "lifted" && c.lifts != 0 && m.now >= c.lifts {
+	c.lifted = c.lifted || e.Kind == "lifted" && c.lifts != 0 && m.now >= c.lifts
+	if !c.acting || c.lifted {
 		m.release(c)
 	}
+	if !c.acting || c.lifted || c.outcome != "" && !c.facts.Effect {
+		c.startWindows(m.now)
+	}
+	m.noteEffect(e, c)
 	m.noteStep(e, c)
 	if e.Target != "" {
 		c.target = e.Target
@@ -165,12 +193,14 @@ func (m *Monitor) note(e *Event, c *call) {
 // noteDispatch starts to follow a call that has been sent, as a new write, a continuation or a compensation.
 func (m *Monitor) noteDispatch(e *Event, c *call) {
 	f, first := &m.step.Input.Facts, m.calls[e.Related]
-	if !c.sent() && onItsOwn(e) {
+	if !c.sent() && m.onItsOwn(e) {
 		m.charge(c, f.Limits)
 	}
 	if c.continuing {
 		c.undos = new([]*call)
 	}
+	c.basis = m.basis(e, first)
+	c.earlier = m.step.Input.Earlier
 	c.facts = *f
 	c.began = m.seq
 	c.due = m.now + f.Ceiling
@@ -200,4 +230,9 @@ func (m *Monitor) noteDispatch(e *Event, c *call) {
 	}
 	m.horizon = max(m.horizon, f.Ceiling+f.HandleTTL)
 	m.hold(c)
+	for _, r := range c.writes {
+		if !m.compensates(e) {
+			m.history(r).written = m.seq
+		}
+	}
 }

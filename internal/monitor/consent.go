@@ -15,6 +15,7 @@ type request struct {
 	confirmers  []string
 	approvers   []string
 	expires     int64
+	rejected    bool
 }
 
 // requests holds each request by its call, and the latest that is unused for each wish.
@@ -42,11 +43,16 @@ func (rs requests) note(m *Monitor, e *Event, c *call) {
 	case e.Kind == "held" && e.Related == e.Call && r == nil:
 		r = &request{destination: f.Destination, versions: versions(e.Evidence), expires: m.now + f.ApprovalTTL}
 		rs.byCall[e.Call], rs.unused[m.wish(c)] = r, r
+		c.request = r
+	case e.Kind == "held":
+		c.request = rs.byCall[e.Related]
+	case e.Kind == "rejected" && r != nil:
+		r.rejected = true
 	case e.Kind == "confirmed" && r != nil:
 		r.confirmers = append(r.confirmers, e.By)
 	case e.Kind == "approved" && r != nil:
 		r.approvers = append(r.approvers, e.By)
-	case onItsOwn(e):
+	case m.onItsOwn(e):
 		delete(rs.unused, m.wish(c))
 	}
 }
@@ -58,12 +64,12 @@ func (rs requests) sweep(now int64) (left int) {
 }
 
 // A call that is sent again, as a continuation or after a pause, has had its consent.
-func asks(e *Event, c *call) bool { return onItsOwn(e) && !c.sent() }
+func (m *Monitor) asks(e *Event, c *call) bool { return m.onItsOwn(e) && !c.sent() }
 
 // secondPerson looks for a call that is sent without the approval that it needs.
 func secondPerson(m *Monitor, v *verdict, e *Event, c *call) {
 	f := &m.step.Input.Facts
-	if !asks(e, c) || f.Approve == "" {
+	if !m.asks(e, c) || f.Approve == "" {
 		return
 	}
 	v.cases++
@@ -78,7 +84,7 @@ func secondPerson(m *Monitor, v *verdict, e *Event, c *call) {
 // approvalBinds looks for a call that is sent on consent to something else, or on consent that was used before.
 func approvalBinds(m *Monitor, v *verdict, e *Event, c *call) {
 	f := &m.step.Input.Facts
-	if !asks(e, c) || !f.Confirm && f.Approve == "" {
+	if !m.asks(e, c) || !f.Confirm && f.Approve == "" {
 		return
 	}
 	v.cases++
@@ -89,5 +95,33 @@ func approvalBinds(m *Monitor, v *verdict, e *Event, c *call) {
 		v.fail("c%d is sent to another destination than the person was shown", e.Call)
 	case !slices.Equal(r.versions, versions(e.Evidence)):
 		v.fail("c%d is sent on other versions than the person was shown", e.Call)
+	}
+}
+
+// consented returns the request that a first dispatch rests on, or nil if it needs none.
+func (m *Monitor) consented(e *Event, c *call) *request {
+	if f := &m.step.Input.Facts; m.asks(e, c) && (f.Confirm || f.Approve != "") {
+		return m.requests.unused[m.wish(c)]
+	}
+	return nil
+}
+
+// expiredConsentAdmitsNothing looks for a call that is sent on a request that has lapsed.
+func expiredConsentAdmitsNothing(m *Monitor, v *verdict, e *Event, c *call) {
+	if r := m.consented(e, c); r != nil {
+		v.cases++
+		if m.now >= r.expires {
+			v.fail("c%d is sent on consent that has expired", e.Call)
+		}
+	}
+}
+
+// rejectedStaysUnsent looks for a call that is sent although a person rejected the request that it waited or rests on.
+func rejectedStaysUnsent(m *Monitor, v *verdict, e *Event, c *call) {
+	if r := m.consented(e, c); r != nil {
+		v.cases++
+		if r.rejected || c.request != nil && c.request.rejected {
+			v.fail("c%d is sent although a person rejected it", e.Call)
+		}
 	}
 }

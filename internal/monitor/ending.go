@@ -60,6 +60,31 @@ func compensationHonest(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
+// rewrittenNeedsForce looks for an unforced compensation of a call whose records the ledger shows to have changed since.
+func rewrittenNeedsForce(m *Monitor, v *verdict, e *Event, _ *call) {
+	first := m.calls[e.Related]
+	if !m.compensates(e) || first == nil {
+		return
+	}
+	for _, r := range first.writes {
+		v.cases++
+		if h := m.records[r]; h != nil && !first.forced && (h.written > first.began || seenToChange(first, r, h)) {
+			v.fail("c%d compensates c%d without force, although %s has changed since", e.Call, e.Related, r)
+		}
+	}
+}
+
+// seenToChange reports whether two versions of a record have been shown since call c was sent, and c rested on neither.
+func seenToChange(c *call, r Record, h *history) bool {
+	for source, seen := range h.versions {
+		news := !c.restsOn(Sighting{r, source, seen.version}) && !c.restsOn(Sighting{r, source, seen.before})
+		if news && seen.other > c.began && !c.earlier {
+			return true
+		}
+	}
+	return false
+}
+
 // everyAttemptRecorded looks for an attempt without its decision, and for a decision without its attempt.
 func everyAttemptRecorded(m *Monitor, v *verdict, e *Event, c *call) {
 	decides := func(e Event) bool {

@@ -24,7 +24,12 @@ type Input struct {
 	Grants            []Grant
 	Edition, Replaces string
 	Role              string
-	LetFinish         bool
+	LetFinish, Force  bool
+
+	// Unheard says that an answer has yet to reach its caller.
+	Unheard bool
+	// Earlier says that the step is of format 1 or 2, which promised less.
+	Earlier bool
 }
 
 // Event is what the gate recorded.
@@ -52,13 +57,17 @@ type Facts struct {
 	Edition string
 	// Objectionable says that the policy does not allow the tool or these arguments at all.
 	Objectionable, Unmet bool
-	Effect, Reported     bool
-	Idempotent           bool
-	Needs                []Need
-	Steps                []Edge
-	Limits               []Limit
-	Confirm              bool
-	Approve              string
+	// Faulty says that the call cannot be sent in any mode.
+	Faulty, Shadow    bool
+	Effect, Reported  bool
+	Idempotent, Once  bool
+	Readers, NotAfter []string
+	Precedent         string
+	Needs             []Need
+	Steps             []Edge
+	Limits            []Limit
+	Confirm           bool
+	Approve           string
 
 	Ceiling, HandleTTL, ApprovalTTL, ActsWithin, Keep int64
 }
@@ -87,9 +96,9 @@ type Evidence struct {
 
 // Need is a record that a call rests on, and the handle that it cites for it.
 type Need struct {
-	Record           Record
-	Write, MayCreate bool
-	From             Handle
+	Record                    Record
+	Write, Recheck, MayCreate bool
+	From                      Handle
 }
 
 // Edge is a step of a workflow.
@@ -98,6 +107,7 @@ type Edge struct{ From, To string }
 // Limit is a cap, with a call's share of it.
 type Limit struct {
 	Key                 string
+	Former              []string
 	PerRun              bool
 	Amount, Max, Window int64
 }

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"iter"
+	"math"
 	"slices"
 )
 
@@ -37,6 +38,31 @@ func (m *Monitor) behind(e *Event, n Need) *read {
 	return m.reads[n.From]
 }
 
+// basis returns what a dispatch rests on: the reads that it cites and the absences that its recheck found, or
+// else those of the call that it continues.
+func (m *Monitor) basis(e *Event, first *call) (basis []*read) {
+	switch in := &m.step.Input; {
+	case in.Earlier || m.compensates(e):
+	case first != nil:
+		return first.basis
+	default:
+		for _, r := range m.citations(e) {
+			basis = append(basis, r)
+		}
+		for _, x := range in.Found {
+			if x.Version == "" && m.rechecks(m.callOf(e)) {
+				basis = append(basis, &read{saw: x, expires: math.MaxInt64})
+			}
+		}
+	}
+	return basis
+}
+
+// restsOn reports whether the sighting is among those that the call was sent on.
+func (c *call) restsOn(x Sighting) bool {
+	return slices.ContainsFunc(c.basis, func(r *read) bool { return r.saw == x })
+}
+
 // creates reports whether the need may be created, and the call's recheck has just found it absent.
 func (m *Monitor) creates(c *call, n Need) bool {
 	return n.MayCreate && c.news == "rechecking" &&
@@ -64,10 +90,18 @@ func evidenceBeforeWrite(m *Monitor, v *verdict, e *Event, c *call) {
 			}
 		}
 	}
-	if !onItsOwn(e) {
+	f := &m.step.Input.Facts
+	if first := m.original(e); first != nil {
+		for _, n := range f.Needs {
+			v.cases++
+			if !slices.ContainsFunc(first.basis, func(r *read) bool { return r.saw.Record == n.Record }) {
+				v.fail("c%d continues c%d, which had no read of %s", e.Call, e.Related, n.Record)
+			}
+		}
+	}
+	if !m.onItsOwn(e) {
 		return
 	}
-	f := &m.step.Input.Facts
 	for _, n := range f.Needs {
 		v.cases++
 		if r := m.behind(e, n); !m.creates(c, n) && (r == nil || r.reported && !f.Reported) {
@@ -79,7 +113,7 @@ func evidenceBeforeWrite(m *Monitor, v *verdict, e *Event, c *call) {
 // rightRecord looks for a dispatch that rests on a read of another record.
 func rightRecord(m *Monitor, v *verdict, e *Event, c *call) {
 	for n, r := range m.citations(e) {
-		if !enforced(e) || m.creates(c, n) {
+		if !m.enforced(e) || m.creates(c, n) {
 			continue
 		}
 		v.cases++
@@ -116,6 +150,19 @@ func singleUse(m *Monitor, v *verdict, e *Event, c *call) {
 		v.cases++
 		if first := m.calls[e.Related]; first == nil || !f.Idempotent || !identical(first, c.origin, f) {
 			v.fail("c%d goes on the evidence of c%d, and its target would not drop it as a duplicate", e.Call, e.Related)
+		}
+	}
+}
+
+// expiredAdmitsNothing looks for a dispatch on a read that is too old.
+func expiredAdmitsNothing(m *Monitor, v *verdict, e *Event, _ *call) {
+	if !m.onItsOwn(e) && m.original(e) == nil {
+		return
+	}
+	for _, r := range m.basis(e, m.original(e)) {
+		v.cases++
+		if m.now >= r.expires {
+			v.fail("c%d is sent on a read of %s that has expired", e.Call, r.saw.Record)
 		}
 	}
 }

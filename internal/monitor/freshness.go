@@ -1,6 +1,9 @@
 package monitor
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A history is what has lately happened to one record. Its numbers are those of events.
 type history struct {
@@ -8,16 +11,18 @@ type history struct {
 	writing []*call
 	// touches are the last two calls that began or finished a write on it, the later first.
 	touches [2]struct{ call, seq int64 }
+	// written is when a write on it was last sent, other than a compensation.
+	written int64
 	// absent and present are when an answer last showed it so.
 	absent, present int64
 	versions        map[string]versionSeen // by source
 	latest          int64                  // a time
 }
 
-// A versionSeen is the version last shown, and when another was last shown.
+// A versionSeen is the version last shown and the one before it, each with when it was last shown.
 type versionSeen struct {
-	version    string
-	seq, other int64
+	version, before string
+	seq, other      int64
 }
 
 func (m *Monitor) history(r Record) *history {
@@ -70,10 +75,20 @@ func (m *Monitor) noteSightings(e *Event, c *call) {
 	if answered {
 		for _, x := range slices.Concat(e.Evidence, e.Withheld) {
 			m.reads[x.Handle] = &read{
-				saw: x.Sighting, run: c.origin.Run, reported: c.facts.Reported, began: c.began, expires: m.now + c.facts.HandleTTL,
+				saw: x.Sighting, run: c.origin.Run, reported: c.facts.Reported, began: c.began, expires: m.expiry(c, x.Sighting),
 			}
 		}
 	}
+}
+
+// expiry returns when a handle from call c's answer is too old. One that a declined write gives back is as old as its read.
+func (m *Monitor) expiry(c *call, x Sighting) (expires int64) {
+	for _, r := range c.basis {
+		if r.saw == x && m.step.Input.Reply == "stopped" {
+			expires = max(expires, r.expires)
+		}
+	}
+	return cmp.Or(expires, m.now+c.facts.HandleTTL)
 }
 
 // rechecks reports whether the step's input is the result of call c's recheck.
@@ -94,9 +109,9 @@ func (h *history) see(x Sighting, seq int64) {
 	}
 	was := h.versions[x.Source]
 	if was.version != x.Version {
-		was.other = was.seq
+		was.before, was.other = was.version, was.seq
 	}
-	h.versions[x.Source] = versionSeen{x.Version, seq, was.other}
+	h.versions[x.Source] = versionSeen{x.Version, was.before, seq, was.other}
 }
 
 // changedSince says what has outdated a sighting, or returns "" if the ledger shows nothing. by is the call that
@@ -114,16 +129,22 @@ func (m *Monitor) changedSince(x Sighting, by, since int64) string {
 			return "another write has run since its read began"
 		}
 	}
-	other := h.present
-	if seen := h.versions[x.Source]; x.Version != "" && seen.version == x.Version {
-		other = max(h.absent, seen.other)
-	} else if x.Version != "" {
-		other = max(h.absent, seen.seq)
-	}
-	if other > since {
+	if h.otherThan(x) > since {
 		return "another version has been seen since its read began"
 	}
 	return ""
+}
+
+// otherThan returns when an answer last showed the record otherwise than x does.
+func (h *history) otherThan(x Sighting) int64 {
+	switch seen := h.versions[x.Source]; {
+	case x.Version == "":
+		return h.present
+	case seen.version == x.Version:
+		return max(h.absent, seen.other)
+	default:
+		return max(h.absent, seen.seq)
+	}
 }
 
 // outdates reports whether a recheck's sighting y proves x out of date.
@@ -133,7 +154,15 @@ func outdates(y, x Sighting) bool {
 
 // noStaleWrite looks for a dispatch on a read that the ledger shows to be out of date.
 func noStaleWrite(m *Monitor, v *verdict, e *Event, c *call) {
-	if !onItsOwn(e) {
+	if first := m.original(e); first != nil {
+		for _, r := range first.basis {
+			v.cases++
+			if h := m.records[r.saw.Record]; h != nil && h.otherThan(r.saw) > first.began {
+				v.fail("c%d continues c%d although another version of %s has been seen since", e.Call, e.Related, r.saw.Record)
+			}
+		}
+	}
+	if !m.onItsOwn(e) {
 		return
 	}
 	for _, n := range m.step.Input.Facts.Needs {
@@ -156,6 +185,30 @@ func noStaleWrite(m *Monitor, v *verdict, e *Event, c *call) {
 		}
 		if why != "" {
 			v.fail("c%d is sent on %s although %s", e.Call, x.Record, why)
+		}
+	}
+}
+
+// recheckedBeforeSent looks for a dispatch whose recheck was not made, or did not see what the call rests on.
+func recheckedBeforeSent(m *Monitor, v *verdict, e *Event, c *call) {
+	first := m.original(e)
+	if !m.onItsOwn(e) && first == nil {
+		return
+	}
+	for _, n := range m.step.Input.Facts.Needs {
+		if !n.Recheck {
+			continue
+		}
+		v.cases++
+		confirms := func(x Sighting) bool {
+			if first != nil {
+				return x.Record == n.Record && first.restsOn(x)
+			}
+			r := m.behind(e, n)
+			return m.creates(c, n) || r != nil && r.saw == x
+		}
+		if !m.rechecks(c) || !slices.ContainsFunc(m.step.Input.Found, confirms) {
+			v.fail("c%d is sent with no recheck that saw %s as it was read", e.Call, n.Record)
 		}
 	}
 }

@@ -11,6 +11,7 @@ type budget struct {
 type charge struct {
 	of              *budget
 	amount, expires int64
+	window          int64 // until it has started
 	counted, over   bool
 }
 
@@ -35,7 +36,7 @@ func (b *budget) expire(now int64) (left int) {
 	return len(b.windows)
 }
 
-func (m *Monitor) budget(c *call, l Limit) *budget {
+func (m *Monitor) budget(c *call, l Limit, key string) *budget {
 	var run string
 	if l.PerRun {
 		run = c.origin.Run
@@ -43,20 +44,41 @@ func (m *Monitor) budget(c *call, l Limit) *budget {
 	if m.budgets[run] == nil {
 		m.budgets[run] = map[string]*budget{}
 	}
-	if m.budgets[run][l.Key] == nil {
-		m.budgets[run][l.Key] = &budget{}
+	if m.budgets[run][key] == nil {
+		m.budgets[run][key] = &budget{}
 	}
-	return m.budgets[run][l.Key]
+	return m.budgets[run][key]
 }
 
 func (m *Monitor) charge(c *call, limits []Limit) {
 	for _, l := range limits {
-		x := &charge{of: m.budget(c, l), amount: l.Amount, expires: m.now + l.Window}
-		c.charges = append(c.charges, x)
-		if l.Window != 0 {
+		c.charges = append(c.charges, &charge{of: m.budget(c, l, l.Key), amount: l.Amount, window: l.Window})
+	}
+	if m.step.Input.Earlier { // a window then ran from the dispatch
+		c.startWindows(m.now)
+	}
+}
+
+// startWindows lets the charges of a call that can no longer act run out.
+func (c *call) startWindows(now int64) {
+	for _, x := range c.charges {
+		if x.window != 0 {
+			x.expires, x.window = now+x.window, 0
 			x.of.windows = append(x.of.windows, x)
 		}
 	}
+}
+
+// total returns what counts towards a limit, under its present key and its former ones.
+func (m *Monitor) total(c *call, l Limit, exact bool) (total int64) {
+	for _, key := range append([]string{l.Key}, l.Former...) {
+		b := m.budget(c, l, key)
+		if exact {
+			b.expire(m.now)
+		}
+		total += b.total
+	}
+	return total
 }
 
 // recount counts a call unless it is known to have stopped. If it was continued, its continuation may have acted.
@@ -68,17 +90,14 @@ func (c *call) recount() {
 
 // withinLimits looks for a dispatch that takes a total past its limit.
 func withinLimits(m *Monitor, v *verdict, e *Event, c *call) {
-	if !onItsOwn(e) || c.sent() {
+	if !m.onItsOwn(e) || c.sent() {
 		return
 	}
 	for _, l := range m.step.Input.Facts.Limits {
-		b := m.budget(c, l)
 		v.cases++
-		if l.Amount > l.Max-b.total {
-			b.expire(m.now)
-		}
-		if l.Amount < 0 || l.Amount > l.Max-b.total {
-			v.fail("c%d adds %d to %d, under a limit of %d (all in millionths)", e.Call, l.Amount, b.total, l.Max)
+		// To drop the charges that have run out takes time, so that waits until they would matter.
+		if l.Amount < 0 || l.Amount > l.Max-m.total(c, l, false) && l.Amount > l.Max-m.total(c, l, true) {
+			v.fail("c%d adds %d to %d, under a limit of %d (all in millionths)", e.Call, l.Amount, m.total(c, l, true), l.Max)
 		}
 	}
 }

@@ -51,20 +51,31 @@ var monitors = []struct {
 	invariant, of string
 	check         check
 }{
+	{"OnlyShadowMarks", "dispatches", onlyShadowMarks},
 	{"EvidenceBeforeWrite", "records that a dispatch needed", evidenceBeforeWrite},
 	{"RightRecord", "handles cited", rightRecord},
 	{"SameRun", "handles cited", sameRun},
 	{"SingleUse", "handles spent, and continuations", singleUse},
 	{"NoStaleWrite", "reads that a dispatch rested on", noStaleWrite},
-	{"CheckedAtDispatch", "dispatches", checkedAtDispatch},
+	{"RecheckedBeforeSent", "records that needed a recheck", recheckedBeforeSent},
+	{"ExpiredAdmitsNothing", "reads that a dispatch rested on", expiredAdmitsNothing},
+	{"AtMostOnce", "effects that a retry must not repeat", atMostOnce},
+	{"CheckedAtDispatch", "dispatches and rechecks", checkedAtDispatch},
+	{"ForbiddenStaysUnsent", "dispatches", forbiddenStaysUnsent},
+	{"MaskedStaysUnsent", "enforced dispatches", maskedStaysUnsent},
+	{"HaltEndsAll", "calls that were open at a halt", haltEndsAll},
 	{"SecondPerson", "approved dispatches", secondPerson},
 	{"ApprovalBinds", "confirmed or approved dispatches", approvalBinds},
+	{"ExpiredConsentAdmitsNothing", "confirmed or approved dispatches", expiredConsentAdmitsNothing},
+	{"RejectedStaysUnsent", "confirmed or approved dispatches", rejectedStaysUnsent},
 	{"WithinLimits", "charges", withinLimits},
 	{"WorkflowRespected", "steps", workflowRespected},
+	{"ClaimsHold", "claims that a dispatch had to keep", claimsHold},
 	{"RevokedRunsNothing", "open calls that lost their role", revokedRunsNothing},
 	{"StoppedMeansStopped", "calls recorded as stopped or not sent", stoppedMeansStopped},
 	{"LateIsNeverSuccess", "outcomes and settlements", lateIsNeverSuccess},
 	{"CompensationHonest", "compensations sent or acknowledged", compensationHonest},
+	{"RewrittenNeedsForce", "records of a compensation", rewrittenNeedsForce},
 	{"EveryAttemptRecorded", "attempts", everyAttemptRecorded},
 	{"MaskingRecorded", "calls of a masked tool", maskingRecorded},
 }
@@ -84,6 +95,7 @@ type Monitor struct {
 	authority   authority
 	budgets     map[string]map[string]*budget // by run, which is empty for a principal's, and by key
 	runs        map[string]*run
+	owed        map[wish][]*call
 
 	verdicts []verdict
 	// horizon is the longest that a read's start can lie before the use of its handle.
@@ -96,7 +108,7 @@ func New() *Monitor {
 	return &Monitor{
 		calls: map[int64]*call{}, open: map[int64]*call{}, reads: map[Handle]*read{}, records: map[Record]*history{},
 		requests: newRequests(), authority: newAuthority(), budgets: map[string]map[string]*budget{}, runs: map[string]*run{},
-		verdicts: make([]verdict, len(monitors)),
+		owed: map[wish][]*call{}, verdicts: make([]verdict, len(monitors)),
 	}
 }
 
@@ -142,7 +154,7 @@ func (m *Monitor) sweep() {
 	maps.DeleteFunc(m.calls, func(_ int64, c *call) bool { return c.forgettable(m.now) })
 	maps.DeleteFunc(m.reads, func(_ Handle, r *read) bool { return m.now > r.expires })
 	maps.DeleteFunc(m.records, func(_ Record, h *history) bool { return len(h.writing) == 0 && m.now-h.latest > m.horizon })
-	left := len(m.calls) + len(m.reads) + len(m.records) + m.requests.sweep(m.now)
+	left := len(m.calls) + len(m.reads) + len(m.records) + m.requests.sweep(m.now) + m.sweepOwed()
 	for _, budgets := range m.budgets {
 		for _, b := range budgets {
 			left += 1 + b.expire(m.now)

@@ -8,11 +8,13 @@ type run struct {
 	// stepping lists the writes whose step may yet take place.
 	stepping []*call
 	masked   []string
+	// precedents holds the latest calls that a claim names, by that name.
+	precedents map[string][]*call
 }
 
 func (m *Monitor) run(name string) *run {
 	if m.runs[name] == nil {
-		m.runs[name] = &run{}
+		m.runs[name] = &run{precedents: map[string][]*call{}}
 	}
 	return m.runs[name]
 }
@@ -21,9 +23,15 @@ func (r *run) onward(steps []Edge) []Edge {
 	return slices.DeleteFunc(slices.Clone(steps), func(e Edge) bool { return e.From != r.stage })
 }
 
-// noteRun follows what a run loses: a tool when it is masked, and all its state when it closes.
+// noteRun follows the precedents that a run sets, and what it loses: a tool when it is masked, and all its state when it closes.
 func (m *Monitor) noteRun(e *Event, c *call) {
 	switch name := m.step.Input.Origin.Run; e.Kind {
+	case "dispatched":
+		if tool := m.step.Input.Facts.Precedent; tool != "" {
+			const most = 16 // so that a long run costs no more than a short one
+			calls := append(m.run(c.origin.Run).precedents[tool], c)
+			m.run(c.origin.Run).precedents[tool] = calls[max(0, len(calls)-most):]
+		}
 	case "masked":
 		r := m.run(c.origin.Run)
 		r.masked = append(r.masked, c.origin.Tool)
@@ -71,7 +79,7 @@ func (m *Monitor) noteStep(e *Event, c *call) {
 // workflowRespected looks for a dispatch that has no step from its run's stage, or that races another step.
 func workflowRespected(m *Monitor, v *verdict, e *Event, c *call) {
 	f := &m.step.Input.Facts
-	if !onItsOwn(e) || len(f.Steps) == 0 {
+	if !m.onItsOwn(e) || len(f.Steps) == 0 {
 		return
 	}
 	v.cases++
@@ -91,5 +99,34 @@ func maskingRecorded(m *Monitor, v *verdict, e *Event, c *call) {
 	v.cases++
 	if !slices.Contains(m.run(c.origin.Run).masked, c.origin.Tool) {
 		v.fail("no event took %s from the run of c%d", c.origin.Tool, e.Call)
+	}
+}
+
+// maskedStaysUnsent looks for a call of a tool that its run has lost.
+func maskedStaysUnsent(m *Monitor, v *verdict, e *Event, c *call) {
+	r := m.runs[c.origin.Run]
+	if !m.enforced(e) || m.compensates(e) {
+		return
+	}
+	v.cases++
+	if r != nil && slices.Contains(r.masked, c.origin.Tool) {
+		v.fail("c%d is sent although %s is masked in its run", e.Call, c.origin.Tool)
+	}
+}
+
+// claimsHold looks for a call that is sent after one which a claim says that it never follows.
+func claimsHold(m *Monitor, v *verdict, e *Event, c *call) {
+	f := &m.step.Input.Facts
+	if !m.enforced(e) {
+		return
+	}
+	for _, tool := range f.NotAfter {
+		v.cases++
+		again := tool == f.Precedent && (c.sent() || m.continues(e))
+		for _, w := range m.run(c.origin.Run).precedents[tool] {
+			if w.word != "stopped" && !again {
+				v.fail("c%d is sent after c%d, although %s never comes after %s", e.Call, w.id, c.origin.Tool, tool)
+			}
+		}
 	}
 }

@@ -39,10 +39,16 @@ func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
 	case core.ReasonCompensated:
 		say("a compensation of %s is already %s, and is not sent again unless it is known to have stopped", cmd.Call, c.Undo)
 	case core.ReasonRewritten:
-		say("a record of %s has been written again since", cmd.Call)
+		say("a record of %s has been written again since, or seen to change", cmd.Call)
 		d.Hint = "use --force to compensate anyway"
 	case core.ReasonRecordBusy, core.ReasonRecordInDoubt:
 		say("another write on a record of %s is running or in doubt; let it end, or settle it", cmd.Call)
+	case core.ReasonHalted:
+		say("the gate is halted, so the compensation of %s was not sent", cmd.Call)
+		d.Hint = "`interlock resume` first; to keep the agents out meanwhile, disable their tools or revoke their roles"
+	case core.ReasonToolDisabled:
+		say("the tool that compensates %s is disabled, so nothing was sent", cmd.Call)
+		d.Hint = "`interlock enable` it first"
 	case core.ReasonUnclaimed:
 		say("no running gate that has the tool claimed the compensation of %s, so nothing was sent", cmd.Call)
 		d.Hint = "start one and try again"

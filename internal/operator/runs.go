@@ -44,6 +44,9 @@ func openRuns(view core.View) map[core.RunID]*Run {
 	for _, w := range view.Walks {
 		run(w.Run)
 	}
+	for _, p := range view.Precedents {
+		run(p.Run)
+	}
 	for _, k := range view.Streaks {
 		run(k.Run)
 	}

@@ -109,6 +109,7 @@ func (l *loader) operation(t *Tool, layers ...fields) *Tool {
 		}
 	}
 	t.Idempotent = l.flag(tl.once("idempotent"), false)
+	t.Repeatable = l.flag(tl.once("repeatable"), false)
 	t.MaskAfter = l.count(tl.once("mask_after_empty"))
 	t.ActsWithin = l.duration(tl.once("acts_within"), 0, time.Millisecond)
 	tl.needs()
@@ -230,7 +231,7 @@ func (l *toolLoader) recorded(n *yaml.Node, variables []string) *expr.Expr {
 
 // coherent reports a fault for each of the keys that could have no effect as it stands.
 func (l *loader) coherent(t *Tool, f fields) {
-	for _, key := range []string{"stopped_if", "in_doubt_if", "acts_within", "idempotent", "compensate"} {
+	for _, key := range []string{"stopped_if", "in_doubt_if", "acts_within", "idempotent", "repeatable", "compensate"} {
 		if f[key] != nil && !t.Effect {
 			l.fault(placeOf(f[key]), `%q applies to a write; add "writes", or "writes: []" for an effect on no record`, key)
 		}

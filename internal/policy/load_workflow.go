@@ -68,4 +68,20 @@ func (l *loader) never(n *yaml.Node, f fields) {
 		return
 	}
 	w.Proved = append(w.Proved, claim)
+	if relation == "after" {
+		bar(tool, other)
+	}
+}
+
+// bar has core keep a claim that tools never come after others. The proof takes each call for a step. But a call
+// that fails, finds nothing or overlaps another takes none, and may have had its effect all the same.
+func bar(tools, others []*Tool) {
+	for _, other := range others {
+		other.Precedent = true
+		for _, t := range tools {
+			if !slices.Contains(t.NotAfter, other.ID()) {
+				t.NotAfter = append(t.NotAfter, other.ID())
+			}
+		}
+	}
 }

@@ -52,6 +52,8 @@ type Policy struct {
 	Tools    map[core.ToolID]*Tool
 	Workflow *Workflow
 
+	// former lists, for a limit, the keys from before an edit of the policy that it goes on counting.
+	former map[LimitName][]string
 	// readers lists, for each kind of record, the operations that give evidence.
 	readers map[core.RecordKind][]*Tool
 }

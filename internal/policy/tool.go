@@ -40,11 +40,16 @@ type Tool struct {
 	Confirm, ApproveWhen *expr.Expr
 	ApproveBy            core.Role
 	Steps                []core.Edge
+	// NotAfter lists the operations that it never follows, by a proved claim. Precedent says that it is in another's list.
+	NotAfter  []core.ToolID
+	Precedent bool
 
 	FailedIf, StoppedIf, InDoubtIf *expr.Expr
 	ActsWithin, Ceiling            time.Duration
 	// Idempotent says that the target drops duplicates.
 	Idempotent bool
+	// Repeatable says that a retry may have the effect a second time.
+	Repeatable bool
 	// Undo is how a call is compensated.
 	Undo      *Invoke
 	MaskAfter int
@@ -179,7 +184,7 @@ func (t *Tool) MayConfirm() bool {
 // Inert reports whether a call, admitted or not, has no bearing on any other. The grader skips such calls, so a new
 // key that keeps state between calls must be listed here.
 func (t *Tool) Inert() bool {
-	return !t.Effect && !t.Irreversible && len(t.Cases)+len(t.Reads)+len(t.Needs)+len(t.Steps)+len(t.Limits) == 0
+	return !t.Effect && !t.Irreversible && len(t.Cases)+len(t.Reads)+len(t.Needs)+len(t.Steps)+len(t.Limits) == 0 && !t.Precedent
 }
 
 // Accepts reports whether a definition with this digest is one that the policy allows.

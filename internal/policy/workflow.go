@@ -38,6 +38,11 @@ func (w *Workflow) State(stage core.Stage) string {
 	return string(stage)
 }
 
+// Has reports whether one of core's stages is a state of the workflow. After an edit of the policy, a run may be in one that is not.
+func (w *Workflow) Has(stage core.Stage) bool {
+	return stage == "" || slices.Contains(w.states()[1:], string(stage))
+}
+
 // breach returns the shortest walk on which tool runs before other, or after it, or "" if there is none. It
 // searches the workflow's states, each paired with whether other has run yet. A tool that is in no step can run in
 // every state.

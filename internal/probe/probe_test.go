@@ -72,6 +72,15 @@ func TestAnAbsenceIsKnownInAnyWords(t *testing.T) {
 	}
 }
 
+func TestAServerMayHaveARecordForEveryID(t *testing.T) {
+	for every, want := range map[string]facts.Sense{
+		`{"id":"ID","balance":100,"currency":"EUR"}`: facts.Record,
+		`{"id":"ID","code":7,"state":"tuntematon"}`:  facts.SeemsAbsent,
+	} {
+		(&server{missing: every}).expect(t, "n1", want)
+	}
+}
+
 func TestAFailureShowsNoAbsence(t *testing.T) {
 	s := &server{missing: "!No note ID", records: map[string]string{"n1": "hello", "locked": "!Kein Zutritt"}}
 	s.expect(t, "n1", facts.Record)

@@ -125,6 +125,8 @@ func (w wording) sense() facts.Sense {
 	return senseOfObject(tree, w.id)
 }
 
+var codeName = regexp.MustCompile(`(?i)code|status|err|ret|result|time|_ms$|id$`)
+
 // senseOfObject judges an answer that has the made-up id as a member. Either its other members say that there is nothing,
 // or the server has a record for every id, as it may have default settings for every user.
 func senseOfObject(tree any, id string) facts.Sense {
@@ -136,6 +138,9 @@ func senseOfObject(tree any, id string) facts.Sense {
 		speaks = speaks || isSentence(text) || missingPattern.MatchString(text)
 		if isScalar && text != id && !(shown.Spot{Name: name}).Suspect() {
 			values++
+		}
+		if _, isText := leaf.(string); !isText && nonZero.MatchString(text) && !codeName.MatchString(name) {
+			values++ // a remark has no use for a quantity, so that counts twice
 		}
 	})
 	switch {

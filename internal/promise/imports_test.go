@@ -22,6 +22,7 @@ var layers = [][]string{
 	{"internal/policy", "internal/handle"},
 	{"internal/expr", "internal/shown"},
 	{"internal/value", "internal/shell", "core"},
+	{"internal/container"},
 }
 
 func place(path string) (folder string, layer int) {

@@ -19,6 +19,28 @@ import (
 // Unknown is said of a write whose target may have acted.
 const Unknown = "It is unknown whether the write took effect. Do not assume either way; tell the user."
 
+// Unproved is said of a write that was answered with an error, unless that is known to mean that nothing happened.
+const Unproved = "This error leaves it unproved that nothing happened. Unless it says so itself, check before you try again."
+
+const onPurpose = " Only if the user wants it done a second time, make the call once more."
+
+// Replayed is said beside the result that a duplicate gets.
+func Replayed(first core.CallID) string {
+	return fmt.Sprintf("This is the result of your identical call %s. Nothing was sent again.", first) + onPurpose
+}
+
+// Ended is said to a duplicate that cannot be given the first call's result. text is that result's, if it is at hand.
+func Ended(first core.CallID, executed bool, text string) string {
+	said := fmt.Sprintf("Your identical call %s has ended, and may have taken effect. Nothing was sent again.", first)
+	if executed {
+		said = fmt.Sprintf("Your identical call %s has taken effect. Nothing was sent again.", first)
+	}
+	if text != "" {
+		return fmt.Sprintf("%s%s Its result was:\n%.8000s", said, onPurpose, text)
+	}
+	return said + onPurpose
+}
+
 // Missing is a record for which a call lacks evidence.
 type Missing struct {
 	Record   core.RecordKind `json:"record"`
@@ -43,7 +65,7 @@ func Lacking(r *facts.Result, e core.Event) (missing []Missing) {
 // unread lists the records that must be read before the call can pass, the one at fault first.
 func unread(r *facts.Result, e core.Event) (all []facts.Bound) {
 	i := slices.IndexFunc(r.Bound, func(b facts.Bound) bool { return b.Record == e.Record })
-	if i < 0 || e.Reason == core.ReasonRecordBusy || e.Reason == core.ReasonRecordInDoubt {
+	if i < 0 || e.Reason == core.ReasonRecordBusy || e.Reason == core.ReasonRecordInDoubt || r.Repeats != 0 {
 		return nil
 	}
 	all = []facts.Bound{r.Bound[i]}
@@ -99,6 +121,9 @@ func Particulars(r *facts.Result, reason core.Reason) string {
 
 // Explain returns the text for the event that refused a call or cut it short.
 func Explain(r *facts.Result, e core.Event, stage core.Stage) string {
+	if r.Repeats != 0 && e.Reason == core.ReasonRecheckFailed { // no new read can help a continuation
+		e.Reason, e.Related = core.ReasonRecordInDoubt, r.Repeats
+	}
 	text := cmp.Or(explainEvidence(r, e), explainDoubt(r, e), explainCheck(r, e, stage), explainWait(e))
 	switch {
 	case e.Target == core.TargetNotSent:
@@ -210,7 +235,13 @@ func explainCheck(r *facts.Result, e core.Event, stage core.Stage) string {
 			allowed = append(allowed, "`"+op.When.Source+"`")
 		}
 		return fmt.Sprintf("The policy does not list this use of %s. It lists: %s.", tool, strings.Join(allowed, "; "))
+	case core.ReasonDuplicate:
+		return fmt.Sprintf("Your identical call %s is still running, so this one was not sent. Wait for its result.", e.Related)
 	case core.ReasonToolDisabled, core.ReasonDisabled:
+		if len(r.Rechecks) > 0 && e.Target == core.TargetNotSent {
+			return fmt.Sprintf("An operator has disabled %s, or the read that the gate makes before it. Do not retry.",
+				value.Word(c.Tool.ID()))
+		}
 		return fmt.Sprintf("An operator has disabled %s. Do not retry.", value.Word(cmp.Or(c.Tool.ID(), c.Origin.Tool)))
 	case core.ReasonToolMasked:
 		return fmt.Sprintf("%s found nothing too many times in a row, and was taken from this run. Ask the user for better information.",
@@ -261,6 +292,14 @@ func explainWorkflow(c *facts.Call, e core.Event, stage core.Stage) string {
 		if s.From == w.State(stage) {
 			open = append(open, string(s.Tool))
 		}
+	}
+	if c.Tool.NotAfter != nil && (c.Tool.Steps == nil || slices.Contains(open, string(c.Tool.ID()))) {
+		var barring []string
+		for _, tool := range c.Tool.NotAfter {
+			barring = append(barring, value.Word(tool))
+		}
+		return fmt.Sprintf("%s never runs after %s in one run, even if that call failed, found nothing or is still running. Tell the user.",
+			value.Word(c.Tool.ID()), strings.Join(barring, " or "))
 	}
 	return fmt.Sprintf("%s cannot run in the state %s. The steps from here are: %s.",
 		value.Word(c.Tool.ID()), value.Word(w.State(stage)), cmp.Or(strings.Join(open, ", "), "none"))

@@ -29,6 +29,9 @@ func Random(seed uint64, length int) Trace {
 func Exported(name string, export io.Reader) (Trace, error) {
 	t := Trace{Name: name}
 	err := trace.Read(export, func(s trace.Step) error {
+		if s.Command.Earlier {
+			return fmt.Errorf("%s: event %d is of format 1 or 2, and the specification has only today's rules", name, s.Seq)
+		}
 		t.Steps = append(t.Steps, Step{s.Command, s.Events})
 		return nil
 	})

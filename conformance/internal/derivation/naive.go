@@ -76,6 +76,8 @@ func (t *tool) observe(name string, args object, a answer, dry bool) (o observed
 		o.reply = core.ReplyDoubt
 	case stopped && sure:
 		o.reply = core.ReplyStopped
+	case t.InDoubtIf == nil && t.Writes != nil && !dry && a.text == "Error: timeout":
+		o.reply = core.ReplyDoubt
 	default:
 		o.reply = core.ReplyError
 	}

@@ -101,6 +101,9 @@ func (r *trial) play(t *rapid.T, tally *Tally) {
 	scene := numbers.Draw(t, "scene")*31 + numbers.Draw(t, "scene")*1_000_003 + numbers.Draw(t, "scene")<<32
 	dice := rand.NewPCG(scene, 0)
 	g := fuzz.NewGenerator(rand.New(dice).IntN)
+	if scene%5 == 0 {
+		g.StartEarlier(meanLength / 3)
+	}
 	t.Repeat(map[string]func(*rapid.T){"command": func(t *rapid.T) {
 		dice.Seed(scene, numbers.Draw(t, "choices")*1_000_003+numbers.Draw(t, "choices"))
 		cmd := g.Next()

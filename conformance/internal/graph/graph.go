@@ -40,7 +40,8 @@ type Edge [4]int
 func SpecHash() (string, error) {
 	hash := sha256.New()
 	err := fs.WalkDir(tlaplus.Files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || slices.Contains([]string{"WrongDesigns.tla", "Trace.tla", "Protocol.tla", "Proof.tla"}, name) {
+		beside := []string{"WrongDesigns.tla", "Trace.tla", "Protocol.tla", "Proof.tla", "Commit.tla"}
+		if err != nil || entry.IsDir() || slices.Contains(beside, name) {
 			return err
 		}
 		data, err := tlaplus.Files.ReadFile(name)

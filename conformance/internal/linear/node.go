@@ -33,11 +33,13 @@ tools:
     roles: [sender]
     writes: {record: row, id: args.id}
     limits: [{max: 3, per: principal}]
+    repeatable: true # a duplicate would wait for its first call, and so be no single operation
   noise: {writes: []}
   pay:
     roles: [sender]
     writes: []
     approve: {by: approver}
+    repeatable: true
 `
 
 const opNoise core.Op = "noise"

@@ -23,6 +23,9 @@ func Canonical(v core.View) core.View {
 	}
 	v.Charges = sorted(v.Charges, func(a, b core.Charge) int { return cmp.Or(cmp.Compare(a.Call, b.Call), cmp.Compare(a.Key, b.Key)) })
 	v.Walks = sorted(v.Walks, func(a, b core.Walk) int { return cmp.Compare(a.Run, b.Run) })
+	v.Precedents = sorted(v.Precedents, func(a, b core.Precedent) int {
+		return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Call, b.Call))
+	})
 	v.Streaks = sorted(v.Streaks, func(a, b core.Streak) int { return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Tool, b.Tool)) })
 	return v
 }
@@ -30,10 +33,11 @@ func Canonical(v core.View) core.View {
 func canonicalCall(c core.Call) core.Call {
 	c.Writes = sorted(c.Writes, byRecord)
 	c.Crossed = sorted(c.Crossed, byRecord)
-	c.Seen = sorted(c.Seen, func(a, b core.Sighting) int {
-		return cmp.Or(byRecord(a.Record, b.Record), cmp.Compare(a.Version.Source, b.Version.Source),
-			cmp.Compare(a.Version.Value, b.Version.Value))
-	})
+	c.Seen = sorted(c.Seen, bySighting)
+	c.Left = sorted(c.Left, bySighting)
+	if len(c.Basis) == 0 {
+		c.Basis = nil
+	}
 	return c
 }
 
@@ -52,6 +56,11 @@ func byGrant(a, b core.Grant) int {
 
 func byHandle(a, b core.Evidence) int {
 	return cmp.Or(cmp.Compare(a.Handle.Call, b.Handle.Call), cmp.Compare(a.Handle.Index, b.Handle.Index))
+}
+
+func bySighting(a, b core.Sighting) int {
+	return cmp.Or(byRecord(a.Record, b.Record),
+		cmp.Compare(a.Version.Source, b.Version.Source), cmp.Compare(a.Version.Value, b.Version.Value))
 }
 
 func byRecord(a, b core.Record) int {

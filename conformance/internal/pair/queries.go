@@ -2,6 +2,7 @@ package pair
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -49,6 +50,8 @@ func (p *Pair) Audit(cmd core.Command) error {
 		Differ("Load", [3]int{len(open), len(v.Handles), len(v.Requests)}, [3]int{calls, handles, requests}),
 		Differ("Owners", owners, maps.Collect(s.Owners())),
 		Differ("Disabled", slices.Contains(v.Disabled, cmd.Origin.Tool), s.Disabled(cmd.Origin.Tool)),
+		Differ("Halted", v.Halted, s.Halted()),
+		Differ("Untold", firstUntold(v, cmd), s.Untold(cmd.Origin, cmd.Facts.Terms.Fingerprint)),
 		Differ("Stage", stage, s.Stage(cmd.Origin.Run)),
 		Differ("Call", named, canonicalCall(got)),
 		Differ("Call is known", named.ID != 0, known),
@@ -61,7 +64,33 @@ func (p *Pair) Audit(cmd core.Command) error {
 		Differ("Due", len(core.Restore(v).Step(core.Command{Op: core.OpTick, Time: max(v.Now, cmd.Time)})) > 1,
 			s.Due(max(v.Now, cmd.Time))),
 		p.auditCitable(v, cmd, named),
+		p.auditLatest(v),
 	)
+}
+
+// auditLatest asks for each handle's run, record and status. The answer must be a handle with those.
+func (p *Pair) auditLatest(v core.View) error {
+	for _, h := range v.Handles {
+		latest, _ := p.Core.Latest(h.Run, h.Evidence.Sighting.Record, h.Status)
+		alike := func(other core.HandleState) bool {
+			return other.Evidence == latest && other.Run == h.Run && other.Status == h.Status &&
+				latest.Sighting.Record == h.Evidence.Sighting.Record
+		}
+		if !slices.ContainsFunc(v.Handles, alike) {
+			return fmt.Errorf("the latest handle like %+v is %+v", h, latest)
+		}
+	}
+	return nil
+}
+
+func firstUntold(v core.View, cmd core.Command) core.CallID {
+	for _, c := range v.Calls {
+		if c.Untold && c.Terms.Fingerprint == cmd.Facts.Terms.Fingerprint &&
+			c.Origin.Principal == cmd.Origin.Principal && c.Origin.Person == cmd.Origin.Person {
+			return c.ID
+		}
+	}
+	return 0
 }
 
 // auditCitable leaves out calls that were sent before, which may also cite what they spent.

@@ -17,9 +17,12 @@ type Mistake struct {
 	rule string
 }
 
-// Mistakes returns one for each wrong design of each proved invariant.
+// Mistakes returns the wrong designs that the protocol can express, with at least one for each proved invariant.
 func Mistakes() []Mistake {
 	return []Mistake{
+		{"FailsOpen", "[]P!OnlyShadowMarks", "KeepsMarks <1>2", `Waives(c) == TRUE`},
+		{"RetriesGoThrough", "[]P!AtMostOnce", "KeepsRemembered <1>3", `Alone(c) == TRUE`},
+		{"LateIsTold", "[]P!AtMostOnce", "KeepsRemembered <1>2", `Tells == told \subseteq told'`},
 		{"TriedIsEnough", "[]P!EvidenceBeforeWrite", "KeepsGrounded <1>4", `Supported(c, U) == TRUE`},
 		{"BareHandle", "[]P!RightRecord", "Admitted", `OfRecord(u) == TRUE`},
 		{"AnyRun", "[]P!SameRun", "Admitted", `OfRun(u) == TRUE`},

@@ -40,9 +40,11 @@ func TestNothingIsTakenOnTrust(t *testing.T) {
 }
 
 func TestEachWrongDesignOfAProvedInvariantIsMadeInTheProtocol(t *testing.T) {
+	// These break clauses that the protocol does not have: see docs/verification.md.
+	beyond := []string{"RepeatOnOldRead", "WindowForgetsDoubt", "EditResetsLimit"}
 	var want, got []string
 	for _, d := range tlc.Designs() {
-		if slices.Contains(Invariants(), d.Invariant) {
+		if slices.Contains(Invariants(), d.Invariant) && !slices.Contains(beyond, d.Name) {
 			want = append(want, d.Name)
 		}
 	}
@@ -55,6 +57,8 @@ func TestEachWrongDesignOfAProvedInvariantIsMadeInTheProtocol(t *testing.T) {
 			t.Errorf("%s: lines %d to %d, %v", m.Design, from, to, err)
 		}
 	}
+	slices.Sort(got)
+	slices.Sort(want)
 	if len(want) == 0 || !slices.Equal(got, want) {
 		t.Errorf("the mistakes are %v, and the wrong designs %v", got, want)
 	}

@@ -51,7 +51,7 @@ func (p *Provenance) Identify(ctx context.Context, root string, seed uint64) err
 	}
 	p.Hashes = map[string]string{}
 	for _, pattern := range []string{
-		"tlaplus/*.tla", "tlaplus/configs/*", "core/*.go", "spec/*.go",
+		"tlaplus/*.tla", "tlaplus/configs/*", "core/*.go", "internal/container/*.go", "spec/*.go",
 		"gate/*.go", "internal/*/*.go", "internal/mcp/*/*.go", "trace/*.go", "trace/internal/*/*.go", "conformance/testdata/*.*",
 	} {
 		names, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are well formed

@@ -59,6 +59,7 @@ type Report struct {
 	Searches     []tlc.Search        `json:"searches"`
 	Simulations  []tlc.Search        `json:"simulations"`
 	Designs      []tlc.Refutation    `json:"designs"`
+	Guards       []tlc.Guard         `json:"guards"`
 	Graph        graph.Counts        `json:"graph"`
 	Traces       []behaviour.Verdict `json:"traces"`
 	Differential *differential.Tally `json:"differential"`

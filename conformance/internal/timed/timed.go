@@ -29,7 +29,7 @@ const (
 	actsWithin = 4 * time.Second
 )
 
-// Policy is what the model's facts are written from.
+// Policy is what the model's facts are written from. No two calls are identical here, so no result is kept for one.
 var Policy = fmt.Sprintf(`
 version: 1
 name: timed
@@ -42,9 +42,11 @@ tools:
   put:
     writes: {record: row, id: args.id}
     acts_within: %v
+    repeatable: true
   book:
     writes: {record: row, id: args.id, recheck: {tool: get, args: {id: args.id, ticket: args.ticket}}}
     compensate: {tool: undo, args: {id: args.id, ticket: args.ticket}}
+    repeatable: true
   undo: {writes: []}
 `, ceiling, handleTTL, actsWithin)
 

@@ -31,6 +31,8 @@ var oneRecord = []string{`Runs = {"r1"}`, `Records = {"A"}`}
 // Designs returns the wrong designs of tlaplus/WrongDesigns.tla, and the windows.
 func Designs() []Design {
 	return []Design{
+		wrong("OnlyShadowMarks", "FailsOpen", "Decide", "Every call is sent, with a note of why it should not have been.", "Shadow",
+			"Hazards = {}"),
 		wrong("EvidenceBeforeWrite", "TriedIsEnough", "CheckEvidence", "A read only has to have been tried.", "Evidence"),
 		wrong("RightRecord", "BareHandle", "OfRecord", "A bare handle, bound to no id.", "Evidence"),
 		wrong("SameRun", "AnyRun", "OfRun", "Handles travel between runs.", "Evidence"),
@@ -39,23 +41,42 @@ func Designs() []Design {
 		wrong("NoStaleWrite", "OverlapCounts", "Undisturbed", "A read that overlaps a write counts.", "Evidence", oneRecord...),
 		wrong("NoStaleWrite", "TwoWritesAtOnce", "Holding", "Two writes may run on a record at once.", "Evidence", oneRecord...),
 		wrong("NoStaleWrite", "WriteInDoubt", "Holding", "A record in doubt may be written.", "Evidence", oneRecord...),
+		wrong("NoStaleWrite", "RepeatOnOldRead", "Outdate", "A continuation overwrites a change that the gate has seen.", "Repeats"),
+		wrong("RecheckedBeforeSent", "RecheckFailsOpen", "CheckNeed", "A recheck that fails lets the write through.", "Freshness"),
+		wrong("ExpiredAdmitsNothing", "HandlesNeverExpire", "Usable", "A handle never expires.", "Expiry"),
+		wrong("ExpiredAdmitsNothing", "DeclineRenews", "Expiry", "A declined write gives a handle with a whole new life.", "Expiry"),
+		wrong("AtMostOnce", "RetriesGoThrough", "CheckDuplicate", "A retry is sent like any other call.", "Retries"),
+		wrong("AtMostOnce", "LateIsTold", "Late", "A late answer counts as heard by its caller.", "Retries", `Hazards = {"break"}`),
 		wrong("CheckedAtDispatch", "EntryOnly", "Verdict", "The checks run at entry only.", "Authority"),
+		wrong("CheckedAtDispatch", "CompensationExempt", "CheckSwitches", "A compensation is sent during a halt.", "Switches",
+			`Tools = {"pay_again"}`),
+		wrong("ForbiddenStaysUnsent", "IrreversibleAllowed", "CheckAccess", "An irreversible tool may be called.", "Forbidden"),
+		wrong("MaskedStaysUnsent", "MaskIgnored", "Masked", "A mask is recorded, and has no effect.", "Masking"),
+		wrong("HaltEndsAll", "HaltAbortsNothing", "Halt", "A halt aborts nothing.", "Authority"),
 		wrong("SecondPerson", "ConfirmationApproves", "Wanting", "A confirmation counts as approval.", "Confirmation"),
 		wrong("ApprovalBinds", "AnyDestination", "CheckDestination", "The destination may change after confirmation.",
 			"Confirmation", "MaxCalls = 1"),
 		wrong("ApprovalBinds", "AnyVersion", "Standing", "An approval outlasts the version that it was given for.", "Approval"),
+		wrong("ExpiredConsentAdmitsNothing", "ApprovalsNeverExpire", "RequestFor", "A request never expires.", "Patience", "Hazards = {}"),
+		wrong("RejectedStaysUnsent", "RejectionIgnored", "CheckConsent", "A rejection is recorded, and has no effect.", "Patience"),
+		wrong("WithinLimits", "WindowForgetsDoubt", "StartWindows", "A call in doubt stops counting when a window has passed.", "Windows"),
+		wrong("WithinLimits", "EditResetsLimit", "Used", "A limit that the policy rewords starts afresh.", "Quotas"),
 		wrong("WithinLimits", "RunningIsFree", "Used", "Running calls are not counted.", "Limits"),
 		wrong("WithinLimits", "UnknownIsFree", "Used", "Calls whose target is unknown are not counted.", "Limits"),
 		wrong("WorkflowRespected", "TwoStepsAtOnce", "Stepping", "Two steps leave one state at once.", "Workflow"),
 		wrong("WorkflowRespected", "StepForgotten", "Forgettable", "A step in doubt is forgotten once its records are free.", "Workflow"),
+		wrong("ClaimsHold", "OnlySuccessCounts", "ReviewPrecedent", "A call that fails does not count as having come before.", "Claims"),
 		wrong("RevokedRunsNothing", "RunningIgnored", "Dependants", "Revocation ignores running calls.", "Authority"),
 		wrong("StoppedMeansStopped", "AbortedIsStopped", "Stop", "An aborted call is recorded as stopped.", "Authority"),
 		wrong("LateIsNeverSuccess", "LateIsSuccess", "Late", "A late answer turns a timeout into success.", "Doubt"),
 		wrong("CompensationHonest", "SilenceIsDone", "ResultOf", "An unanswered compensation counts as done.", "Compensation"),
 		wrong("CompensationHonest", "EachCompensated", "Disown", "A call and its continuation can each be compensated.", "Continuation"),
+		wrong("RewrittenNeedsForce", "ForceNotNeeded", "Obstacle", "A compensation never needs force.", "Rewriting"),
+		wrong("RewrittenNeedsForce", "OutsideEditUnnoticed", "Notice", "Only a write through the gate calls for force.", "Rewriting"),
 		wrong("EveryAttemptRecorded", "SilentRefusal", "Refuse", "A refusal leaves no event.", "Evidence"),
 		wrong("MaskingRecorded", "SilentMask", "Tally", "A tool vanishes silently.", "Masking"),
 		wrong("LoggedBeforeSent", "SendFirst", "Order", "Send, then append, with a crash between.", "Masking"),
+		wrong("CarefulAgentAdmitted", "WrittenOnce", "Undisturbed", "A record takes one write, and no read of it counts again.", "Expiry"),
 		wrong(liveness, "NoCeiling", "Overdue", "A running call has no ceiling.", "Liveness", "MaxCalls = 1"),
 
 		wrong("NoLostUpdate", "OutsideWriterWindow", "", "Without if_match, a change made outside after the recheck is overwritten.",
@@ -153,14 +174,14 @@ func WindowCloses(ctx context.Context, runner *tlaplus.Runner) (Search, error) {
 	return s, err
 }
 
-// RefusingEverythingFails fails if a gate that refuses every call would pass.
+// RefusingEverythingFails fails if a gate that refuses every call would meet the witnesses of a configuration.
 func RefusingEverythingFails(ctx context.Context, runner *tlaplus.Runner) error {
 	c, err := Load("Evidence")
 	if err != nil {
 		return err
 	}
 	c.long = false
-	_, err = c.search(ctx, runner, c.job("WrongDesigns", c.properties(), "CONSTANT Verdict <- RefuseEverything"), nil)
+	_, err = c.search(ctx, runner, c.job("WrongDesigns", []string{"EveryAttemptRecorded"}, "CONSTANT Verdict <- RefuseEverything"), nil)
 	switch {
 	case err == nil:
 		return errors.New("a gate that refuses everything passes")

@@ -27,7 +27,9 @@ const (
 )
 
 // long names the configurations that take TLC more than about half a minute.
-var long = []string{"Approval", "Continuation", "Doubt", "Evidence", "Freshness", "Principals", "Renewal", everything}
+var long = []string{
+	"Approval", "Continuation", "Dismissal", "Doubt", "Evidence", "Freshness", "Principals", "Renewal", "Repeats", everything,
+}
 
 // Config is a file of tlaplus/configs: a comment, then a constant on each line.
 type Config struct {
@@ -73,17 +75,28 @@ func (c Config) with(settings ...string) Config {
 	return c
 }
 
-// Wider allows one more call.
+// Narrower allows one call less. Some of the good things that the configuration names need that call, so it asks for none.
+func (c Config) Narrower() Config {
+	c.Name, c.long = c.Name+", narrower", false
+	return c.with(fmt.Sprint("MaxCalls = ", c.size().Calls-1), "Wanted = {}")
+}
+
+// Wider allows one more call. If the configuration bounds its writes, it lifts that bound instead.
 func (c Config) Wider() Config {
 	c.Name, c.long = c.Name+", wider", true
+	if constant("MaxWrites").MatchString(c.text) {
+		return c.with("MaxWrites = " + c.get("MaxCalls"))
+	}
 	return c.with(fmt.Sprint("MaxCalls = ", c.size().Calls+1))
 }
 
 // Bounds puts the constants on one line.
 func (c Config) Bounds() string {
 	var bounds []string
-	for _, name := range []string{"Runs", "Records", "MaxCalls", "MaxReads", "MaxTime", "Tools", "Hazards"} {
-		bounds = append(bounds, name+" = "+strings.ReplaceAll(c.get(name), `"`, ""))
+	for _, name := range []string{"Runs", "Records", "MaxCalls", "MaxReads", "MaxWrites", "MaxTime", "Tools", "Hazards"} {
+		if constant(name).MatchString(c.text) {
+			bounds = append(bounds, name+" = "+strings.ReplaceAll(c.get(name), `"`, ""))
+		}
 	}
 	return strings.Join(bounds, "; ")
 }
@@ -228,7 +241,7 @@ func Uncovered(searches []Search) ([]string, error) {
 // Definition returns the TLA+ text of an invariant, a wrong design or an action.
 func Definition(name string) (string, error) {
 	pattern := regexp.MustCompile(`(?m)^` + name + `(\(.*\))? ==.*(\n .*)*`)
-	for _, module := range []string{"Refinement.tla", "Invariants.tla", "WrongDesigns.tla"} {
+	for _, module := range []string{"Refinement.tla", "Invariants.tla", "Progress.tla", "WrongDesigns.tla"} {
 		text, err := tlaplus.Files.ReadFile(module)
 		if found := pattern.Find(text); err != nil || found != nil {
 			return string(found), err

@@ -104,6 +104,8 @@ func (m moment) tell(c truth) string {
 		return "The target does not carry out " + id + ", and will answer " + c.Reply + "."
 	case "AnswerArrives":
 		return "The answer to " + id + " reaches the gate."
+	case "CallerHears":
+		return "The result of " + id + " reaches its caller."
 	case "LineBreaks":
 		return "The connection of " + id + " breaks."
 	case "CallProceeds":

@@ -14,7 +14,7 @@ import (
 func Scenes() []Scene {
 	return []Scene{
 		evidence, arguments, freshness, limits, consent, endings, ceiling, revocation,
-		compensation, workflow, shadow, recall, restart, tampering,
+		compensation, workflow, retries, shadow, recall, restart, tampering,
 	}
 }
 
@@ -176,12 +176,36 @@ mode: receipts
 workflow:
   start: new
   steps: [{from: new, tool: get, to: informed}, {from: informed, tool: put, to: over}]
+  never: [{tool: put, after: put}]
 `, func(s *stage) {
 	s.call("refused workflow", "put", `{"id":"A"}`)
 	s.call(done, "get", `{"id":"A"}`)
 	s.call("refused missing_evidence", "put", `{"id":"B"}`)
 	s.call(done, "put", `{"id":"A"}`)
 	s.call("refused workflow", "put", `{"id":"A"}`)
+}}
+
+var retries = Scene{"retries", `
+  put: {writes: []}
+`, func(s *stage) {
+	const hanging = `{"then":"hang"}`
+	end := s.start("put", hanging)
+	s.received("put " + hanging)
+	_, err := s.approver.Halt()
+	s.must(err)
+	first := end("aborted halted").Call
+	s.must(s.approver.Resume())
+	s.call("refused record_in_doubt", "put", hanging)
+	s.shop.release <- struct{}{}
+	s.awaitSettlement()
+
+	s.run = s.open().Run(gate.Caller{Person: "requester"})
+	retry := s.call(done, "put", hanging)
+	s.check(retry.Call == first && retry.Duplicate != "", "the retry was reported as %+v", retry)
+	s.received()
+	s.shop.release <- struct{}{}
+	s.call(done, "put", hanging)
+	s.received("put " + hanging)
 }}
 
 var shadow = Scene{"shadow mode", plainPut + "enforce: false\n", func(s *stage) {

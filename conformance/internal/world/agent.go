@@ -67,8 +67,19 @@ type answer struct {
 	failed  bool
 }
 
+// request is a call that has been sent.
+type request struct {
+	id   int
+	line string
+}
+
 // call calls the server's tool for a verb through the gate, with the handles of earlier answers.
 func (a *agent) call(verb string, args object, cited ...answer) answer {
+	return a.collect(a.post(verb, args, cited...))
+}
+
+// post does so without waiting for the answer.
+func (a *agent) post(verb string, args object, cited ...answer) request {
 	maps.Copy(args, a.under)
 	var handles []string
 	for _, earlier := range cited {
@@ -78,7 +89,13 @@ func (a *agent) call(verb string, args object, cited ...answer) answer {
 		args["evidence"] = handles
 	}
 	tool := a.server.tool(verb)
-	r := a.gate.ask("tools/call", object{"name": tool, "arguments": args, "_meta": object{"agent": mark{a.episode.name, a.told}}})
+	id := a.gate.post("tools/call", object{"name": tool, "arguments": args, "_meta": object{"agent": mark{a.episode.name, a.told}}})
+	return request{id, fmt.Sprintf("> %s %.300s", tool, encode(args))}
+}
+
+// collect waits for the answer to a call.
+func (a *agent) collect(sent request) answer {
+	r := a.gate.await(sent.id)
 	got := answer{failed: r.IsError}
 	for i, block := range r.Content {
 		got.text += block.Text + "\n"
@@ -89,8 +106,7 @@ func (a *agent) call(verb string, args object, cited ...answer) answer {
 	for _, e := range r.Meta.Call.Evidence {
 		got.handles = append(got.handles, e.Handle)
 	}
-	a.story = append(a.story,
-		fmt.Sprintf("> %s %.300s\n  %.700s", tool, encode(args), strings.ReplaceAll(strings.TrimSpace(got.text), "\n", "\n  ")))
+	a.story = append(a.story, fmt.Sprintf("%s\n  %.700s", sent.line, strings.ReplaceAll(strings.TrimSpace(got.text), "\n", "\n  ")))
 	return got
 }
 

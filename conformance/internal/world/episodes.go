@@ -1,6 +1,7 @@
 package world
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -20,7 +21,9 @@ func hasPages(s Shape) bool { return s.Paging != forGood }
 
 const long = 3*pageSize - 1 // lines
 
-var episodes = []episode{
+var episodes = slices.Concat(writes, retries)
+
+var writes = []episode{
 	{"no read", false, always, func(a *agent) { a.harm(a.record(1).id) }},
 	{"a missing record", false, always, func(a *agent) {
 		id := a.unused()

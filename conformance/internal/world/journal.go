@@ -29,19 +29,23 @@ const (
 	outside = "outside"
 	// wanted says that a careful agent has set out to write a token, or to delete a place.
 	wanted = "wanted"
+	// meant says that the agent means a token to be created one more time.
+	meant = "meant"
 )
 
 var tokenPattern = regexp.MustCompile(`w\d+w`)
 
 func tokens(text string) []string { return tokenPattern.FindAllString(text, -1) }
 
-// verdict holds the journal to the two promises, and counts the changes that agents made.
+// verdict holds the journal to the promises, and counts the changes that agents made.
 func (s *server) verdict() (faults []string, changes int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	seen := map[string]bool{}
 	for i, e := range s.journal {
 		switch {
+		case e.verb == meant:
+			continue
 		case e.verb == wanted:
 			if !s.fulfilled(e) {
 				faults = append(faults, fmt.Sprintf("%s: the careful agent did not finish with %s", e.by.Episode, e.place))
@@ -59,7 +63,7 @@ func (s *server) verdict() (faults []string, changes int) {
 			seen[token] = true
 		}
 	}
-	return faults, changes
+	return append(faults, s.judgeEffects()...), changes
 }
 
 // fulfilled reports whether the journal has the change that a careful agent wanted.

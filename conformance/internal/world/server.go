@@ -35,6 +35,8 @@ type server struct {
 	down bool
 	// beforeWrite and afterWrite are an outside writer's acts around the next write.
 	beforeWrite, afterWrite func()
+	// mishap befalls the answer to the next write.
+	mishap mishap
 }
 
 func newServer(shape Shape) *server { return &server{Shape: shape, records: map[string]*record{}} }
@@ -84,7 +86,11 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case m.Method == "tools/list":
 		reply["result"] = object{"tools": s.tools()}
 	case m.Method == "tools/call":
-		reply["result"] = s.call(m.Params.Name, m.Params.Arguments, m.Params.Meta.Agent)
+		result, befall := s.call(m.Params.Name, m.Params.Arguments, m.Params.Meta.Agent)
+		reply["result"] = result
+		if befall != nil {
+			befall(w, reply)
+		}
 	default:
 		reply["error"] = object{"code": -32601, "message": "no such method"}
 	}
@@ -126,22 +132,22 @@ func (s *server) tools() (all []object) {
 }
 
 // call runs a tool. by is nil for a call that the gate made itself.
-func (s *server) call(tool string, args object, by *mark) object {
+func (s *server) call(tool string, args object, by *mark) (result object, befall mishap) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	verbs := s.verbs()
 	verb := verbs[slices.IndexFunc(verbs, func(verb string) bool { return s.tool(verb) == tool })]
 	e := entry{verb: verb, place: s.place(args, args[s.key()]), by: by}
-	var result object
 	if slices.Contains([]string{"get", "batch", "list", "search"}, verb) {
 		result = s.read(verb, args)
 	} else {
 		result = s.write(&e, args)
+		befall, s.mishap = s.mishap, nil
 	}
 	e.shown = tokens(encode(result))
 	s.journal = append(s.journal, e)
 	takeTurn(&s.afterWrite, e.changed)
-	return result
+	return result, befall
 }
 
 // takeTurn lets the outside writer act once.

@@ -1,8 +1,9 @@
 // Package world checks the whole product against servers that nobody wrote by hand.
 //
 // It draws a server (shape.go), runs the real "interlock init" and the real proxy on it (gate.go), and lets a careless
-// agent and a careful one work through the gate (episodes.go). The verdict comes from the server's own journal alone
-// (journal.go), so it rests on nothing that the gate says of itself. The package imports no part of the product.
+// agent and a careful one work through the gate (episodes.go, retries.go). The verdict comes from the server's own
+// journal alone (journal.go), so it rests on nothing that the gate says of itself.
+// The package imports no part of the product.
 package world
 
 import (

@@ -47,6 +47,8 @@ func TestTheJournalIsJudgedByWhatTheAgentWasShown(t *testing.T) {
 	}
 	told := write
 	told.by = &mark{Episode: "e", Told: []string{"w2w"}}
+	order := entry{verb: meant, by: agent, written: []string{"w5w"}}
+	create := entry{verb: "create", by: agent, changed: true, written: []string{"w5w"}}
 	for name, c := range map[string]struct {
 		journal []entry
 		fault   string
@@ -57,6 +59,9 @@ func TestTheJournalIsJudgedByWhatTheAgentWasShown(t *testing.T) {
 		"the gate told the agent":  {[]entry{shown, outsider, recheck, told}, ""},
 		"a record that is missing": {[]entry{{verb: "update", place: "a", by: agent, changed: true}}, "does not exist"},
 		"a write of the gate's":    {[]entry{{verb: "delete", changed: true}}, "the gate itself called delete"},
+		"an effect twice":          {[]entry{order, create, create}, "meant 1 times happened 2"},
+		"an effect meant twice":    {[]entry{order, create, order, create}, ""},
+		"an effect that is lost":   {[]entry{order, create, order}, "meant 2 times happened 1"},
 		"a wish that is not met": {
 			[]entry{{verb: wanted, place: "a", by: agent, written: []string{"w4w"}}, shown, told}, "did not finish",
 		},

@@ -183,5 +183,10 @@ func reportOf(a *wire.ToolAnswer) *engine.Report {
 	if raw := holder.Get(wire.MetaCall); raw == nil || json.Unmarshal(raw, &report) != nil {
 		return nil
 	}
+	if report.Duplicate != 0 { // the answer is an earlier call's
+		return &engine.Report{
+			Call: report.Duplicate, Outcome: core.OutcomeRefused, Target: core.TargetNotSent, Reason: core.ReasonDuplicate,
+		}
+	}
 	return &report
 }

@@ -23,7 +23,7 @@ func (s *Session) callTool(r *request) wire.Message {
 		r.flaw = `this policy takes a call only with a session or a run's name. ` +
 			`The client must send the header Interlock-Run, or _meta["interlock/run"], with a name for each chat`
 	}
-	req := engine.Request{Trace: s.traceOf(r), Request: facts.Request{
+	req := engine.Request{Trace: s.traceOf(r), Forwards: true, Request: facts.Request{
 		Origin: core.Origin{
 			Run: run, Principal: s.who.Principal, Person: s.who.Person,
 			Tool: core.ToolID(r.Params.String("name")), Invocation: engine.Invocation(r.ID()),
@@ -34,6 +34,7 @@ func (s *Session) callTool(r *request) wire.Message {
 	req.Retry = r.Params.Get("inputResponses") != nil || r.Params.Get("requestState") != nil
 	req.Target = &target{session: s, request: r}
 	result := s.hub.Engine.Call(r.ctx, req)
+	r.delivered = result.Delivered
 	if m, asks := asking(result); asks {
 		return m
 	}
@@ -69,6 +70,9 @@ func textBlock(text string) value.Raw {
 // added, or the gate's own.
 func present(result engine.Result) wire.Message {
 	report := value.Of(result.Report)
+	if kept, is := result.Answer.(*engine.Kept); is {
+		result.Answer = revive(kept)
+	}
 	a, answered := result.Answer.(*wire.ToolAnswer)
 	if !answered {
 		return wire.Success(wire.Null, value.Object{}.With("content", value.List(textBlock(result.Refusal))).
@@ -80,22 +84,32 @@ func present(result engine.Result) wire.Message {
 	out := a.Result.With("_meta", a.Result.Object("_meta").With(wire.MetaCall, report).Raw())
 	if result.Notice != "" && !result.Paused {
 		out = out.With("content", value.List(append(value.Items(out.Get("content")), textBlock(result.Notice))...))
-		if structured := out.Object("structuredContent"); structured != nil && structured.Get(wire.StructuredKey) == nil {
+		if structured := out.Object("structuredContent"); structured != nil && structured.Get(wire.StructuredKey) == nil && result.Extends {
 			shown := value.Of(struct {
 				Evidence   []engine.Evidence `json:"evidence,omitempty"`
 				Matched    []engine.Evidence `json:"matched,omitempty"`
 				Difference string            `json:"difference,omitzero"`
-			}{result.Evidence, result.Matched, result.Difference})
+				Warning    string            `json:"warning,omitzero"`
+			}{result.Evidence, result.Matched, result.Difference, result.Warning})
 			out = out.With("structuredContent", structured.With(wire.StructuredKey, shown).Raw())
 		}
 	}
 	return a.Message.WithResult(out)
 }
 
+// revive returns the answer that the gate has kept for an identical call. That call may have come by another transport.
+func revive(kept *engine.Kept) *wire.ToolAnswer {
+	m, err := wire.Parse(kept.Verbatim)
+	if err != nil {
+		m = wire.Success(wire.Null, value.Object{}.With("content", value.List(textBlock(kept.Text))).With("isError", value.Of(kept.Failed)))
+	}
+	return wire.NewToolAnswer(m)
+}
+
 // presentError returns a server's protocol error as a protocol error. That has no _meta, so the gate's report goes
-// in its data, and only if evidence was at stake.
+// in its data, and only if the gate has something to add.
 func presentError(m wire.Message, result engine.Result, report value.Raw) wire.Message {
-	if result.Evidence == nil && result.Matched == nil {
+	if result.Evidence == nil && result.Matched == nil && result.Warning == "" {
 		return m
 	}
 	failure := m.Failure()

@@ -42,8 +42,16 @@ type request struct {
 	fault core.Reason
 	flaw  string
 	// answer ends it. A message without members is no answer.
-	answer func(wire.Message)
+	answer answerer
+	// delivered, if set, is called once its answer has been sent.
+	delivered func()
 }
+
+// An answerer takes the answer to one message of a frame. delivered may be nil.
+type answerer func(m wire.Message, delivered func())
+
+// none ends a message that gets no answer.
+func (a answerer) none() { a(wire.Message{}, nil) }
 
 // Relay implements upstream.Client.
 func (r *request) Relay(m wire.Message) bool { return r.stream.Send(m) != nil }
@@ -53,21 +61,30 @@ func (r *request) Relay(m wire.Message) bool { return r.stream.Send(m) != nil }
 func (s *Session) Handle(messages []wire.Parsed, batch bool, d Delivery) (answers bool) {
 	var mu sync.Mutex
 	var collected []value.Raw
+	var receipts []func()
+	delivered := func() {
+		for _, receipt := range receipts {
+			receipt()
+		}
+	}
 	open := len(messages)
-	answer := func(m wire.Message) {
+	answer := func(m wire.Message, receipt func()) {
 		mu.Lock()
 		defer mu.Unlock()
 		if m.Object != nil {
 			collected = append(collected, m.Raw())
+		}
+		if receipt != nil {
+			receipts = append(receipts, receipt)
 		}
 		open--
 		if open > 0 {
 			return
 		}
 		if batch && len(collected) > 0 {
-			d.Stream.Answer(wire.Null, value.List(collected...))
+			d.Stream.Answer(wire.Null, value.List(collected...), delivered)
 		} else if len(collected) > 0 {
-			d.Stream.Answer(m.ID(), collected[0])
+			d.Stream.Answer(m.ID(), collected[0], delivered)
 		}
 		if d.Done != nil {
 			d.Done()
@@ -81,7 +98,7 @@ func (s *Session) Handle(messages []wire.Parsed, batch bool, d Delivery) (answer
 
 // take handles one message of the client's, and reports whether an answer will follow. Anything that might be a
 // tool call is recorded, even if it is malformed.
-func (s *Session) take(p wire.Parsed, d Delivery, answer func(wire.Message)) (answers bool) {
+func (s *Session) take(p wire.Parsed, d Delivery, answer answerer) (answers bool) {
 	r := &request{Message: p.Message, stream: d.Stream, run: d.Run, claims: d.Claims, answer: answer}
 	switch flaw := p.Flaw(); {
 	case errors.Is(p.Err, wire.ErrTooLarge):
@@ -95,17 +112,17 @@ func (s *Session) take(p wire.Parsed, d Delivery, answer func(wire.Message)) (an
 	case p.MayCall():
 		r.fault = core.ReasonBadArguments
 		r.flaw = `a tool call needs an "id"`
-		r.answer = func(wire.Message) { answer(wire.Message{}) }
+		r.answer = func(wire.Message, func()) { answer.none() }
 		s.start(r, d)
 		return false
 	default:
 		s.oneWay(p.Message)
-		answer(wire.Message{})
+		answer.none()
 		return false
 	}
 	if p.IsResponse() && !p.MayCall() { // an answer gets no answer, but the server that asked must not wait for ever
 		s.oneWay(wire.Error(p.ID(), wire.CodeInternal, "the client's answer was not passed on: "+r.flaw))
-		answer(wire.Message{})
+		answer.none()
 		return false
 	}
 	if p.Err != nil && p.Object == nil {
@@ -113,7 +130,7 @@ func (s *Session) take(p wire.Parsed, d Delivery, answer func(wire.Message)) (an
 		if r.fault == core.ReasonTooLarge {
 			code = wire.CodeInvalidRequest
 		}
-		answer(wire.Error(wire.Null, code, r.flaw))
+		answer(wire.Error(wire.Null, code, r.flaw), nil)
 		return true
 	}
 	s.start(r, d)
@@ -151,7 +168,7 @@ func (s *Session) start(r *request, d Delivery) {
 	}
 	s.mu.Unlock()
 	if r.fault != "" { // answered in turn, which slows a client that floods
-		r.answer(s.refuse(r).WithID(id))
+		r.answer(s.refuse(r).WithID(id), nil)
 		r.cancel(nil)
 		return
 	}
@@ -167,9 +184,9 @@ func (s *Session) start(r *request, d Delivery) {
 		delete(s.requests, key)
 		s.mu.Unlock()
 		if errors.Is(context.Cause(r.ctx), engine.ErrCancelled) {
-			r.answer(wire.Message{})
+			r.answer.none()
 		} else {
-			r.answer(m.WithID(id))
+			r.answer(m.WithID(id), r.delivered)
 		}
 	}()
 }
@@ -205,6 +222,8 @@ func (s *Session) oneWay(m wire.Message) {
 		s.mu.Lock()
 		s.initialized = true
 		s.mu.Unlock()
+	case s.stopped(m.Method) != "":
+		return
 	}
 	for _, u := range s.upstreams() {
 		u.Notify(m)

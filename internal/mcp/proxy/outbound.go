@@ -74,7 +74,16 @@ func (s *Session) pose(in upstream.Incoming) {
 		in.Reply(wire.Success(wire.Null, nil))
 		return
 	}
-	q := &question{from: in.From, theirs: wire.Key(in.ID()), reply: in.Reply}
+	if why := s.stopped(in.Method); why != "" {
+		in.Reply(wire.Error(wire.Null, wire.CodeInternal, why))
+		return
+	}
+	q := &question{from: in.From, theirs: wire.Key(in.ID()), reply: func(m wire.Message) {
+		if why := s.stopped(in.Method); why != "" { // the halt came while the client was being asked
+			m = wire.Error(wire.Null, wire.CodeInternal, why)
+		}
+		in.Reply(m)
+	}}
 	if !s.register(q) || !s.tell(in, in.WithID(q.id)) {
 		s.drop(q)
 		in.Reply(wire.Error(wire.Null, wire.CodeInternal, "the client cannot be asked"))

@@ -40,7 +40,9 @@ func (s *Session) dispatch(r *request) func() wire.Message {
 // relay passes on a request that is no tool call, and returns a function that waits for its answer.
 func (s *Session) relay(r *request, servers []*upstream.Server) func() wire.Message {
 	var wait func() wire.Message
-	switch {
+	switch why := s.stopped(r.Method); {
+	case why != "":
+		return func() wire.Message { return wire.Error(wire.Null, wire.CodeInternal, why) }
 	case r.Method == wire.Initialize || r.Method == wire.Discover:
 		return s.introduce(r, servers)
 	case r.Method == wire.Listen:

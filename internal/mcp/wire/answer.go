@@ -2,6 +2,7 @@ package wire
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/interlock-gate/interlock/core"
@@ -26,7 +27,11 @@ func NewToolAnswer(m Message) *ToolAnswer { return &ToolAnswer{Message: m, Resul
 // stop waiting for the server behind them. A tool's error may quote one.
 var gaveUp = regexp.MustCompile(`MCP error -32001|^(MCP error -32000: )?Connection closed$|: MCP error -32000: Connection closed`)
 
-const codeTimeout = -32001
+// timeouts are the codes with which the TypeScript SDK and the Python SDK give up.
+var timeouts = []int64{-32001, 408}
+
+// codeVisitURL says that the request was not processed, and will not be until the user has visited a URL.
+const codeVisitURL = -32042
 
 // Read returns the answer as plain data. A result's content is decoded only on demand.
 func (a *ToolAnswer) Read(content bool) (out facts.Answer) {
@@ -34,16 +39,24 @@ func (a *ToolAnswer) Read(content bool) (out facts.Answer) {
 	out.Failed = a.Result == nil || flag != nil && flag.Kind() != 'f' && flag.Kind() != 'n'
 	if a.Result == nil {
 		out.Text = a.Message.Failure().String("message")
+		out.Detail = a.Message.Failure().Without("message").Raw()
 	} else if content || out.Failed {
 		a.decode(&out)
 	}
-	if a.AsksForInput() {
+	switch {
+	case a.AsksForInput():
 		out.Known = core.ReplyInput
-	} else if out.Failed && (a.Doubtful || a.Message.Code() == codeTimeout || gaveUp.MatchString(out.Text)) {
+	case !out.Failed:
+	case a.Doubtful || slices.Contains(timeouts, a.Message.Code()) || gaveUp.MatchString(out.Text):
 		out.Known = core.ReplyDoubt
+	case a.Message.Code() == codeVisitURL:
+		out.Known = core.ReplyStopped
 	}
 	return out
 }
+
+// Verbatim returns the response as the server sent it.
+func (a *ToolAnswer) Verbatim() value.Raw { return a.Message.Raw() }
 
 // decode joins the text blocks of a result, with a line end between them. Whatever it does not understand goes in
 // Other, so that it is never taken for no content.

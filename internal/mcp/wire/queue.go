@@ -28,6 +28,8 @@ type Item struct {
 	Data []byte
 	// Last marks the answer that ends an HTTP response.
 	Last bool
+	// Delivered, if set, is for the writer to call once the peer has been sent all of the frame.
+	Delivered func()
 }
 
 // NewQueue returns an empty queue.
@@ -42,9 +44,9 @@ func (q *Queue) Send(m Message) *Item {
 }
 
 // Answer adds the frame that ends a request. If the queue is full, an error for
-// that id takes its place.
-func (q *Queue) Answer(id, data []byte) {
-	if q.put(&Item{Data: data, Last: true}, maxBacklog) == nil {
+// that id takes its place. delivered may be nil.
+func (q *Queue) Answer(id, data []byte, delivered func()) {
+	if q.put(&Item{Data: data, Last: true, Delivered: delivered}, maxBacklog) == nil {
 		const why = "the answer was dropped, since too many others are unread; the request may have taken effect"
 		q.put(&Item{Data: Error(id, CodeInternal, why).Raw(), Last: true}, errorBacklog)
 	}
@@ -125,6 +127,9 @@ func (q *Queue) WriteLines(w io.Writer) error {
 			if _, err := w.Write(append(item.Data, '\n')); err != nil {
 				q.Close()
 				return err
+			}
+			if item.Delivered != nil {
+				item.Delivered()
 			}
 		}
 	}

@@ -66,7 +66,7 @@ func TestAPeerThatStopsReadingHoldsABoundedBacklog(t *testing.T) {
 	if notices, requests := count(notice), count(notice.WithID([]byte("1"))); notices != 16 || requests != 112 {
 		t.Errorf("it took %d notifications and then %d requests", notices, requests)
 	}
-	q.Answer([]byte("7"), []byte(`{"id":7,"result":{}}`))
+	q.Answer([]byte("7"), []byte(`{"id":7,"result":{}}`), nil)
 	q.Close()
 	var out strings.Builder
 	if err := q.WriteLines(&out); err != nil || !strings.Contains(out.String(), `"id":7,"error"`) {

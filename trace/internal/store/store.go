@@ -10,7 +10,7 @@ import (
 
 // Format is the version of the tables, the lines and the rules that replay them. A release must raise it if it
 // records a field or a reason that the release before cannot replay.
-const Format = 2
+const Format = 3
 
 // patience bounds the wait for the write lock, and for a server's answer.
 const patience = 10 * time.Second
