@@ -42,7 +42,8 @@ var harmless = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)"\w*time_?d?_?out\w*"\s*:\s*(false|null|\d+)|` +
 		`(invalid|unknown|missing|unexpected) ((value for|argument|parameter|field|key):? )?` + name + `|` +
 		name + ` (must|should|is required|is invalid|cannot be)|` +
-		`(set|clear|on)timeout|[\w-]*timeout[\w-]*\.[a-z]{1,4}\b|(session|login|token) (has )?timed? ?out|EOF while (parsing|scanning)`)
+		`\b(set|clear|on|listOn)timeout|[\w-]*timeout[\w-]*\.[a-z]{1,4}\b|` +
+		`(session|login|token) (has )?timed? ?out|EOF while (parsing|scanning)`)
 })
 
 // gaveUp reports whether an error says that time ran out, a connection broke or a gateway failed. Whatever is behind

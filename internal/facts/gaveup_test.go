@@ -18,6 +18,7 @@ func TestAnErrorThatGaveUpLeavesAWriteInDoubt(t *testing.T) {
 		"read ECONNRESET", "Post \"https://a\": EOF", "Connection unexpectedly closed", "502 Bad Gateway", "HTTP 504",
 		"Request failed with status code 503", "Zeitüberschreitung der Anforderung", "请求超时",
 		"The API responded with 503", "EOF", "execution expired", "Communications link failure", "httpx.ReadError", "A task was canceled.",
+		"ConnectionTimeoutError", "OperationTimeout", "SocketResetTimeout",
 		"requests.exceptions.ReadTimeout. Giving up", "TimeoutError: at Timeout.onTimeout (timers.js:1)",
 		strings.Repeat("at frame\n", 10_000) + "TimeoutError",
 	} {
