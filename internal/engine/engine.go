@@ -99,7 +99,7 @@ func (e *Engine) Reload(p *policy.Policy) error {
 	}
 	var notes []string
 	err = e.Ledger.Update(func(tx *trace.Tx) {
-		p, notes = p.Recounting(facts.Charged(tx.State(), p.Name))
+		p, notes = facts.Recount(p, tx.State())
 		tx.Step(start, trace.Detail{Digest: p.Digest, Note: strings.Join(notes, "; ")})
 		e.policy.Store(p) // under the ledger's lock, so every later step meets it
 	})

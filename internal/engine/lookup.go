@@ -47,8 +47,9 @@ func (c *activeCall) siblings(record core.Record) (all []facts.Sibling, err erro
 	var lines [][]byte
 	err = c.engine.Ledger.View(func(tx *trace.Tx) {
 		reads = c.parsed.Siblings(tx.State(), tx.Now(), c.citingID(), record)
+		records := newRecordStore(tx)
 		for _, read := range reads[:min(len(reads), facts.MaxRecords)] {
-			lines = append(lines, newRecordStore(tx).line(read.Handle))
+			lines = append(lines, records.line(read.Handle))
 		}
 	})
 	for i, line := range lines {

@@ -33,7 +33,7 @@ func Join(loaded func() (*policy.Policy, error), at trace.Location, log *slog.Lo
 		name := startedName(p.Name)
 		err = e.Ledger.View(func(tx *trace.Tx) {
 			started = string(tx.Get(name)) == p.Digest
-			inForce, _ := p.Recounting(facts.Charged(tx.State(), p.Name))
+			inForce, _ := facts.Recount(p, tx.State())
 			e.policy.Store(inForce)
 		})
 		if err != nil || started {

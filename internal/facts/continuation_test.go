@@ -57,3 +57,16 @@ func TestOnlyAPolicysOwnChargesAreItsLimits(t *testing.T) {
 	}})
 	equal(t, fmt.Sprint(facts.Charged(state, "p")), fmt.Sprint(policy.Charged{{Tool: "a/b", Key: "sum/x"}: {1}}))
 }
+
+func TestOnlyAPolicyWithALimitTakesOverCharges(t *testing.T) {
+	w := newWorld(t, "pay: {writes: [], limits: {max: 5, per: principal, window: 1h}}")
+	w.call("pay", "{}", "paid")
+	longer, notes := facts.Recount(newWorld(t, "pay: {writes: [], limits: {max: 5, per: principal, window: 2h}}").policy, w.state)
+	equal(t, len(longer.Former(policy.LimitName{Tool: "pay", Key: longer.Operations()[0].Limits[0].Key})), 1)
+	equal(t, len(notes), 1)
+
+	unlimited := newWorld(t, "pay: {writes: []}").policy
+	same, notes := facts.Recount(unlimited, w.state)
+	equal(t, same, unlimited)
+	equal(t, len(notes), 0)
+}

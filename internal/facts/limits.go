@@ -48,6 +48,17 @@ func limitKey(o core.Origin, key string) core.LimitKey {
 	}, "/"))
 }
 
+// Recount returns the policy with each limit counting its former keys, as [policy.Policy.Recounting] does. It looks at
+// the ledger's charges only for a policy that has a limit, since a hook does this at every start.
+func Recount(p *policy.Policy, state *core.State) (recounting *policy.Policy, notes []string) {
+	for _, t := range p.Operations() {
+		if len(t.Limits) > 0 {
+			return p.Recounting(Charged(state, p.Name))
+		}
+	}
+	return p, nil
+}
+
 // Charged returns the calls that the ledger counts against each limit of a policy.
 func Charged(state *core.State, name core.PolicyName) policy.Charged {
 	charged := policy.Charged{}
