@@ -94,6 +94,11 @@ func (a *argument) couldBeKey() bool {
 	return a.scalar() && !a.target && !a.secret() && a.choices() == nil
 }
 
+// isSort reports whether the argument is a required choice among sorts of record.
+func (a *argument) isSort() bool {
+	return a.required && a.plain() && sorts.has(last(a.words)) && a.choices() != nil
+}
+
 func (a *argument) kind() string { return a.schema.String("type") }
 
 // scalar reports whether the argument is a string or a number, and so could be an id.
@@ -193,11 +198,12 @@ func properties(root, schema value.Object) (all []*argument) {
 	return all
 }
 
-// arguments lists a schema's members, the items of its lists, and the fields of
-// those items and of the objects that it requires.
+// arguments lists a schema's members, the items of its lists, and the fields of those items and of its objects.
+// An object such as "params" counts as required if it requires a field. Other optional objects are left out.
 func arguments(root value.Object) (all []*argument) {
 	for _, a := range properties(root, root) {
 		holder := a.schema
+		a.required = a.required || holderArguments.has(a.joined()) && holder.Get("required") != nil
 		a.list = a.kind() == "array" || a.schema.Get("items") != nil
 		if a.list {
 			holder = resolved(root, a.schema.Object("items"))

@@ -40,13 +40,14 @@ type binder struct {
 // A write is bound to a record by four rules:
 //
 //  1. The write has every argument that the record's read needs to name it.
-//  2. An argument such as "issue_id" names its own thing, and a bare "id" the thing that the tool is called after.
+//  2. An argument such as "issue_id" names its own thing. A bare "id" names the thing that the tool is called after, or that
+//     the id is described as naming.
 //  3. A parent never stands in for its child: the write names nothing below the record, and a delete deletes that very record.
 //  4. If records of different kinds still fit, the one that is named most fully is meant. If that leaves several, a person is asked.
 
 // changed returns the record that the write changes, or nil.
 func (b binder) changed() *binding {
-	return b.best(where(b.candidates(), func(x *binding) bool { return !b.namesChild(x) && !b.deletesOther(x) }))
+	return b.best(where(b.candidates(), func(x *binding) bool { return !b.namesChild(x) && !b.changesOthers(x) && !b.deletesOther(x) }))
 }
 
 // candidates returns the records that the write can name, by rules 1 and 2.
@@ -55,7 +56,7 @@ func (b binder) candidates() (all []*binding) {
 		keys := []*argument{nil} // the parents alone may name it, as they do a project's settings
 		if r.own != nil {
 			keys = where(b.o.arguments, func(a *argument) bool { return a.couldBeKey() && b.names(a, r) })
-		} else if len(r.subject) == 0 || !b.isAbout(r) || r.reader.verb == "list" && b.o.effect == upserts {
+		} else if len(r.subject) == 0 || !b.isAbout(r) || b.isAboutParent(r) || r.reader.verb == "list" && b.o.effect == upserts {
 			continue
 		}
 		for _, key := range keys {
@@ -72,7 +73,7 @@ func (b binder) candidates() (all []*binding) {
 func (b binder) withParents(r *record, key *argument) *binding {
 	x := &binding{record: r, key: key}
 	for _, parent := range r.parents {
-		own := counterpart(b.o, parent, key)
+		own := cmp.Or(counterpart(b.o, parent, key), b.sortFor(parent))
 		if own == nil && parent.required {
 			return nil
 		}
@@ -81,21 +82,47 @@ func (b binder) withParents(r *record, key *argument) *binding {
 	return x
 }
 
+// sortFor returns the sort of record that the tool is called after, as a constant. That is what "update_contact(id)" has
+// for the type of "get_record(type, id)". It returns nil for any other parent.
+func (b binder) sortFor(parent *argument) *argument {
+	for _, choice := range parent.choices() {
+		if parent.isSort() && slices.Equal(words(choice), b.o.thing()) {
+			return &argument{top: parent.top, required: true, source: quote(choice)}
+		}
+	}
+	return nil
+}
+
 // names reports whether an argument of the write is the record's own id.
 func (b binder) names(a *argument, r *record) bool {
+	isOfItsSort := anyThing.inAll(r.subject) && slices.ContainsFunc(r.parents, func(p *argument) bool { return b.sortFor(p) != nil })
 	switch {
-	case !sameSuffix(r.own, a) || r.isNamesake(b.o.subject):
+	case !sameSuffix(r.own, a), a.inner != nil && !a.required && len(a.noun) > 0 && !slices.Equal(a.noun, b.o.thing()):
 		return false
+	case isOfItsSort:
+		return a == b.ownKey(b.o, b.o.thing()) || a.joined() == r.own.joined()
+	case r.isNamesake(b.o.subject):
+		return false
+	case a.required && a.isID() && vocabulary(r.subject).inAll(a.noun) && a.describes(r) && !b.hasIDCalled(r, a):
+		return true
 	case len(a.noun) > 0 && a.suffix == nil: // "table" may be a table's name, but "label" a label's text
-		return a == b.ownKey(b.o, b.o.thing()) && r.isCalled(a.noun) || a.joined() == r.own.joined() && a.required
+		isSameArgument := a.joined() == r.own.joined() && a.required && (b.mentions(a.noun) || len(b.o.subject) <= 1)
+		return a == b.ownKey(b.o, b.o.thing()) && r.isCalled(a.noun) || isSameArgument
 	case len(a.noun) > 0: // an optional id of something that the name does not mention is a new value
 		return r.isCalled(a.noun) && (a.required || b.mentions(a.noun))
-	case a != b.bareKey() && a.joined() != r.own.joined():
+	case a != b.bareKey() && a.joined() != r.own.joined(), a.isID() && !a.required && a != b.ownKey(b.o, b.o.thing()) && b.hasIDCalled(r, a):
 		return false
 	case r.own.isPath() && (a.isPath() || a.suffix == nil) && !r.listed:
 		return folders.inAny(r.subject) == folders.inAny(b.o.subject) && (a.required && r.own.required || b.isAbout(r))
 	}
 	return b.isAbout(r)
+}
+
+// hasIDCalled reports whether the write has an id that is called after the record, other than the one given.
+func (b binder) hasIDCalled(r *record, than *argument) bool {
+	return b.o.find(func(a *argument) bool {
+		return a != than && a.isID() && !a.target && a.inner == nil && r.isCalled(a.noun) && sameSuffix(than, a)
+	}) != nil
 }
 
 // bareKey returns the write's likeliest argument such as "id" or "name".
@@ -107,25 +134,34 @@ func (b binder) mentions(noun []string) bool {
 }
 
 // isAbout reports whether the tool's name is about the record, or about a part of it that has no id of its own.
-// The part is then a common attribute, as in "update_order_status", or has an argument for its new value.
 func (b binder) isAbout(r *record) bool {
-	isPart := func(word string) bool {
-		return attributes.has(word) || b.o.find(func(a *argument) bool { return slices.Contains(a.words, word) }) != nil
-	}
-	isAny := slices.ContainsFunc(r.parents, func(p *argument) bool { return p.required && sorts.has(last(p.words)) })
-	for _, phrase := range [][]string{b.o.thing(), b.o.container} {
+	isAny := anyThing.inAll(r.subject) &&
+		slices.ContainsFunc(r.parents, func(p *argument) bool { return p.required && sorts.has(last(p.words)) })
+	for _, phrase := range [][]string{b.o.thing(), b.o.container, slices.Concat(b.o.container, b.o.subject)} {
 		for end := len(phrase); end > 0; end-- {
 			if r.isCalled(phrase[:end]) || len(r.subject) > 0 && endsWith(phrase[:end], r.subject) && b.isOnlyQualified(phrase[:end], r) {
 				return true
 			}
-			if !isPart(phrase[end-1]) {
+			if !b.isPart(phrase[end-1]) {
 				break
 			}
 		}
 	}
 	// A read that takes any sort of record, or has no subject, is about whatever a write with its arguments is about.
 	hasNoSubject := len(r.subject) == 0 && len(b.o.subject) == 0
-	return r.own != nil && (hasNoSubject || isAny && (len(r.subject) == 0 || every(b.o.subject, isPart)))
+	return r.own != nil && (hasNoSubject || isAny && (len(r.subject) == 0 || every(b.o.subject, b.isPart)))
+}
+
+// isAboutParent reports whether the tool is called after a parent of the record. "update_group" is about no subgroups.
+func (b binder) isAboutParent(r *record) bool {
+	return !slices.Equal(r.subject, b.o.thing()) && slices.ContainsFunc(r.parents, func(p *argument) bool {
+		return p.isID() && endsWith(r.subject, p.noun) && (slices.Equal(p.noun, b.o.thing()) || slices.Equal(p.noun, b.o.container))
+	})
+}
+
+// isPart reports whether a word of the tool's name is a common attribute, or has an argument for its new value.
+func (b binder) isPart(word string) bool {
+	return attributes.has(word) || b.o.find(func(a *argument) bool { return slices.Contains(a.words, word) }) != nil
 }
 
 // isOnlyQualified reports whether the words before a record's name only qualify it. In "set_default_address" they
@@ -135,61 +171,6 @@ func (b binder) isOnlyQualified(phrase []string, r *record) bool {
 	return b.o.verb == "" || qualifiers.inAll(before) || every(before, func(word string) bool {
 		return slices.ContainsFunc(r.parents, func(p *argument) bool { return slices.Contains(p.words, word) })
 	})
-}
-
-// joins reports whether the write ties two things together or parts them, so that both go on existing.
-func (b binder) joins() bool {
-	o := b.o
-	if o.verb != "remove" && o.verb != "add" && o.verb != "set" {
-		return joinVerbs.has(o.verb)
-	}
-	if o.container != nil { // as in "add_label_to_card"
-		return true
-	}
-	// As in "add_card_label", or in "remove_page_alias(alias)".
-	takesValue := o.find(func(a *argument) bool { return a.suffix == nil && last(a.words) == last(o.subject) }) != nil
-	return len(o.subject) > 1 && (associations.has(last(o.subject)) || takesValue && o.verb == "remove")
-}
-
-// namesChild reports whether the write has an id of its own subject, which the record does not account for.
-func (b binder) namesChild(x *binding) bool {
-	own := b.ownKey(b.o, b.o.thing())
-	return b.o.find(func(a *argument) bool {
-		if x.uses(a) || !a.couldBeKey() || !a.required && a != own {
-			return false
-		}
-		if len(a.noun) == 0 { // a bare "id" is always the subject's, and a bare "name" may be a new value
-			return a.required && (a.isID() || a == own && !x.isCalled(b.o.thing()) && !attributes.has(last(b.o.subject)))
-		}
-		if len(b.o.thing()) == 0 && b.o.container == nil { // with no subject, any id may be the one that it acts on
-			return a.isID() && !a.list
-		}
-		namesRecord := x.key != nil && x.isCalled(a.noun)
-		isAttribute := attributes.has(last(a.noun)) && a.suffix == nil
-		namesSubject := alike(last(a.noun), last(b.o.thing()))
-		if b.joins() || namesRecord || isAttribute || !namesSubject || a.list {
-			return false
-		}
-		// In "update_default_branch(project_id, default_branch)" it can only be the new value.
-		return a.suffix != nil || b.hasOtherValue(x, a)
-	}) != nil
-}
-
-// hasOtherValue reports whether the write has another required argument that could be the new value, or needs none.
-func (b binder) hasOtherValue(x *binding, than *argument) bool {
-	return b.o.effect == destroys || b.o.find(func(a *argument) bool { return a.top != than.top && !x.uses(a) && a.required }) != nil
-}
-
-// deletesOther reports whether the write deletes something that is not the record.
-func (b binder) deletesOther(x *binding) bool {
-	thing := b.o.thing()
-	if b.o.effect != destroys || b.joins() || len(thing) == 0 || len(x.subject) == 0 {
-		return false
-	}
-	isFile := x.key != nil && x.key.isPath()
-	hasOtherName := !alike(last(thing), last(x.subject)) && !isFile
-	namesNothing := x.key == nil && x.keys == nil
-	return x.view || hasOtherName || namesNothing
 }
 
 // best applies rule 4. Of several reads of one thing, it takes one that is asked by id and is not deprecated.
@@ -206,9 +187,15 @@ func (b binder) best(all []*binding) *binding {
 		}
 	}
 	if b.joins() { // "add_label_to_card" and "add_card_label" change the card
-		all = narrow(all, calledAfter(o.container), calledAfter(o.subject[:min(1, len(o.subject))]))
+		isHolder := func(x *binding) bool { return !associations.has(last(x.subject)) }
+		isLinks := func(x *binding) bool {
+			return o.container != nil && slices.Equal(x.subject, slices.Concat(o.container, o.subject))
+		}
+		all = narrow(all, func(x *binding) bool { return x.key != nil && !x.key.list || isLinks(x) }, calledAfter(o.container), isHolder,
+			calledAfter(o.subject[:min(1, len(o.subject))]))
 	}
 	all = narrow(all,
+		func(x *binding) bool { return x.key == nil || x.key.required || x.key.inner == nil },
 		func(x *binding) bool { return !x.listed },
 		func(x *binding) bool { return slices.Equal(x.subject, o.thing()) && (x.key != nil || !b.joins()) },
 		func(x *binding) bool { return x.key != nil },

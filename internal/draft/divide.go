@@ -3,18 +3,22 @@ package draft
 import (
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // divide finds a tool's operations: one, or one for each value of an argument such as "action".
 func (c *catalog) divide(t *tool) {
 	whole := &operation{tool: t, arguments: t.arguments}
 	c.parse(whole, t.words)
-	spelled := wordPattern.FindAllString(t.name, -1)
-	if whole.verb == last(t.words) && !strings.EqualFold(last(spelled), whole.verb) { // "deployment_logs" ends in a plural, and no verb
+	if whole.verb == last(t.words) && last(spelled(t.name)) != whole.verb { // "deployment_logs" ends in a plural, and no verb
 		whole.verb, whole.effect, whole.subject = "", 0, t.words
 	}
-	if c.divideBySort(t, whole) {
+	if sorted := c.bySort(whole); len(sorted) > 1 {
+		t.operations = sorted
+		return
+	}
+
+	if batch := batchOf(whole); batch != nil {
+		t.operations = batch
 		return
 	}
 
@@ -26,11 +30,39 @@ func (c *catalog) divide(t *tool) {
 	}
 	t.selector = selector
 	for _, choice := range selector.choices() {
-		t.operations = append(t.operations, c.operationFor(whole, choice))
+		t.operations = append(t.operations, c.bySort(c.operationFor(whole, choice))...)
 	}
 	hasDefault := slices.Contains(selector.choices(), selector.schema.String("default")) || slices.Contains(selector.choices(), "default")
 	if !selector.required && !hasDefault {
 		t.operations = append(t.operations, &operation{tool: t, choice: "default", when: "!(" + selector.given() + ")", effect: unclear})
+	}
+}
+
+// batchOf divides a tool that takes a list of operations, as in {"actions": [{"get_styles": {}}, {"update_style": {}}]}.
+// A call that has only reads is a read, and any other is unclear. It returns nil for another tool.
+func batchOf(whole *operation) []*operation {
+	actions := whole.find(func(a *argument) bool {
+		return a.list && a.inner == nil && a.required && operationArguments.has(a.joined())
+	})
+	if actions == nil || whole.effect != 0 && whole.effect != unclear {
+		return nil
+	}
+	var reads []string
+	for _, member := range actions.schema.Object("properties") {
+		o := &operation{tool: whole.tool, choice: member.Name}
+		new(catalog).parse(o, words(member.Name))
+		new(catalog).judge(o)
+		if o.effect.onlyReads() && len(o.subject) > 0 {
+			reads = append(reads, member.Name)
+		}
+	}
+	if reads == nil {
+		return nil
+	}
+	onlyReads := field("args", actions.top) + ".all(x, x.all(name, name in [" + flow(reads, quote) + "]))"
+	return []*operation{
+		{tool: whole.tool, choice: "only_reads", when: onlyReads, effect: browses, basis: "by its name"},
+		{tool: whole.tool, choice: "other", when: "!" + onlyReads, effect: unclear},
 	}
 }
 
@@ -41,7 +73,9 @@ func (o *operation) selects(a *argument) bool {
 		// A read's "action" may be a filter, so there a word that is also a noun does not count.
 		return isPlainVerb(word) || word == "list" || effectOf(word) != 0 && !o.effect.onlyReads()
 	}
-	return a.plain() && operationArguments.has(a.joined()) && len(a.choices()) > 1 && slices.ContainsFunc(a.choices(), isVerb)
+	// What "create_request" makes may have an HTTP method of its own.
+	isStored := slices.Contains(a.choices(), "GET") && (o.verb == "create" || o.verb == "update") && len(o.subject) > 0
+	return !isStored && a.plain() && operationArguments.has(a.joined()) && len(a.choices()) > 1 && slices.ContainsFunc(a.choices(), isVerb)
 }
 
 // operationFor returns what a tool does for one value of its selector. whole is the tool as its name alone describes it.
@@ -76,31 +110,35 @@ func (c *catalog) operationFor(whole *operation, choice string) *operation {
 	return o
 }
 
-// divideBySort gives "delete_entity(entity_type, id)" an operation for each type, where the types have tools of their own.
-func (c *catalog) divideBySort(t *tool, whole *operation) bool {
-	hasTool := func(subject []string) bool {
+// bySort gives "delete_entity(entity_type, id)" an operation for each type, where at least half of the types have reads
+// of their own. It returns any other operation as it is.
+func (c *catalog) bySort(o *operation) (all []*operation) {
+	hasRead := func(subject []string) bool {
 		return slices.ContainsFunc(c.tools, func(other *tool) bool {
-			return other != t && len(other.words) == len(subject)+1 && endsWith(other.words, subject) && effectOf(other.words[0]) == fetches
+			return other != o.tool && len(other.words) == len(subject)+1 && endsWith(other.words, subject) &&
+				effectOf(other.words[0]) == fetches
 		})
 	}
-	sort := whole.find(func(a *argument) bool {
-		isSort := a.required && a.plain() && len(a.words) > 0 && sorts.has(last(a.words)) &&
-			slices.Equal(a.words[:len(a.words)-1], whole.subject)
-		return isSort && slices.ContainsFunc(a.choices(), func(choice string) bool { return hasTool(words(choice)) })
+	sort := o.find(func(a *argument) bool {
+		isSort := a.isSort() && (len(a.words) == 1 || slices.Equal(a.words[:len(a.words)-1], o.subject))
+		return isSort && len(where(a.choices(), func(choice string) bool { return hasRead(words(choice)) }))*2 >= len(a.choices())
 	})
-	if sort == nil || whole.effect < changes || whole.effect == unclear || hasTool(whole.subject) {
-		return false
+	// In "tags(action, resource, id)" the subject is the tags, whatever they belong to.
+	hasOwnSubject := sort != nil && len(sort.words) == 1 && len(o.subject) > 0 && !slices.Equal(o.subject, sort.words) &&
+		(o.choice == "" || last(spelled(o.tool.name)) != last(o.subject))
+	if sort == nil || o.effect < changes || o.effect == unclear || hasRead(o.subject) || hasOwnSubject {
+		return []*operation{o}
 	}
-	t.selector = sort
 	for _, choice := range sort.choices() {
-		o := *whole
-		o.choice = choice
-		o.when = sort.code() + " == " + quote(choice)
-		o.subject = words(choice)
-		o.arguments = where(whole.arguments, func(a *argument) bool { return a != sort })
-		t.operations = append(t.operations, &o)
+		sorted := *o
+		sorted.choice = joined("_", o.choice, choice)
+		sorted.when = joined(" && ", o.when, sort.code()+" == "+quote(choice))
+		sorted.sort = sort.top
+		sorted.subject = words(choice)
+		sorted.arguments = where(o.arguments, func(a *argument) bool { return a != sort })
+		all = append(all, &sorted)
 	}
-	return true
+	return all
 }
 
 var usedFor = regexp.MustCompile(`(?i)\b(required|only|used|needed) (for|with|when|in|by)\b|\(for\b`)

@@ -52,6 +52,14 @@ func schema(arguments []string) value.Raw {
 		value.Of(required)).Raw()
 }
 
+func describedID(name, description string) string {
+	return fmt.Sprintf(`{"name":%q,"inputSchema":{"required":["id"],"properties":{"id":{"description":%q}}}}`, name, description)
+}
+
+func withParams(name string) string {
+	return fmt.Sprintf(`{"name":%q,"inputSchema":{"properties":{"params":%s}}}`, name, schema([]string{"bookingUid"}))
+}
+
 var someServer = &policy.Server{Name: "server", Command: []string{"node", "a b.js", "123"}}
 
 func drafted(t *testing.T, from draft.Sources) (*policy.Policy, string) {
@@ -207,6 +215,56 @@ func TestAWriteNeedsItsOwnRecordOrAPerson(t *testing.T) {
 				`{"name":"service_logs","description":"[API] Get logs."}`},
 			map[string]string{"delete_entity.bill": on("bill", "args.id"), "delete_entity.memo": person, "service_logs": read,
 				"service_delete": person},
+		},
+		"an id that only its description explains": {
+			[]string{"get_time_entry(time_entry_id)", "get_project(id)", "get_pull_request(pull_request_id)",
+				describedID("stop_timer", "The ID of the running time entry to stop"), describedID("enable_backups", "Project ID"),
+				describedID("update_project_report", "ID of the project report"), describedID("adopt", "ID of the parent project"),
+				describedID("approve_access_request", "The request's ID")},
+			map[string]string{"stop_timer": on("time_entry", "args.id"), "enable_backups": on("project", "args.id"),
+				"update_project_report": person, "adopt": person, "approve_access_request": person},
+		},
+		"a read of any sort of record": {
+			[]string{"get_record(entity=case|run, id)", "update_case(id, title?)", "run_complete(code, id)", "run_delete(id)",
+				"update_plan(id)"},
+			map[string]string{"update_case": on("record", `joinID(["case", args.id])`), "update_plan": person,
+				"run_complete": on("record", `joinID(["run", args.id])`)},
+		},
+		"an action and a type together": {
+			[]string{"get_server(uuid)", "get_database(uuid)", "control(resource=server|database, action=start|stop, uuid)"},
+			map[string]string{"control.start_server": on("server", "args.uuid"), "control.stop_database": on("database", "args.uuid")},
+		},
+		"links and children": {
+			[]string{"get_cycle(cycle_id)", "add_cycle_issues(cycle_id, issues[])", "delete_cycle_issue(cycle_id, issue_id)",
+				"delete_cycle_note(cycle_id, note_id)", "delete_cycle_member(cycle_id, user_id)", "get_tag(tag_id)",
+				"attach_tag(tag_id, cycle_id)", "update_cycle_thread_status(cycle_id, thread_id, status)", "undo(cycle_id, action_id)",
+				"publish_cycle_notes(cycle_id, note_ids[])", "list_sub_groups(parent_group_id)", "delete_group(group_id)",
+				"get_child_pages(page_id)", "delete_page(page_id)"},
+			map[string]string{"add_cycle_issues": on("cycle", "args.cycle_id"), "delete_cycle_issue": on("cycle", "args.cycle_id"),
+				"delete_cycle_member": on("cycle", "args.cycle_id"), "attach_tag": on("cycle", "args.cycle_id"),
+				"delete_cycle_note": person, "update_cycle_thread_status": person, "undo": person, "publish_cycle_notes": person,
+				"delete_group": person, "delete_page": person},
+		},
+		"a list that can be narrowed to ids": {
+			[]string{"get_board(board_id)", "list_board_items(board_id, item_ids[]?)", "change_item_values(board_id, item_id, values)"},
+			map[string]string{"change_item_values": on("item_record", "joinID([args.board_id, args.item_id])")},
+		},
+		"ids inside an object that only holds arguments": {
+			[]string{withParams("getBookingV2"), withParams("cancelABookingV2")},
+			map[string]string{"cancelABookingV2": on("booking", "args.params.bookingUid")},
+		},
+		"a list of actions": {
+			[]string{`{"name":"styles","inputSchema":{"required":["actions"],"properties":{"actions":{"type":"array","items":` +
+				`{"properties":{"get_styles":{"type":"object"},"update_style":{"type":"object"}}}}}}}`},
+			map[string]string{"styles.only_reads": read, "styles.other": person},
+		},
+		"changes that are called something else": {
+			[]string{"get_file(path)", "create_commit(message, changes[path? patch?])", "copy_object(source_key, destination_key)",
+				"get_domain(id)", `{"name":"verify_domain","description":"Trigger a verification.","inputSchema":` +
+					`{"properties":{"id":{"type":"string"}},"required":["id"]}}`,
+				`{"name":"create_upload","description":"Import contacts."}`, `{"name":"manage_entry","annotations":{"readOnlyHint":true}}`},
+			map[string]string{"create_commit": person, "copy_object": on("file", "cleanPath(args.destination_key)"),
+				"verify_domain": on("domain", "args.id"), "create_upload": person, "manage_entry": person},
 		},
 		"a name that CEL has": {
 			[]string{"get_list(list_id)", "archive_list(list_id)"}, map[string]string{"archive_list": on("list_record", "args.list_id")},

@@ -61,7 +61,14 @@ func (l link) counted() string {
 // operationOf returns the operation that a recorded call was, or nil.
 func (t *tool) operationOf(c *call) *operation {
 	for _, o := range t.operations {
-		if t.selector == nil || o.choice == cmp.Or(c.args.String(t.selector.top), t.selector.schema.String("default")) {
+		var choice string
+		if t.selector != nil {
+			choice = cmp.Or(c.args.String(t.selector.top), t.selector.schema.String("default"))
+		}
+		if o.sort != "" {
+			choice = joined("_", choice, c.args.String(o.sort))
+		}
+		if o.choice == choice || o.choice == "other" && t.selector == nil && o.sort == "" {
 			return o
 		}
 	}

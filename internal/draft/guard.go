@@ -25,6 +25,7 @@ func (b binder) guard() {
 	o.writes = true
 	destination := o.find((*argument).isDestination)
 	own := b.ownKey(o, o.subject)
+	files := o.find(func(a *argument) bool { return a.list && a.inner != nil && a.isPath() })
 	switch {
 	case o.statement() != nil:
 		o.ask(always, "%s can say anything, so a person confirms each call", o.statement())
@@ -32,13 +33,15 @@ func (b binder) guard() {
 		o.ask(always, "what it does is not clear, so a person confirms each call")
 	case o.effect == creates && destination != nil && destination.isPath():
 		b.overwrite(destination, "")
-	case copyVerbs.has(o.verb) && destination != nil && destination.suffix == nil && b.file(destination) != nil:
+	case copyVerbs.has(o.verb) && destination != nil && (destination.isID() || b.file(destination) != nil):
 		b.overwrite(destination, "")
 	case o.effect == creates && own != nil && own.isPath() && b.file(own) != nil:
 		b.overwrite(own, "")
+	case o.effect == creates && files != nil && b.file(files) != nil:
+		o.ask(always, "it may change the files that %s names, so a person confirms each call", files)
 	case !b.makesNew(own):
 		b.change(destination)
-	case o.effect == adds && b.holder() != nil:
+	case (o.effect == adds || b.extends(own)) && b.holder() != nil:
 		b.bind(b.holder(), need{}, "it adds to the %s that %s names, so that must have been read")
 	default:
 		o.guess("%s it only makes something new", o.basis)
@@ -62,7 +65,7 @@ func (b binder) guard() {
 
 // isDestination holds for "destination" or "new_path". A name that starts with "to" is more likely a recipient.
 func (a *argument) isDestination() bool {
-	isBare := len(a.words) == 1 && a.inner == nil
+	isBare := a.inner == nil && (len(a.words) == 1 || len(a.words) == 2 && a.words[1] == "key")
 	return a.target && (a.isPath() || isBare) && a.scalar() && !a.list && a.words[0] != "to"
 }
 
@@ -80,15 +83,22 @@ func (b binder) makesNew(own *argument) bool {
 	hasID := own != nil && own.required && own.isID()
 	required := where(o.arguments, func(a *argument) bool { return a.required })
 	switch {
+	case b.joins() && o.container == nil && b.changed() != nil && b.mentions(b.changed().subject):
+		return false
 	case o.effect == creates && sendVerbs.has(o.verb):
 		return !hasID
 	case o.effect == creates: // a list of ids makes something of existing ones
 		return !hasID || !own.list || own.inner != nil
-	case o.effect != adds || o.verb == "append" || o.verb == "prepend" || len(o.subject) == 0 && o.container == nil:
+	case o.effect != adds || o.verb == "append" || o.verb == "prepend" || len(o.subject) == 0 && (o.container == nil || o.verb == "add"):
 		return false
 	}
 	onlyIDs := len(required) > 1 && every(required, (*argument).isID)
 	return (own == nil || !own.isID()) && !onlyIDs && !associations.has(last(o.subject))
+}
+
+// extends reports whether a create is given an existing record of the kind that it makes, as "create_composite_role(role_id)" is.
+func (b binder) extends(own *argument) bool {
+	return own != nil && own.required && own.isID() && len(own.noun) > 0 && len(own.noun) < len(b.o.subject)
 }
 
 // bind has the operation need a record, and notes the guess. why is a format that takes the record's kind, and the

@@ -27,10 +27,12 @@ type tool struct {
 // operation is a tool, or one of the things that it does.
 type operation struct {
 	tool *tool
-	// choice is the selector's value, and when the condition for it.
+	// choice is the selector's value, and when the condition for it. With a sort, choice ends in that too.
 	choice, when string
-	effect       effect
-	verb         string
+	// sort names the argument that says which sort of record the operation is for, if there is one.
+	sort   string
+	effect effect
+	verb   string
 	// basis says what the effect was told from.
 	basis string
 	// subject is what the verb acts on, and container what follows a "to" or "from".
@@ -44,6 +46,12 @@ func (o *operation) id() string {
 		return o.tool.name
 	}
 	return o.tool.name + "." + o.choice
+}
+
+// isPlural reports whether the operation's name ends in a plural.
+func (o *operation) isPlural() bool {
+	name := cmp.Or(o.choice, o.tool.name)
+	return last(spelled(name)) != last(words(name)) && last(words(name)) == last(o.subject)
 }
 
 func (o *operation) find(holds func(*argument) bool) *argument {
@@ -180,6 +188,9 @@ func (c *catalog) parse(o *operation, name []string) {
 			o.effect = changes
 			name = slices.Delete(slices.Clone(name), at+1, at+2)
 		}
+		if o.verb == "reset" && attributes.has(last(name)) { // the part gets a new value, and nothing is gone
+			o.effect = changes
+		}
 	}
 	phrase := &o.subject
 	for i, word := range name {
@@ -192,7 +203,7 @@ func (c *catalog) parse(o *operation, name []string) {
 		case second:
 			o.effect = max(o.effect, effectOf(word))
 			o.basis = "by its name"
-		case word == "by":
+		case word == "by" || word == "using":
 			phrase = new([]string)
 		case prepositions.has(word) && i > 0:
 			phrase = &o.container
@@ -204,7 +215,7 @@ func (c *catalog) parse(o *operation, name []string) {
 
 var (
 	alsoDestroys = regexp.MustCompile(`(?i)\b(and|or|then) (then |permanently )?(delete|remove|drop|clear|purge|reset|consume)s?\b`)
-	overwrites   = regexp.MustCompile(`(?i)overwrit|\bor (update|replace)|upsert`)
+	overwrites   = regexp.MustCompile(`(?i)overwrit|\bor (update|replace)|upsert|\bimports?\b`)
 	queryTongues = regexp.MustCompile(`(?i)\b(sql|sqlite|mysql|postgres\w*|graphql|cypher|statement|mutation)\b`)
 	leadingTag   = regexp.MustCompile(`^\[[^\]]*\]`)
 	sentenceEnd  = regexp.MustCompile(`[.!?]\s|\n`)
@@ -229,11 +240,13 @@ func (t *tool) described() []string { return words(leadingTag.ReplaceAllString(t
 func (o *operation) statement() *argument {
 	return o.find(func(a *argument) bool {
 		isSetting := !a.required && o.effect == changes && len(o.subject) > 0 // as the start command of what is updated
-		if !a.scalar() || a.inner != nil || a.choices() != nil || isSetting {
+		isOfOtherChoice := !a.required && o.choice != "" && o.effect.onlyReads() && a.joined() == "command"
+		if !a.scalar() || a.inner != nil || a.choices() != nil || isSetting || isOfOtherChoice {
 			return false
 		}
 		tongue := queryTongues.MatchString(a.schema.String("description") + " " + o.tool.summary() + " " + strings.Join(o.tool.words, " "))
-		runs := verbs[unclear].inAny(o.tool.words) || o.verb == "query"
+		isNoun := o.effect != unclear && len(o.subject) > 0 && o.subject[0] == first(o.tool.words) // as in "run_complete"
+		runs := verbs[unclear].inAny(o.tool.words) && !isNoun || o.verb == "query"
 		if a.joined() == "query" { // it may be mere words to search for
 			return tongue && o.verb != "search" && o.verb != "list" || runs && len(o.subject) == 0
 		}
@@ -251,8 +264,7 @@ func (c *catalog) canUndo(t *tool) bool {
 // One that is also a noun, as in "get_commit", counts only if the description says "and" or "then" before it.
 func (c *catalog) writingVerb(o *operation) string {
 	said := " " + strings.Join(words(o.tool.summary()), " ") + " "
-	for _, spelled := range wordPattern.FindAllString(cmp.Or(o.choice, o.tool.name), -1) {
-		word := strings.ToLower(spelled)
+	for _, word := range spelled(cmp.Or(o.choice, o.tool.name)) {
 		if e := effectOf(word); e <= browses || e == unclear || !slices.Contains(slices.Concat(o.subject, o.container), word) {
 			continue
 		}
@@ -282,9 +294,10 @@ func (c *catalog) judge(o *operation) {
 		return
 	}
 	namedAWrite := o.effect > browses && o.effect != unclear && (isPlainVerb(o.verb) || o.verb == "set" || o.choice != "") ||
-		o.effect == destroys
+		o.effect == destroys || o.verb == "manage"
+	describedAsWrite := !o.effect.onlyReads() && described != 0 && list("update edit modify delete").has(t.described()[0])
 	switch readOnly := hint(t.definition, "readOnlyHint"); {
-	case readOnly == 't' && !namedAWrite:
+	case readOnly == 't' && !namedAWrite && !describedAsWrite:
 		if !o.effect.onlyReads() {
 			o.effect = cmp.Or(min(described, browses), browses)
 		}
@@ -292,10 +305,12 @@ func (c *catalog) judge(o *operation) {
 		return
 	case o.effect == 0 && described != 0:
 		o.effect, o.basis = described, "by its description"
-	case o.effect == 0 && viewNouns.has(last(words(cmp.Or(o.choice, t.name)))):
+	case o.effect == 0 && viewNouns.has(last(o.subject)):
 		o.effect, o.basis = fetches, "by its name"
 	case o.effect.onlyReads() && described > browses && described != unclear && o.choice == "" && isPlainVerb(t.described()[0]):
 		o.effect, o.basis = described, "by its description"
+	case o.effect.onlyReads() && described == unclear && t.described()[0] == "trigger": // as "verify_domain" may
+		o.effect, o.basis = changes, "by its description"
 	}
 	saidToWrite := o.choice == "" && c.hintsVary &&
 		(hint(t.definition, "readOnlyHint") == 'f' || hint(t.definition, "destructiveHint") == 't')

@@ -29,8 +29,10 @@ type record struct {
 // ownKey returns the argument that names the thing which a phrase ends in. That is one called after the thing, as "issue_id"
 // and "table" are, or a bare "id" or "name". Of several, an id goes before a name, and a required one before an optional one.
 func (c *catalog) ownKey(o *operation, phrase []string) *argument {
-	qualified := func(a *argument) bool { // an optional "parent_page_id" is another page's
-		return len(a.noun) > 0 && alike(last(a.noun), last(phrase)) && a.suffix != nil && (a.required || vocabulary(phrase).inAll(a.noun))
+	qualified := func(a *argument) bool { // "parent_page_id" is another page's
+		isInPhrase := len(a.noun) == 1 || vocabulary(phrase).inAll(a.noun)
+		isOwn := isInPhrase || a.required && !relatives.inAny(a.noun)
+		return len(a.noun) > 0 && alike(last(a.noun), last(phrase)) && a.suffix != nil && isOwn
 	}
 	bare := func(a *argument) bool {
 		if len(a.noun) > 0 || a.suffix == nil && len(a.words) != 1 {
@@ -46,7 +48,8 @@ func (c *catalog) ownKey(o *operation, phrase []string) *argument {
 		return a.couldBeKey() && (qualified(a) || bare(a) || namesake(a))
 	})
 	required := func(a *argument) bool { return a.required }
-	return first(narrow(candidates, func(a *argument) bool { return a.required && a.isID() },
+	isToolsOwn := func(a *argument) bool { return len(words(o.choice)) == 1 && bare(a) && a.isID() } // in "apps(action, id?, app_id?)"
+	return first(narrow(candidates, func(a *argument) bool { return a.required && a.isID() }, isToolsOwn,
 		func(a *argument) bool { return qualified(a) && a.isID() }, required, (*argument).isID, qualified, bare, (*argument).plain))
 }
 
@@ -69,6 +72,9 @@ func (c *catalog) parentsOf(o *operation, own *argument, subject []string) []*ar
 			return true
 		}
 		namesOther := len(a.noun) > 0 && last(a.noun) != last(subject) && a.suffix != nil && !a.target && !origins.has(a.words[0])
+		if o.choice != "" && !a.isID() { // a name or a URL is more likely a value that another operation sets
+			namesOther = namesOther && scopes.has(last(a.noun))
+		}
 		namesSort := len(a.words) == 2 && sorts.has(a.words[1]) && a.choices() != nil && o.choice != ""
 		isScope := scopes.has(a.joined()) || a.suffix != nil && c.everywhere(a)
 		return a.plain() && (namesOther || namesSort || isScope)
@@ -86,6 +92,7 @@ func (c *catalog) readable() (all []*record) {
 			all = append(all, r)
 		}
 		all = append(all, c.listings(o)...)
+		all = append(all, c.filtered(o)...)
 	}
 	return append(all, c.views(all)...)
 }
@@ -128,10 +135,18 @@ func (c *catalog) keyOfRead(o *operation) (subject []string, own *argument) {
 	own = c.ownKey(o, subject)
 	required := where(o.arguments, func(a *argument) bool { return a.required && a.couldBeKey() })
 	switch {
+	case own != nil && own.plain() && own.required && o.isPlural() && len(own.noun) > 0 && len(subject) > len(own.noun) &&
+		!slices.ContainsFunc(subject[:len(subject)-len(own.noun)], c.hasID):
+		return subject, nil // "get_child_pages(page_id)" gives other pages
 	case own == nil && len(required) == 1 && len(subject) == 1 && viewNouns.has(subject[0]) && len(required[0].noun) > 0: // "stats(queue)"
 		return required[0].noun, required[0]
 	case own == nil && len(subject) == 0:
 		own = lastOf(required, func(a *argument) bool { return a.suffix != nil })
+	}
+	if own == nil && o.choice != "" && o.effect == fetches && !o.isPlural() { // "backups(action: get_schedule, backup_id)"
+		if named := c.ownKey(o, o.tool.words); named != nil && len(named.noun) > 0 {
+			return o.tool.words, named
+		}
 	}
 	if (own == nil || own.suffix == nil) && len(subject) < len(o.subject) && o.choice != "" { // as in a tool's "get_info"
 		if named := o.find(func(a *argument) bool { return a.plain() && a.suffix != nil && len(a.noun) > 0 }); named != nil {
@@ -145,13 +160,12 @@ func (c *catalog) keyOfRead(o *operation) (subject []string, own *argument) {
 // A read in the plural gives the thing's children, and does not count.
 func (c *catalog) views(readable []*record) (all []*record) {
 	viewOf := func(r *record) *argument {
-		spelled := wordPattern.FindAllString(cmp.Or(r.reader.choice, r.reader.tool.name), -1)
-		singular := strings.ToLower(last(spelled)) == last(r.subject)
+		singular := !r.reader.isPlural() || ownFields.has(last(r.subject))
 		if r.own != nil || r.reader.effect != fetches || len(r.subject) < 2 || !singular {
 			return nil
 		}
 		return lastOf(r.parents, func(a *argument) bool {
-			return a.required && a.isID() && slices.Equal(a.noun, r.subject[:len(r.subject)-1])
+			return a.required && (a.isID() || a.suffix == nil) && slices.Equal(a.noun, r.subject[:len(r.subject)-1])
 		})
 	}
 	for _, r := range readable {
@@ -162,7 +176,8 @@ func (c *catalog) views(readable []*record) (all []*record) {
 		})
 		if len(rivals) == 1 {
 			all = append(all, &record{
-				reader: r.reader, subject: own.noun, own: own, parents: c.parentsOf(r.reader, own, own.noun), view: true,
+				reader: r.reader, subject: own.noun, own: own, parents: c.parentsOf(r.reader, own, own.noun),
+				view: !ownFields.has(last(r.subject)),
 			})
 		}
 	}
@@ -186,6 +201,22 @@ func lastOf(all []*argument, holds func(*argument) bool) *argument {
 	return nil
 }
 
+// filtered returns the records that a list or a search can be narrowed to by their ids, as in "list_board_items(item_ids?)".
+func (c *catalog) filtered(o *operation) (all []*record) {
+	for _, a := range o.arguments {
+		noun := a.noun
+		if len(noun) == 0 {
+			noun = o.subject
+		}
+		isIDs := a.isID() && len(noun) > 0 && vocabulary(o.subject).inAll(noun) || len(noun) > 0 && slices.Equal(a.words, o.subject)
+		if a.list && a.inner == nil && !a.required && a.couldBeKey() && isIDs {
+			parents := where(c.parentsOf(o, a, noun), func(parent *argument) bool { return parent.required })
+			all = append(all, &record{reader: o, subject: noun, own: a, parents: parents, listed: true})
+		}
+	}
+	return all
+}
+
 // listings returns the records of which a read's result, by its schema, holds a list.
 func (c *catalog) listings(o *operation) (all []*record) {
 	for _, f := range arguments(o.tool.definition.Object("outputSchema")) {
@@ -203,7 +234,10 @@ func (c *catalog) listings(o *operation) (all []*record) {
 			parents = slices.DeleteFunc(parents, func(a *argument) bool {
 				return selectorArguments.has(a.joined()) || list("search term text q").inAny(a.words)
 			})
-			all = append(all, &record{reader: o, subject: subject, own: f, parents: parents, listed: true})
+			// A bare "id" of the read is another thing's, and a write's bare "id" would be taken for it.
+			if !slices.ContainsFunc(parents, func(a *argument) bool { return a.isID() && len(a.noun) == 0 }) {
+				all = append(all, &record{reader: o, subject: subject, own: f, parents: parents, listed: true})
+			}
 		}
 	}
 	return all
