@@ -40,6 +40,7 @@ const (
 const (
 	OpRotate      Op = "rotate"       // the ledger goes on under a new key
 	OpArchive     Op = "archive"      // old events leave the store
+	OpErase       Op = "erase"        // contents beside the ledger are deleted
 	OpCreateToken Op = "create_token" // Origin.Principal, Origin.Person
 	OpRevokeToken Op = "revoke_token" // Origin.Principal, Origin.Person
 )

@@ -33,6 +33,7 @@ const (
 	Migrated     Kind = "migrated"
 	Rotated      Kind = "rotated"
 	Archived     Kind = "archived"
+	Erased       Kind = "erased"
 	TokenCreated Kind = "token_created"
 	TokenRevoked Kind = "token_revoked"
 	Denied       Kind = "denied" // the command does not apply, and changed nothing
@@ -121,6 +122,7 @@ const (
 	ReasonRequirementFailed     Reason = "requirement_failed"
 	ReasonLimitReached          Reason = "limit_reached"
 	ReasonRejected              Reason = "rejected"
+	ReasonGateFiles             Reason = "gate_files"
 
 	ReasonUnknownHandle Reason = "unknown_handle"
 	ReasonOtherRun      Reason = "other_run"

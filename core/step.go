@@ -44,7 +44,7 @@ func (s *State) apply(cmd *Command) {
 		s.emit(Event{Kind: Ticked})
 	case OpMigrate:
 		s.emit(Event{Kind: Migrated})
-	case OpRotate, OpArchive, OpCreateToken, OpRevokeToken:
+	case OpRotate, OpArchive, OpErase, OpCreateToken, OpRevokeToken:
 		s.emit(act(noted[cmd.Op], cmd))
 	default:
 		s.deny(cmd, ReasonUnknownOp)
@@ -52,7 +52,7 @@ func (s *State) apply(cmd *Command) {
 }
 
 // noted holds the acts that change nothing here, and are only put on record.
-var noted = map[Op]Kind{OpRotate: Rotated, OpArchive: Archived, OpCreateToken: TokenCreated, OpRevokeToken: TokenRevoked}
+var noted = map[Op]Kind{OpRotate: Rotated, OpArchive: Archived, OpErase: Erased, OpCreateToken: TokenCreated, OpRevokeToken: TokenRevoked}
 
 // begin applies a command that makes a call.
 func (s *State) begin(cmd *Command) {

@@ -81,7 +81,7 @@ func (g *Generator) spoil(f *core.Facts) {
 		f.Irreversible = true
 	case 2:
 		f.Fault = oneOf(g, core.ReasonBadArguments, core.ReasonDefinitionChanged, core.ReasonLedger,
-			core.ReasonUpstream, core.ReasonTooLarge, core.ReasonOverloaded)
+			core.ReasonUpstream, core.ReasonTooLarge, core.ReasonOverloaded, core.ReasonGateFiles)
 	case 3:
 		f.Objection = oneOf(g, core.ReasonFieldNotWritable, core.ReasonDestinationNotAllowed, core.ReasonOperationUnlisted)
 	case 4:

@@ -96,7 +96,7 @@ func (g *Generator) operate() core.Command {
 			cmd.Origin.Run = origins[g.pick(g.scene.runs)].Run
 		}
 	default:
-		cmd.Op = oneOf(g, core.OpRotate, core.OpArchive, core.OpCreateToken, core.OpRevokeToken)
+		cmd.Op = oneOf(g, core.OpRotate, core.OpArchive, core.OpErase, core.OpCreateToken, core.OpRevokeToken)
 		if g.oneIn(2) {
 			cmd = core.Command{Op: oneOf(g, core.OpTick, core.OpMigrate)}
 		}

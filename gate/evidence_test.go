@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/interlock-gate/interlock/gate"
+	"github.com/interlock-gate/interlock/trace"
 )
 
 func TestAHandleIsBoundToItsRunRecordAndVersion(t *testing.T) {
@@ -120,7 +121,7 @@ func TestHandlesAndRedactedArgumentsStayOutOfTheLedger(t *testing.T) {
 		reader := w.reader()
 		defer reader.Close()
 		var out bytes.Buffer
-		w.ok(reader.Export(&out, nil))
+		w.ok(reader.Export(&out, trace.Exporting{}))
 		for text, want := range map[string]bool{evidence[0]: false, "secret-iban": false, "visa": false, "12.5": true} {
 			if bytes.Contains(out.Bytes(), []byte(text)) != want {
 				t.Errorf("whether the export holds %q should be %v", text, want)

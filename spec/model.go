@@ -107,7 +107,7 @@ func (m *Model) overdue(c core.Call) {
 
 // recordedAs gives the events of the acts that change nothing.
 var recordedAs = map[core.Op]core.Kind{
-	core.OpRotate: core.Rotated, core.OpArchive: core.Archived,
+	core.OpRotate: core.Rotated, core.OpArchive: core.Archived, core.OpErase: core.Erased,
 	core.OpCreateToken: core.TokenCreated, core.OpRevokeToken: core.TokenRevoked,
 }
 
@@ -156,7 +156,7 @@ func (m *Model) apply(cmd core.Command) {
 		m.emit(core.Event{Kind: core.Ticked})
 	case core.OpMigrate:
 		m.emit(core.Event{Kind: core.Migrated})
-	case core.OpRotate, core.OpArchive, core.OpCreateToken, core.OpRevokeToken:
+	case core.OpRotate, core.OpArchive, core.OpErase, core.OpCreateToken, core.OpRevokeToken:
 		m.emit(act(recordedAs[cmd.Op], cmd))
 	default:
 		m.deny(cmd, core.ReasonUnknownOp)

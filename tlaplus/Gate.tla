@@ -69,6 +69,7 @@ Apply(s, cmd) ==
        [] cmd.op = "migrate" -> Emit(s, [kind |-> "migrated"])
        [] cmd.op = "rotate" -> Emit(s, Act("rotated", cmd))
        [] cmd.op = "archive" -> Emit(s, Act("archived", cmd))
+       [] cmd.op = "erase" -> Emit(s, Act("erased", cmd))
        [] cmd.op = "create_token" -> Emit(s, Act("token_created", cmd))
        [] cmd.op = "revoke_token" -> Emit(s, Act("token_revoked", cmd))
        [] OTHER -> Deny(s, cmd, "unknown_op")

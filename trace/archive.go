@@ -79,6 +79,9 @@ func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, b
 	}
 	var file bytes.Buffer
 	packer, size := gzip.NewWriter(&file), 0
+	// A segment has no contents, since nothing could erase them from it. They stay in the store.
+	opener := r.newOpener(false)
+	opener.sources = map[string]bool{}
 	err := r.follow(&next.cursor, func(first int64, lines []byte) error {
 		var steps []Step
 		if err := eachStep(first, lines, func(s Step) error { steps = append(steps, s); return ctx.Err() }); err != nil {
@@ -89,7 +92,10 @@ func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, b
 			return errEnough
 		}
 		size += len(lines)
-		_, err := packer.Write(lines)
+		opened, err := opener.open(first, lines)
+		if err == nil {
+			_, err = packer.Write(opened)
+		}
 		return cmp.Or(err, next.take(state, steps, lines))
 	})
 	if err != nil && !errors.Is(err, errEnough) {
@@ -138,7 +144,7 @@ func (l *Ledger) recordSegment(old *base, next *segment, by core.Principal) erro
 		return err
 	}
 	stored := next.encode(key)
-	detail := Detail{Note: segmentName(old.Tree.Size+1, next.Tree.Size), Digest: next.digest()}
+	detail := Detail{Contents: Contents{Note: segmentName(old.Tree.Size+1, next.Tree.Size)}, Digest: next.digest()}
 	var overtaken error
 	err = l.Update(func(tx *Tx) {
 		archived, err := l.store.Archived()

@@ -74,7 +74,7 @@ func (h *history) twice() *history {
 
 func (h *history) lines(checkpoint []byte) []string {
 	var out strings.Builder
-	check(h, reader(h.T, h.at).Export(&out, checkpoint))
+	check(h, reader(h.T, h.at).Export(&out, trace.Exporting{Checkpoint: checkpoint}))
 	return strings.Split(strings.TrimSpace(out.String()), "\n")
 }
 
@@ -111,7 +111,7 @@ func TestAnArchivedLedgerVerifiesAloneAndFromItsFirstEvent(t *testing.T) {
 		if again := open(t, at); !holds(t, again, "a") || !holds(t, again, "f") {
 			t.Error("a grant is lost")
 		}
-		fails(t, trace.Read(strings.NewReader(strings.Join(h.lines(nil), "\n")), nil), "begins after archived events")
+		fails(t, trace.Read(strings.NewReader(strings.Join(h.lines(nil), "\n")), false, nil), "begins after archived events")
 	})
 }
 
@@ -140,7 +140,7 @@ func TestAnEditedBaseOrProofIsFound(t *testing.T) {
 
 	meddle(t, h.at,
 		fmt.Sprint("UPDATE interlock_blobs SET data = CAST(replace(CAST(data AS TEXT), '\"a\"', '\"z\"') AS BLOB) WHERE name = ", -2<<32))
-	fails(t, reader(t, h.at).Export(io.Discard, nil), "damaged or was edited")
+	fails(t, reader(t, h.at).Export(io.Discard, trace.Exporting{}), "damaged or was edited")
 }
 
 func repack(t *testing.T, path string, edit func(lines []string) []string) {

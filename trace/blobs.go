@@ -2,6 +2,7 @@ package trace
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/interlock-gate/interlock/core"
@@ -17,10 +18,13 @@ const (
 
 // The ledger's own blobs have negative names, besides those of the snapshots. They are stored format.
 const (
-	haltKey    = -1 << 32 // no blob has this name; it selects the cipher of a halt's request
-	baseName   = -2 << 32
-	marksFrom  = -1 << 56 // plus the ledger's length at the mark
-	leavesFrom = -2 << 56 // plus the number of the first event
+	haltKey      = -1 << 32 // no blob has this name; it selects the cipher of a halt's request
+	baseName     = -2 << 32
+	marksFrom    = -1 << 56 // plus the ledger's length at the mark
+	leavesFrom   = -2 << 56 // plus the number of the first event
+	contentsFrom = -3 << 56 // plus the ledger's length after the commit
+	sourcesFrom  = -4 << 56 // plus the first seven bytes of the digest
+	clearName    = -3 << 32 // the records that keep their names: see names.go
 )
 
 // Put stores data beside the ledger, encrypted and never exported, until it
@@ -76,6 +80,18 @@ func (tx *Tx) Get(name uint64) (data []byte) {
 		}
 	}
 	return nil
+}
+
+// Delete deletes the stored data for whose names a condition holds. It reads every name.
+func (tx *Tx) Delete(holds func(name uint64) bool) {
+	tx.stored = true
+	names, err := tx.ledger.store.Names(0, math.MaxInt64)
+	tx.note(err)
+	for _, part := range names {
+		if holds(uint64(part % nextPart)) {
+			tx.note(tx.ledger.store.DeleteBlobs(part, part))
+		}
+	}
 }
 
 // unseal tries each key, the newest first, and then any that the file has gained.

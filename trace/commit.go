@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"runtime/debug"
 	"slices"
 
@@ -190,6 +191,7 @@ func (l *Ledger) append(tx *Tx) {
 		tx.putMark()
 	}
 	tx.note(l.store.Append(store.Commit{Size: r.Tree.Size, Seal: r.Seal, Lines: tx.lines.Bytes()}))
+	tx.putEntries(r.Tree.Size, int64(tx.now)+l.keepContents.Load(), tx.entries)
 	l.snapshotIfDue(tx)
 	if slices.ContainsFunc(tx.steps, concernsOthers) {
 		tx.note(l.store.Announce())
@@ -204,6 +206,7 @@ func (l *Ledger) sweepIfDue(tx *Tx, last core.Time) {
 	}
 	if tx.err == nil && tx.now-l.swept > sweepEvery {
 		l.swept = tx.now
-		tx.note(l.store.Sweep(int64(tx.now)))
+		tx.note(l.store.Sweep(0, math.MaxInt64, int64(tx.now)))
+		tx.sweepContents()
 	}
 }

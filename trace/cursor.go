@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 
@@ -41,6 +42,14 @@ func isKind(text []byte, kind core.Kind) bool {
 	_, rest, _ := bytes.Cut(text[:min(len(text), 96)], []byte(`","kind":"`))
 	name, _, _ := bytes.Cut(rest, []byte(`"`))
 	return string(name) == string(kind)
+}
+
+// seqOf returns an event's number without decoding its line, or zero.
+func seqOf(text []byte) int64 {
+	rest, _ := bytes.CutPrefix(text, []byte(`{"seq":`))
+	digits, _, _ := bytes.Cut(rest, []byte(","))
+	seq, _ := strconv.ParseInt(string(digits), 10, 64)
+	return seq
 }
 
 // detailOf returns the zero Detail for a line that is unreadable.

@@ -6,6 +6,9 @@
 // checkpoints sign its root. [Reader.Export] writes them out, and [Audit.Verify]
 // checks an export with nothing but the public key, handing over each [Step].
 //
-// The format is described in docs/ledger.md. Programs that guard tools use
+// What may have to be erased is not in those lines. They hold digests in the place of a step's [Contents] and of the
+// names of records, and an export puts these back (contents.go, names.go, opening.go).
+//
+// The format is described in docs/format.md. Programs that guard tools use
 // package gate.
 package trace

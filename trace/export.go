@@ -58,46 +58,74 @@ func (r *Reader) Steps(visit func(Step) error) error {
 			return err
 		}
 	}
-	err := r.follow(&r.at, func(first int64, lines []byte) error { return eachStep(first, lines, visit) })
+	contents := r.newOpener(true)
+	err := r.follow(&r.at, func(first int64, lines []byte) error { return Commit{first, lines, contents}.Steps(visit) })
 	if err != nil {
 		r.store.Reset()
 	}
 	return err
 }
 
-// Export writes the base of an archived ledger, every other event, and a last
-// checkpoint that signs them all. If the key is lost it writes all but that, then fails.
-//
-// checkpoint may be nil, or one that the reader of the export has kept. If it is
-// older than the base, Export adds the proof that the base extends it.
-func (r *Reader) Export(w io.Writer, checkpoint []byte) error {
+// Exporting says what goes in an export.
+type Exporting struct {
+	// Checkpoint may be nil, or one that the reader of the export has kept. If it is
+	// older than the base, the export has the proof that the base extends it.
+	Checkpoint []byte
+	// NoContents leaves out the arguments, the notes, the names of records and the policies. Each line is then as it was signed.
+	NoContents bool
+	// Archive, if not empty, is the folder of the archived segments. Their events then take the place of the base.
+	Archive string
+}
+
+// Export writes the base of an archived ledger, every other event, and a last checkpoint that signs them all. If the
+// key is lost it writes the events without their contents, then fails.
+func (r *Reader) Export(w io.Writer, how Exporting) error {
 	b, err := r.base()
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriterSize(w, 1<<16)
-	if b.text != nil {
-		_, _ = out.Write(append(b.text, '\n')) // Flush reports a failure
+	opener := r.newOpener(!how.NoContents)
+	if !how.NoContents {
+		opener.sources = map[string]bool{}
 	}
-	if checkpoint != nil {
-		kept, err := parseCheckpoint(checkpoint)
-		if err != nil {
-			return fmt.Errorf("the kept checkpoint: %w", err)
+	write := func(first int64, lines []byte) error {
+		opened, err := opener.open(first, lines)
+		if err == nil {
+			_, err = out.Write(opened)
 		}
-		if 0 < kept.Size && kept.Size < b.Tree.Size {
-			if err := r.prove(out, kept.Size, b.Tree.Size); err != nil {
-				return err
-			}
-		}
-	}
-	err = r.follow(&b.cursor, func(_ int64, lines []byte) error {
-		_, err := out.Write(lines)
 		return err
-	})
+	}
+	if how.Archive != "" {
+		err = eachArchived(how.Archive, b, write)
+	} else {
+		err = r.writeBase(out, b, how.Checkpoint)
+	}
+	if err == nil {
+		err = r.follow(&b.cursor, write)
+	}
 	if err == nil {
 		err = r.sign(out, &b.cursor)
 	}
 	return errors.Join(err, out.Flush())
+}
+
+// writeBase writes what stands for the archived events, if there are any.
+func (r *Reader) writeBase(out *bufio.Writer, b *base, checkpoint []byte) error {
+	if b.text != nil {
+		_, _ = out.Write(append(b.text, '\n')) // Flush reports a failure
+	}
+	if checkpoint == nil {
+		return nil
+	}
+	kept, err := parseCheckpoint(checkpoint)
+	if err != nil {
+		return fmt.Errorf("the kept checkpoint: %w", err)
+	}
+	if 0 < kept.Size && kept.Size < b.Tree.Size {
+		return r.prove(out, kept.Size, b.Tree.Size)
+	}
+	return nil
 }
 
 // Checkpoint writes a checkpoint line for the ledger's head.

@@ -95,7 +95,7 @@ func eachStep(first int64, lines []byte, visit func(Step) error) error {
 		if isCheckpoint(text) {
 			continue
 		}
-		if err := steps.add(text, first); err != nil {
+		if err := steps.read(bytes.TrimSuffix(text, []byte("\n")), first); err != nil {
 			return err
 		}
 		first++

@@ -69,8 +69,8 @@ func TestWithoutTheKeyAnExportHasTheEventsButFails(t *testing.T) {
 	lines, _, at, _ := sample(t, 2)
 	check(t, os.Remove(filepath.Join(at.Dir, "key")))
 	var out strings.Builder
-	fails(t, reader(t, at).Export(&out, nil), "cannot sign")
-	if want := lines[0] + "\n" + lines[1] + "\n"; out.String() != want {
+	fails(t, reader(t, at).Export(&out, trace.Exporting{}), "cannot sign")
+	if want := signed(lines[0]) + "\n" + signed(lines[1]) + "\n"; out.String() != want {
 		t.Errorf("got %s, want %s", &out, want)
 	}
 }

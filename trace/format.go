@@ -53,7 +53,8 @@ func (l *Ledger) migrate() error {
 		from, err := l.store.Format() // another process may have been first
 		tx.note(errors.Join(err, checkFormat(from)))
 		if tx.err == nil && from < store.Format {
-			tx.Step(core.Command{Op: core.OpMigrate}, Detail{Note: fmt.Sprintf("from format %d to format %d", from, store.Format)})
+			tx.Step(core.Command{Op: core.OpMigrate}, Noting(fmt.Sprintf("from format %d to format %d", from, store.Format)))
+			tx.keepNamesInClear()
 			tx.note(l.store.Upgrade())
 		}
 	})

@@ -44,7 +44,7 @@ func TestANewerLedgerIsToldAsThat(t *testing.T) {
 	reader := must(OpenReader(at))
 	defer reader.Close()
 	var export bytes.Buffer
-	if err := errors.Join(halt(running), reader.Export(&export, nil)); err != nil {
+	if err := errors.Join(halt(running), reader.Export(&export, Exporting{})); err != nil {
 		t.Fatal(err)
 	}
 	if n := strings.Count(export.String(), `"format":3`); n != 2 {
@@ -57,7 +57,7 @@ func TestANewerLedgerIsToldAsThat(t *testing.T) {
 	must(db.Exec("UPDATE interlock_meta SET value = '4' WHERE name = 'format'"))
 	must(db.Exec("INSERT INTO interlock_commits VALUES (2, x'00', $1)", []byte(future)))
 	newer("a running gate", halt(running))
-	newer("a reader", reader.Export(new(bytes.Buffer), nil))
+	newer("a reader", reader.Export(new(bytes.Buffer), Exporting{}))
 	_, err := Open(at, slog.Default())
 	newer("a start", err)
 
@@ -66,7 +66,7 @@ func TestANewerLedgerIsToldAsThat(t *testing.T) {
 	_, err = Audit{Key: reader.PublicKey()}.Verify(strings.NewReader(`{"kind":"checkpoint","format":4,"signatures":[]}`))
 	newer("a checkpoint", err)
 	newer("a known event of a newer format",
-		Read(strings.NewReader(strings.Replace(export.String(), `"format":3`, `"format":4`, 1)), func(Step) error { return nil }))
+		Read(strings.NewReader(strings.Replace(export.String(), `"format":3`, `"format":4`, 1)), false, func(Step) error { return nil }))
 }
 
 func TestRacingStartsMigrateOnce(t *testing.T) {

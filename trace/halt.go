@@ -92,12 +92,13 @@ func digestOf(h store.Halt) string { return fmt.Sprintf("%x", sha256.Sum256(h.Da
 
 // findHalt returns the step, after an event, that recorded a request.
 func (s *source) findHalt(after int64, digest string) (found Step, err error) {
+	contents := s.newOpener(true)
 	for more := true; more && err == nil && found.Seq == 0; {
 		var commits []store.Commit
 		commits, err = s.store.Since(after)
 		more = len(commits) == store.Page
 		for _, c := range commits {
-			err = errors.Join(err, eachStep(after+1, c.Lines, func(step Step) error {
+			err = errors.Join(err, Commit{after + 1, c.Lines, contents}.Steps(func(step Step) error {
 				if step.Detail.Digest == digest {
 					found = step
 				}
@@ -120,7 +121,7 @@ func (tx *Tx) recordHalts(halts []store.Halt) {
 		if data, err := tx.ledger.unseal(haltKey, h.Data, nil); err != nil || json.Unmarshal(data, &request) != nil {
 			request = haltRequest{Note: "a request to halt was found, but could not be read"}
 		}
-		tx.Step(core.Command{Op: core.OpHalt, By: request.By}, Detail{Note: request.Note, Digest: digestOf(h)})
+		tx.Step(core.Command{Op: core.OpHalt, By: request.By}, Detail{Contents: Contents{Note: request.Note}, Digest: digestOf(h)})
 	}
 	tx.note(tx.ledger.store.ClearHalts(halts))
 }

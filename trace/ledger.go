@@ -33,6 +33,12 @@ type Ledger struct {
 	looked    atomic.Pointer[time.Time] // when the replica last caught up
 	timeout   atomic.Pointer[error]     // the last wait for the database that ran out
 
+	keepContents atomic.Int64 // milliseconds
+	// earlier counts the events of formats 1 and 2, and inClear holds the records that keep their names from then.
+	// Neither changes once the ledger is open.
+	earlier int64
+	inClear map[core.Record]bool
+
 	// Whoever changes these holds mu too. Peek holds stateMu alone.
 	stateMu sync.Mutex
 	replica *replica // nil after a failure, until it is loaded again
@@ -51,6 +57,7 @@ func Open(at Location, log *slog.Logger) (*Ledger, error) {
 		return nil, fmt.Errorf("cannot open the ledger: %w", err)
 	}
 	l := &Ledger{source: s, log: log}
+	l.KeepContents(DefaultLifetime)
 	err = s.keyErr
 	if err == nil {
 		err = s.checkHead()
@@ -60,6 +67,9 @@ func Open(at Location, log *slog.Logger) (*Ledger, error) {
 	}
 	if err == nil {
 		err = l.migrate()
+	}
+	if err == nil {
+		err = l.loadClearNames()
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open the ledger: %w", err), s.store.Close(), s.head.close())

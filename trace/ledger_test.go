@@ -52,7 +52,7 @@ func grant(l *trace.Ledger, who string) error {
 	return l.Update(func(tx *trace.Tx) {
 		tx.Step(core.Command{
 			Op: core.OpGrant, Origin: core.Origin{Principal: core.Principal(who)}, Role: "r", By: "op",
-		}, trace.Detail{Note: "for " + who})
+		}, trace.Noting("for "+who))
 	})
 }
 
@@ -68,7 +68,7 @@ func export(t testing.TB, at trace.Location) (lines []byte, key string) {
 	check(t, err)
 	defer r.Close()
 	var out bytes.Buffer
-	check(t, r.Export(&out, nil))
+	check(t, r.Export(&out, trace.Exporting{}))
 	return out.Bytes(), r.PublicKey()
 }
 

@@ -31,9 +31,19 @@ func (s Step) Wall() core.Time { return s.Command.Time - core.Time(s.Ahead) }
 
 // Detail is what a step records for people. No rule reads it.
 type Detail struct {
-	// Args is a call's arguments as JSON, redacted and abridged.
-	Args jsontext.Value `json:"args,omitzero"`
-	Note string         `json:"note,omitzero"`
+	// Contents are kept beside the step, and Sealed is the salted digest that stands for them. A step that is read
+	// back has none if they were erased, or left out of an export. In formats 1 and 2 they are part of the event.
+	Contents `json:",embed"`
+	Sealed   string `json:"sealed,omitzero"`
+	// Names has the name for each id that [Ledger.Conceal] made. They are kept like the Contents.
+	Names Names `json:"-"`
+	// Parent is the call from which the gate derived this one. Erasing that call erases this one too.
+	Parent core.CallID `json:"-"`
+
+	// Under is the digest of the policy's source, which [Tx.PutSource] stored. An export has that Source with the first step to name it.
+	Under  string         `json:"under,omitzero"`
+	Source jsontext.Value `json:"-"`
+
 	// Digest is the SHA-256 of the policy with which a gate started, of the request
 	// for a halt, or of the base that an archive left.
 	Digest string `json:"digest,omitzero"`
@@ -44,6 +54,8 @@ type Detail struct {
 	Token string `json:"token,omitzero"`
 	// Rotation is the note in which the old key and the new sign a rotation.
 	Rotation string `json:"rotation,omitzero"`
+	// Erasure says what was erased.
+	Erasure *Erasure `json:"erasure,omitzero"`
 }
 
 // line is an event as it is stored, hashed and exported.
@@ -92,6 +104,8 @@ type draft struct {
 	steps []Step
 	lines bytes.Buffer
 	line  line
+	// entries are the contents of the steps that have any.
+	entries []entry
 }
 
 // reset empties the draft. It keeps the memory, unless a large commit has swollen it.
@@ -102,14 +116,16 @@ func (d *draft) reset() {
 	clear(d.steps)
 	d.steps = d.steps[:0]
 	d.lines.Reset()
+	clear(d.entries)
+	d.entries = d.entries[:0]
 }
 
-// add writes the step's lines. The detail goes on the command's own first
+// add writes the step's lines. The detail that is to be signed goes on the command's own first
 // event, not on the end of some other call that time brought about.
-func (d *draft) add(step Step) error {
+func (d *draft) add(step Step, detail Detail) error {
 	d.steps = append(d.steps, step)
 	s, l := &d.steps[len(d.steps)-1], &d.line
-	detail, when := s.Detail, stamp(s.Wall())
+	when := stamp(s.Wall())
 	for i := range s.Events {
 		e := &s.Events[i]
 		*l = line{
@@ -146,8 +162,17 @@ type assembler struct {
 	visit  func(Step) error
 }
 
-// add takes one event's line. It hands over the step before it if the line starts a new one.
-func (a *assembler) add(text []byte, seq int64) error {
+// read takes one event's line, as it is signed or as an export has it.
+func (a *assembler) read(text []byte, seq int64) error {
+	signed, opened, err := closeLine(text)
+	if err != nil {
+		return fmt.Errorf("event %d: %w", seq, err)
+	}
+	return a.add(signed, opened, seq)
+}
+
+// add takes one event's signed line, and what opens it. It hands over the step before it if the line starts a new one.
+func (a *assembler) add(text []byte, opened Detail, seq int64) error {
 	var l line
 	if err := json.Unmarshal(text, &l, json.RejectUnknownMembers(true)); err != nil {
 		return cmp.Or(checkLineFormat(text), fmt.Errorf("event %d is unreadable; %s: %w", seq, notAsWritten, err))
@@ -187,8 +212,10 @@ func (a *assembler) add(text []byte, seq int64) error {
 		return fmt.Errorf("event %d has a time, code or shadow mark that its other fields do not give; %s", seq, notAsWritten)
 	}
 	if !reflect.ValueOf(&l.Detail).Elem().IsZero() {
+		l.Detail.Names = a.step.Detail.Names
 		a.step.Detail = l.Detail
 	}
+	a.step.Detail.take(opened)
 	a.format = l.Format
 	a.step.Events = append(a.step.Events, e)
 	return nil

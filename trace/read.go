@@ -17,19 +17,23 @@ import (
 
 const maxLine = 256 << 20
 
-// Read hands over each step of an export and checks no signature.
-func Read(export io.Reader, visit func(Step) error) error {
+// Read hands over each step of an export and checks no signature. Unless partial is set, the export must
+// begin at event 1.
+func Read(export io.Reader, partial bool, visit func(Step) error) error {
 	var seq int64
 	steps := assembler{visit: visit}
 	err := eachLine(export, func(text []byte) error {
-		if isCheckpoint(text) {
+		switch {
+		case isCheckpoint(text), isProof(text), isBase(text) && partial:
 			return nil
+		case isBase(text):
+			return errors.New("the export begins after archived events; make it with `interlock ledger export --archive DIR`")
 		}
-		if isBase(text) {
-			return errors.New("the export begins after archived events; put the segments' lines in place of its first line")
+		if seq == 0 && partial {
+			seq = max(seqOf(text)-1, 0)
 		}
 		seq++
-		return steps.add(text, seq)
+		return steps.read(text, seq)
 	})
 	if err != nil {
 		return err

@@ -49,7 +49,7 @@ func (l *Ledger) Rotate(by core.Principal, why string) (public string, prepared 
 		}
 		signed, err := note.Sign(&note.Note{Text: rotationText(&before.Tree, old.signer.Name(), next.public)}, old.signer, next.signer)
 		tx.note(err)
-		tx.Step(core.Command{Op: core.OpRotate, By: by}, Detail{Note: why, Rotation: string(signed)})
+		tx.Step(core.Command{Op: core.OpRotate, By: by}, Detail{Contents: Contents{Note: why}, Rotation: string(signed)})
 		public = next.public
 	})
 	return public, prepared, errors.Join(err, l.Sync())

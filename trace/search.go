@@ -12,19 +12,40 @@ import (
 type Commit struct {
 	// First is the number of the first event.
 	First int64
+	// Lines are as they were signed, if they come from a store.
 	Lines []byte
+
+	opener *opener
 }
 
-// Steps decodes the lines.
-func (c Commit) Steps(visit func(Step) error) error { return eachStep(c.First, c.Lines, visit) }
+// opened returns the lines as an export has them.
+func (c Commit) opened() ([]byte, error) {
+	if c.opener == nil {
+		return c.Lines, nil
+	}
+	return c.opener.open(c.First, c.Lines)
+}
+
+// Steps decodes the lines, with their contents.
+func (c Commit) Steps(visit func(Step) error) error {
+	lines, err := c.opened()
+	if err != nil {
+		return err
+	}
+	return eachStep(c.First, lines, visit)
+}
 
 // Next returns the number of the event that follows the commit.
 func (c Commit) Next() int64 { return c.First + countEvents(c.Lines) }
 
-// EventLines returns the line of each event, with its line end.
-func (c Commit) EventLines() [][]byte {
-	return slices.DeleteFunc(slices.Collect(bytes.Lines(c.Lines)), isCheckpoint)
+// EventLines returns the line of each event as an export has it, with its line end.
+func (c Commit) EventLines() ([][]byte, error) {
+	lines, err := c.opened()
+	return slices.DeleteFunc(slices.Collect(bytes.Lines(lines)), isCheckpoint), err
 }
+
+// Signed returns the commit without its contents.
+func (c Commit) Signed() Commit { return Commit{First: c.First, Lines: c.Lines} }
 
 // Bounds returns the numbers of the first event that is not archived, and of the last.
 func (r *Reader) Bounds() (first, last int64, err error) {
@@ -55,11 +76,12 @@ func (r *Reader) Commits(from int64, visit func(Commit) error) error {
 		}
 	}
 	defer func() { r.searched = at }()
+	contents := r.newOpener(true)
 	return r.follow(&at, func(first int64, lines []byte) error {
 		if first+countEvents(lines) <= from {
 			return nil
 		}
-		return visit(Commit{first, lines})
+		return visit(Commit{first, lines, contents})
 	})
 }
 

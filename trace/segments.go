@@ -82,3 +82,32 @@ func (f segmentFile) eachLine(visit func([]byte) error) error {
 	}
 	return eachLine(lines, visit)
 }
+
+// eachArchived hands over the signed lines of the archived events one by one, and checks that they lead to the base.
+func eachArchived(dir string, b *base, visit func(seq int64, line []byte) error) error {
+	chain, err := findSegments(dir, b.Tree.Size)
+	if err != nil {
+		return err
+	}
+	var at tree
+	for _, f := range chain {
+		err := f.eachLine(func(text []byte) error {
+			seq := at.Size + 1
+			signed, _, err := closeLine(text)
+			if err != nil {
+				return err
+			}
+			if !isCheckpoint(signed) {
+				at.add(signed)
+			}
+			return visit(seq, append(slices.Clip(signed), '\n'))
+		})
+		if err != nil {
+			return fmt.Errorf("the segment %s: %w", f.path, err)
+		}
+	}
+	if at.Size != b.Tree.Size || at.root() != b.Tree.root() {
+		return fmt.Errorf("the segments in %s do not lead to this ledger's base", dir)
+	}
+	return nil
+}

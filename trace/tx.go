@@ -62,16 +62,19 @@ func (tx *Tx) Step(cmd core.Command, detail Detail) []core.Event {
 			detail.ConfirmedBy = c.Origin.Person
 		}
 	}
-	tx.note(tx.add(Step{Seq: tx.next(), Command: cmd, Events: events, Detail: detail, Ahead: tx.ahead}))
+	step := Step{Seq: tx.next(), Command: cmd, Events: events, Detail: detail, Ahead: tx.ahead}
+	tx.note(tx.add(step, tx.seal(&step)))
 	tx.events += int64(len(events))
 	return events
 }
 
-// Began returns the step that began a call, or the zero Step.
+// Began returns the step that began a call, with its contents, or the zero Step.
 func (tx *Tx) Began(call core.CallID) (began Step) {
 	c, err := tx.ledger.store.Around(int64(call))
 	tx.note(err)
-	tx.note(eachStep(c.Size+1-countEvents(c.Lines), c.Lines, func(step Step) error {
+	commit := Commit{First: c.Size + 1 - countEvents(c.Lines), Lines: c.Lines}
+	commit.opener = &opener{source: tx.ledger.source, contents: true, ahead: 1}
+	tx.note(commit.Steps(func(step Step) error {
 		if step.Seq == int64(call) {
 			began = step
 		}

@@ -79,6 +79,10 @@ func (v *verification) line(text []byte) error {
 	if isProof(text) {
 		return v.proof(text)
 	}
+	text, opened, err := closeLine(text)
+	if err != nil {
+		return fmt.Errorf("event %d: %w", v.at.Tree.Size+1, err)
+	}
 	if err := v.at.add(text); err != nil {
 		return err
 	}
@@ -92,7 +96,7 @@ func (v *verification) line(text []byte) error {
 	if v.Visit == nil {
 		return nil
 	}
-	return v.steps.add(text, v.at.Tree.Size)
+	return v.steps.add(text, opened, v.at.Tree.Size)
 }
 
 func (v *verification) noteRoot() {

@@ -105,7 +105,7 @@ func TestEveryStepOfAnExportIsHandedOver(t *testing.T) {
 	}
 	_, err := trace.Audit{Key: key, Checkpoint: []byte(empty[0]), Visit: visit}.Verify(bytes.NewReader(text))
 	check(t, err)
-	check(t, trace.Read(bytes.NewReader(text), visit))
+	check(t, trace.Read(bytes.NewReader(text), false, visit))
 	if want := []core.Principal{"é0", core.Principal(long)}; !slices.Equal(got, slices.Repeat(want, 2)) {
 		t.Errorf("got %.10q", got)
 	}
@@ -132,6 +132,14 @@ func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
 }
 
 // The ledger keeps only the tree's peaks. An auditor may use tlog's whole tree.
+// signed returns what was signed of an exported line that names no record.
+func signed(line string) string {
+	if before, _, isOpened := strings.Cut(line, `,"opened":`); isOpened {
+		return before + "}"
+	}
+	return line
+}
+
 func TestTheRootIsThatOfTlog(t *testing.T) {
 	for _, size := range []int{1, 2, 7, 8, 13} {
 		lines, _, _, _ := sample(t, size)
@@ -143,7 +151,7 @@ func TestTheRootIsThatOfTlog(t *testing.T) {
 			return hashes, nil
 		})
 		for n, line := range lines[:size] {
-			hashes, err := tlog.StoredHashes(int64(n), []byte(line), reader)
+			hashes, err := tlog.StoredHashes(int64(n), []byte(signed(line)), reader)
 			check(t, err)
 			stored = append(stored, hashes...)
 		}
@@ -162,7 +170,7 @@ func FuzzVerify(f *testing.F) {
 	f.Add([]byte(lines[4]))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var notes []string
-		_ = trace.Read(bytes.NewReader(text), func(trace.Step) error { return nil })
+		_ = trace.Read(bytes.NewReader(text), false, func(trace.Step) error { return nil })
 		_, err := verifyWith(text, key, func(step trace.Step) error {
 			notes = append(notes, step.Detail.Note)
 			return nil

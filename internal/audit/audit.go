@@ -1,6 +1,6 @@
 // Package audit is `interlock ledger verify`. It checks a ledger's signatures with package trace, has the model in
 // package spec make every decision again, and has package monitor look for a broken invariant. It does not run
-// core, which is what is being checked.
+// core, which is what is being checked. It also derives each call's facts again from its policy (policies.go).
 package audit
 
 import (
@@ -20,8 +20,10 @@ type Summary struct {
 	// Archived is how many of the first were not seen. The replay then starts from the signed base.
 	Archived int64
 	Replayed bool
-	// Invariants is empty unless the replay started at event 1.
+	// The rest is set by a replay. From and To are the times of the first event and the last.
+	From, To   core.Time
 	Invariants []monitor.Count
+	Derived    *Derivation
 }
 
 // Options says what to check an export against.
@@ -34,12 +36,13 @@ type Options struct {
 	SignaturesOnly bool
 }
 
-// Export checks an export.
+// Export checks an export. A call that contradicts its policy is no error here: the Summary has it.
 func Export(export io.Reader, o Options) (s Summary, err error) {
 	model := spec.NewReplay(core.View{})
 	monitors := monitor.New()
 	audit := trace.Audit{Key: o.Key, Checkpoint: o.Checkpoint, Archive: o.Archive, Base: func(events int64, state core.View) {
-		s.Archived, model = events, spec.NewReplay(state)
+		s.Archived = events
+		model, monitors = spec.NewReplay(state), monitor.From(ObservedBase(events, state))
 	}}
 	if o.SignaturesOnly {
 		s.Events, err = audit.Verify(export)
@@ -50,17 +53,17 @@ func Export(export io.Reader, o Options) (s Summary, err error) {
 	var batch []trace.Step
 	judged := make(chan error, 1)
 	judged <- nil
+	s.Derived = newDerivation()
 	judge := func(steps []trace.Step) {
 		var err error
 		for i := 0; i < len(steps) && err == nil; i++ {
-			err = steps[i].Check(model.Step(steps[i].Command))
-			if s.Archived == 0 { // a monitor takes no state on trust
-				err = errors.Join(err, monitors.Step(Observed(steps[i])))
-			}
+			err = errors.Join(steps[i].Check(model.Step(steps[i].Command)), monitors.Step(Observed(steps[i])))
+			s.Derived.step(&steps[i])
 		}
 		judged <- err
 	}
 	audit.Visit = func(step trace.Step) error {
+		s.From, s.To = cmp.Or(s.From, step.Wall()), step.Wall()
 		batch = append(batch, step)
 		if len(batch) < batchSize {
 			return nil
@@ -80,24 +83,21 @@ func Export(export io.Reader, o Options) (s Summary, err error) {
 		err = <-judged
 	}
 	s.Events, s.Replayed = events, true
-	if s.Archived == 0 {
-		s.Invariants = monitors.Counts()
-	}
+	s.Invariants = monitors.Counts()
+	s.Derived.end()
 	return s, cmp.Or(err, unreadable)
 }
 
 // Stored checks a ledger where it lies, by way of its export. With no key it takes the ledger's own.
 func Stored(r *trace.Reader, o Options) (Summary, error) {
 	o.Key = cmp.Or(o.Key, r.PublicKey())
-	proveFor := o.Checkpoint
-	if o.Archive != "" { // the segments need no proof
-		proveFor = nil
-	}
+	// The archived events' contents are still in the store, so the export is made of the segments too.
+	how := trace.Exporting{Checkpoint: o.Checkpoint, Archive: o.Archive}
 	export, w := io.Pipe()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		w.CloseWithError(r.Export(w, proveFor))
+		w.CloseWithError(r.Export(w, how))
 	}()
 	summary, err := Export(export, o)
 	export.Close()

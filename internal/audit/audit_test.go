@@ -54,11 +54,10 @@ func TestASignedEventThatTheRulesForbidIsNamed(t *testing.T) {
 	reader := must(trace.OpenReader(trace.Location{Dir: dir}))
 	defer reader.Close()
 	var out bytes.Buffer
-	if err := reader.Export(&out, nil); err != nil {
+	if err := reader.Commits(1, func(c trace.Commit) error { _, err := out.Write(c.Lines); return err }); err != nil {
 		t.Fatal(err)
 	}
 	honest := strings.Split(strings.TrimSpace(out.String()), "\n")
-	honest = honest[:len(honest)-1]
 	export, key := sign(honest)
 	if _, err := audit.Export(export, audit.Options{Key: key}); err != nil {
 		t.Fatal(err)

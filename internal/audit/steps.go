@@ -10,14 +10,16 @@ import (
 func Observed(s trace.Step) *monitor.Step {
 	cmd := &s.Command
 	return &monitor.Step{Seq: s.Seq, Events: each(s.Events, event), Input: monitor.Input{
-		Op: string(cmd.Op), Time: int64(cmd.Time), Call: int64(cmd.Call), Origin: origin(cmd.Origin), Facts: facts(&cmd.Facts),
+		Op: string(cmd.Op), Time: int64(cmd.Time), Call: int64(cmd.Call), Origin: origin(cmd.Origin), Facts: observedFacts(&cmd.Facts),
 		Reply: string(cmd.Reply), Target: string(cmd.Target), Found: each(cmd.Found, sighting), Empty: cmd.Empty,
 		Edition: string(cmd.Edition), Replaces: string(cmd.Replaces), Role: string(cmd.Role), LetFinish: cmd.LetFinish,
 		Force: cmd.Force, Unheard: cmd.Unheard, Earlier: cmd.Earlier,
-		Grants: each(cmd.Grants, func(g core.Grant) monitor.Grant {
-			return monitor.Grant{Principal: string(g.Principal), Role: string(g.Role)}
-		}),
+		Grants: each(cmd.Grants, grant),
 	}}
+}
+
+func grant(g core.Grant) monitor.Grant {
+	return monitor.Grant{Principal: string(g.Principal), Role: string(g.Role)}
 }
 
 func each[A, B any](all []A, convert func(A) B) []B {
@@ -45,7 +47,7 @@ func origin(o core.Origin) monitor.Origin {
 	}
 }
 
-func facts(f *core.Facts) monitor.Facts {
+func observedFacts(f *core.Facts) monitor.Facts {
 	t := &f.Terms
 	return monitor.Facts{
 		Fingerprint: string(t.Fingerprint), Destination: string(t.Destination), Edition: string(t.Edition),

@@ -82,7 +82,7 @@ func change(ledger *trace.Ledger, op core.Op, by core.Principal, edit func([]sto
 		tx.Put(registry, math.MaxInt64, value.Of(tokens))
 		tx.Step(core.Command{
 			Op: op, By: by, Origin: core.Origin{Principal: t.Name, Person: t.Person},
-		}, trace.Detail{Token: t.ID, Note: t.describe()})
+		}, trace.Detail{Token: t.ID, Contents: trace.Contents{Note: t.describe()}})
 	})
 	return errors.Join(err, fault, ledger.Sync())
 }

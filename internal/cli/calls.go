@@ -31,6 +31,7 @@ func addQuery(cmd *cobra.Command, what string) func() (history.Query, error) {
 func (a *app) calls() *cobra.Command {
 	var which history.Which
 	var last int
+	var file string
 	var asJSON, follow bool
 	cmd := &cobra.Command{Use: "calls", Short: "List calls: all, or those that need a person", Args: takes(0)}
 	flags := cmd.Flags()
@@ -41,6 +42,10 @@ func (a *app) calls() *cobra.Command {
 	flags.IntVar(&last, "last", 0, "of all calls, only the latest `N`")
 	flags.BoolVar(&follow, "follow", false, "then print each call as it waits, ends or is acted on")
 	flags.BoolVar(&asJSON, "json", false, "print one JSON object a line")
+	flags.StringVar(&file, "file", "", fileUsage)
+	for _, live := range []string{"running", "unknown", "pending", "compensable", "follow"} {
+		cmd.MarkFlagsMutuallyExclusive("file", live)
+	}
 	query := addQuery(cmd, "calls")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		byState := which != history.Which{}
@@ -54,15 +59,17 @@ func (a *app) calls() *cobra.Command {
 			return errors.New("--follow goes with the history, not with --running, --unknown, --pending or --compensable")
 		}
 		var calls []history.Call
-		err = a.withLedger(false, func(ledger *trace.Ledger) (err error) {
-			calls, err = history.List(ledger, which) // which also ends what is overdue
-			return err
-		})
+		if file == "" {
+			err = a.withLedger(false, func(ledger *trace.Ledger) (err error) {
+				calls, err = history.List(ledger, which) // which also ends what is overdue
+				return err
+			})
+		}
 		switch {
 		case err != nil:
 			return err
 		case !byState:
-			return a.withReader(func(r *trace.Reader) error { return printHistory(cmd, r, q, last, follow, asJSON) })
+			return a.withSource(file, func(r history.Source) error { return printHistory(cmd, r, q, last, follow, asJSON) })
 		case asJSON:
 			return printLines(out, calls)
 		}
@@ -72,7 +79,7 @@ func (a *app) calls() *cobra.Command {
 }
 
 // printHistory prints the calls that match a query, or the last few, and with follow those that come later.
-func printHistory(cmd *cobra.Command, r *trace.Reader, q history.Query, last int, follow, asJSON bool) error {
+func printHistory(cmd *cobra.Command, r history.Source, q history.Query, last int, follow, asJSON bool) error {
 	ctx := cmd.Context()
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	table := callTable{w: out}

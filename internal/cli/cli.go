@@ -22,6 +22,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/operator"
 	"github.com/interlock-gate/interlock/internal/value"
+	"github.com/interlock-gate/interlock/internal/version"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -63,7 +64,7 @@ func (a *app) root() *cobra.Command {
 		Short: "A gate between AI agents and their tools",
 		Long: "Interlock lets an agent write a record only on the evidence of a read of that record,\n" +
 			"as it is now, and keeps every attempt in a signed ledger. Start with `interlock demo`.",
-		Version: version(), SilenceUsage: true, SilenceErrors: true,
+		Version: version.String(), SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return a.setUp() },
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

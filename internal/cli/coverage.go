@@ -25,6 +25,9 @@ func printCoverage(out io.Writer, file string, p *policy.Policy, definitions []v
 	lines = append(append(warnings, lines...), "", fmt.Sprintf("%-*s  %s", width, "TOOL", "GUARDED BY"))
 	for _, row := range rows {
 		lines = append(lines, fmt.Sprintf("%-*s  %s", width, value.Word(row.Tool), row.Guard))
+		for _, bound := range row.Bounds {
+			lines = append(lines, fmt.Sprintf("%*s    %s", width, "", bound))
+		}
 		for _, guess := range row.Guesses {
 			lines = append(lines, fmt.Sprintf("%*s    guessed: %s", width, "", guess))
 		}

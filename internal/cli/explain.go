@@ -16,16 +16,18 @@ import (
 
 func (a *app) explain() *cobra.Command {
 	var asJSON bool
+	var file string
 	cmd := &cobra.Command{Use: "explain CALL", Short: "Show each check of a call, and the rule that failed", Args: takes(1)}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	cmd.Flags().StringVar(&file, "file", "", fileUsage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var id core.CallID
 		if id.UnmarshalText([]byte(args[0])) != nil {
 			return fmt.Errorf("%.40q names no call; a call is written like c17", args[0])
 		}
-		return a.withLedger(false, func(ledger *trace.Ledger) error {
-			return a.withReader(func(reader *trace.Reader) error {
-				x, err := history.Explain(cmd.Context(), ledger, reader, id)
+		explain := func(ledger *trace.Ledger) error {
+			return a.withSource(file, func(source history.Source) error {
+				x, err := history.Explain(cmd.Context(), ledger, source, id)
 				if missing, is := errors.AsType[*history.NotFound](err); is && !missing.Archived {
 					return finding{fmt.Errorf("%w; `interlock calls` lists them", err)}
 				} else if is {
@@ -39,7 +41,11 @@ func (a *app) explain() *cobra.Command {
 				}
 				return printExplanation(cmd.OutOrStdout(), x)
 			})
-		})
+		}
+		if file != "" {
+			return explain(nil)
+		}
+		return a.withLedger(false, explain)
 	}
 	return cmd
 }
@@ -64,7 +70,14 @@ func printExplanation(w io.Writer, x history.Explanation) error {
 		state += ", reason " + string(x.Reason)
 	}
 	line("%s: %s by %s: %s", x.ID, strings.TrimSpace(value.Word(x.Tool)+" "+x.Case), value.Word(x.Principal), state)
-	line("arguments: %s", string(x.Args))
+	if x.Erased {
+		line("arguments: erased, or left out of this export")
+	} else {
+		line("arguments: %s", string(x.Args))
+	}
+	if x.Under != "" {
+		line("policy: %s, under %s", value.Word(x.Policy), x.Under)
+	}
 	if x.Note != "" {
 		line("note: %s", x.Note)
 	}

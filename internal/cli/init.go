@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,7 +26,7 @@ import (
 // drafting is the flags of init.
 type drafting struct {
 	url, output                    string
-	headers, from                  []string
+	headers, from, passEnv         []string
 	pin, probe, noPreset, receipts bool
 }
 
@@ -36,6 +37,7 @@ func (a *app) init() *cobra.Command {
 	flags.StringVar(&d.url, "url", "", "the `URL` of a streamable HTTP server, in place of a command")
 	flags.StringArrayVarP(&d.headers, "header", "H", nil, "send this `\"Name: value\"` to the URL; may be repeated")
 	flags.StringArrayVar(&d.from, "from", nil, "learn from the runs in these `files` or folders, in any format that grade reads")
+	flags.StringSliceVar(&d.passEnv, "pass-env", nil, "the `names` of the variables that the server's command inherits, such as its token's")
 	flags.StringVarP(&d.output, "output", "o", "", "write this new `file` in place of standard output")
 	flags.BoolVar(&d.pin, "pin", false, "pin each tool's definition")
 	flags.BoolVar(&d.probe, "probe", false, "show what each read says of a made-up id, as a running gate will ask")
@@ -84,10 +86,14 @@ func (d *drafting) sources(cmd *cobra.Command, command []string) (from draft.Sou
 		return from, errors.New("give the server's command after --, or its --url; or give recorded runs with --from")
 	case d.headers != nil && d.url == "":
 		return from, errors.New("--header goes with --url")
+	case d.passEnv != nil && len(command) == 0:
+		return from, errors.New("--pass-env goes with a server's command")
+	case slices.ContainsFunc(d.passEnv, func(name string) bool { return !policy.VariablePattern.MatchString(name) }):
+		return from, errors.New("--pass-env takes names, such as GITHUB_TOKEN or AWS_*, and no values")
 	case !named && (d.pin || d.probe):
 		return from, errors.New("--pin and --probe need a server")
 	case named:
-		from.Server = &policy.Server{Name: "server", Command: command, URL: d.url, Headers: map[string]string{}}
+		from.Server = &policy.Server{Name: "server", Command: command, PassEnv: d.passEnv, URL: d.url, Headers: map[string]string{}}
 	}
 	for _, header := range d.headers {
 		name, text, _ := strings.Cut(header, ":")

@@ -21,13 +21,27 @@ func (a *app) withReader(use func(*trace.Reader) error) error {
 	return errors.Join(use(r), r.Close())
 }
 
+// withSource opens the export that --file names, or else the stored ledger.
+func (a *app) withSource(file string, use func(history.Source) error) error {
+	if file == "" {
+		return a.withReader(func(r *trace.Reader) error { return use(r) })
+	}
+	export, err := trace.OpenFile(file)
+	if err != nil {
+		return err
+	}
+	return use(export)
+}
+
+const fileUsage = "read this `export`, or segment of an archive, in place of the stored ledger"
+
 func (a *app) ledger() *cobra.Command {
 	printer := func(use, short string, print func(*trace.Reader, io.Writer) error) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: takes(0), RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withReader(func(r *trace.Reader) error { return print(r, cmd.OutOrStdout()) })
 		}}
 	}
-	return group("ledger", "Export, verify and archive the ledger",
+	return group("ledger", "Export, verify and archive the ledger, and erase its contents",
 		a.export(),
 		printer("checkpoint", "Print a signed checkpoint, to keep elsewhere", (*trace.Reader).Checkpoint),
 		printer("key", "Print the first public key, which verifies an export through every rotation",
@@ -35,12 +49,13 @@ func (a *app) ledger() *cobra.Command {
 				_, err := fmt.Fprintln(w, r.PublicKey())
 				return err
 			}),
-		a.verify(), a.archive())
+		a.verify(), a.archive(), a.erase())
 }
 
 func (a *app) export() *cobra.Command {
 	var follow bool
 	var checkpoint string
+	var how trace.Exporting
 	cmd := &cobra.Command{
 		Use: "export", Short: "Print every event, one JSON object a line, and a checkpoint that signs them", Args: takes(0),
 		Long: "Print every event, one JSON object a line, and a checkpoint that signs them.\n" +
@@ -48,23 +63,24 @@ func (a *app) export() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&follow, "follow", false, "then print each event as it comes")
 	cmd.Flags().StringVar(&checkpoint, "checkpoint", "", "add the proof that the archived events extend the checkpoint in this `file`")
+	cmd.Flags().BoolVar(&how.NoContents, "no-contents", false, "leave out arguments, notes and the names of records; it still verifies")
+	cmd.Flags().StringVar(&how.Archive, "archive", "", "begin at event 1, with the archived segments in this `folder`")
 	query := addQuery(cmd, "events")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		q, err := query()
 		whole := q == history.Query{} && !follow
-		var kept []byte
+		if err == nil && !whole && checkpoint+how.Archive != "" {
+			err = errors.New("--checkpoint and --archive go with a whole export")
+		}
 		if err == nil && checkpoint != "" {
-			kept, err = readSmall(checkpoint)
-			if !whole {
-				err = errors.New("--checkpoint goes with a whole export")
-			}
+			how.Checkpoint, err = readSmall(checkpoint)
 		}
 		if err != nil {
 			return err
 		}
 		return a.withReader(func(r *trace.Reader) error {
 			if whole {
-				return r.Export(cmd.OutOrStdout(), kept)
+				return r.Export(cmd.OutOrStdout(), how)
 			}
 			search, err := history.NewSearch(r, q)
 			if err != nil {
@@ -72,7 +88,7 @@ func (a *app) export() *cobra.Command {
 			}
 			noteArchived(cmd, search)
 			out := bufio.NewWriter(cmd.OutOrStdout())
-			return history.Events(cmd.Context(), r, q, follow, out, out.Flush)
+			return history.Events(cmd.Context(), r, q, history.Listing{Follow: follow, NoContents: how.NoContents, To: out, Flush: out.Flush})
 		})
 	}
 	return cmd

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock-gate/interlock/internal/compare"
 	"github.com/interlock-gate/interlock/internal/draft"
 	"github.com/interlock-gate/interlock/internal/mcp/proxy"
 	"github.com/interlock-gate/interlock/internal/mcp/upstream"
@@ -42,7 +43,7 @@ func (a *app) policy() *cobra.Command {
 			_, err := cmd.OutOrStdout().Write(preset.Text(args[0]))
 			return err
 		}}
-	return group("policy", "Check, test and draw a policy", a.check(), a.test(), graph, schema, show)
+	return group("policy", "Check, test, compare and draw a policy", a.check(), a.test(), a.diff(), graph, schema, show)
 }
 
 // checked loads a policy. One that is well formed but breaks its own claim is a finding.
@@ -73,6 +74,9 @@ func (a *app) check() *cobra.Command {
 		var definitions []value.Object
 		if w := p.Workflow; w != nil {
 			lines = describeWorkflow(w, p.Shadow)
+		}
+		for _, dead := range compare.Dead(p) {
+			lines = append(lines, fmt.Sprintf("warning: %s:%d: %s", own[0], max(dead.Line, 1), dead.Text))
 		}
 		if servers := proxy.Servers(p, command); live && len(servers) == 0 {
 			return errNoServer

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock-gate/interlock/internal/compare"
 	"github.com/interlock-gate/interlock/internal/engine"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/mcp/proxy"
@@ -37,7 +38,7 @@ type running struct {
 
 func (r *running) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&r.file, "policy", "", "the policy `file`; SIGHUP reloads it")
-	cmd.Flags().BoolVar(&r.watch, "watch", false, "also reload the policy when its file changes")
+	cmd.Flags().BoolVar(&r.watch, "watch", false, "also reload the policy when its file changes, unless that may make it laxer")
 	cmd.Flags().StringVar(&r.webhook, "webhook", "", "post new requests and unknown writes to this `URL` (default $INTERLOCK_WEBHOOK)")
 	cmd.Flags().StringVar(&r.record, "record", "", "append every call and answer to this private `file`, for grade and init --from")
 	cmd.Flags().StringVar(&r.url, "url", "", "the `URL` at which people reach this serve, or the console of this proxy")
@@ -91,6 +92,7 @@ func (r *running) run(a *app, cmd *cobra.Command, args []string, needsServer boo
 	}
 	defer suspendOutsideCommits(e.Ledger)()
 	e.Record = record
+	e.Guard(r.record)
 	r.telemetry, err = telemetry.Attach(e, cmp.Or(r.webhook, os.Getenv("INTERLOCK_WEBHOOK")), cmp.Or(r.url, r.listening))
 	if err != nil {
 		return errors.Join(err, e.Close())
@@ -116,8 +118,11 @@ func isOrigin(address string) bool {
 	return address == "http://"+u.Host || address == "https://"+u.Host
 }
 
-// reload puts the file in force. If it is faulty, the old policy stays.
-func (r *running) reload() error {
+// reload puts the file in force, since someone has asked for that. If it is faulty, the old policy stays.
+func (r *running) reload() error { return r.load(true) }
+
+// load puts the file in force. Unless that was asked for, it must not be laxer than the old policy.
+func (r *running) load(asked bool) error {
 	r.reloading.Lock()
 	defer r.reloading.Unlock()
 	e := r.hub.Engine
@@ -125,6 +130,9 @@ func (r *running) reload() error {
 	if err == nil {
 		p.Command = r.hub.Command
 		err = proxy.Check(proxy.Servers(p, r.hub.Command))
+	}
+	if err == nil && !asked {
+		err = keepsGuards(e.Policy(), p)
 	}
 	if err == nil {
 		err = e.Reload(p)
@@ -137,8 +145,16 @@ func (r *running) reload() error {
 	return nil
 }
 
-// follow reloads the policy on a signal, or once its file has changed and then lain still. Half of a policy can be
-// a valid and laxer one, so a file that is being written must not be loaded.
+// keepsGuards returns an error if a policy is or may be laxer than the one in force, as half of a file can be.
+func keepsGuards(before, after *policy.Policy) error {
+	weakened := compare.Weakened(before, after)
+	if weakened == nil {
+		return nil
+	}
+	return fmt.Errorf("--watch takes no policy that may be laxer; if you mean it, send SIGHUP or restart: %s", strings.Join(weakened, "; "))
+}
+
+// follow reloads the policy on a signal, or once its file has changed and then lain still.
 func (r *running) follow(ctx context.Context, hangUps <-chan os.Signal) {
 	var ticks <-chan time.Time
 	if r.watch {
@@ -159,7 +175,7 @@ func (r *running) follow(ctx context.Context, hangUps <-chan os.Signal) {
 		case <-ticks:
 			now := stamp()
 			if now == last && now != loaded {
-				loaded, _ = now, r.reload()
+				loaded, _ = now, r.load(false)
 			}
 			last = now
 		}

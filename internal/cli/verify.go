@@ -21,7 +21,7 @@ func (a *app) verify() *cobra.Command {
 	var o audit.Options
 	cmd := &cobra.Command{
 		Use:   "verify",
-		Short: "Check the signatures, replay every decision through the model, and check the invariants",
+		Short: "Check the signatures and the invariants, and derive every decision again from its policy",
 		Args:  takes(0),
 	}
 	cmd.Flags().StringVar(&file, "file", "", "verify this `export` (- for standard input) in place of the stored ledger")
@@ -30,6 +30,11 @@ func (a *app) verify() *cobra.Command {
 	cmd.Flags().StringVar(&o.Archive, "archive", "", "the `folder` of the archived segments, to verify from event 1")
 	cmd.Flags().BoolVar(&o.SignaturesOnly, "signatures-only", false, "leave out the replay and the invariants")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if o.Archive != "" {
+			if _, err := os.ReadDir(o.Archive); err != nil {
+				return fmt.Errorf("--archive names no folder: %w", err)
+			}
+		}
 		if checkpoint != "" {
 			o.Checkpoint, err = readSmall(checkpoint)
 			if err != nil {
@@ -47,7 +52,11 @@ func (a *app) verify() *cobra.Command {
 			if err != nil {
 				return finding{fmt.Errorf("the ledger does not verify: %w", err)}
 			}
-			return printVerified(cmd.OutOrStdout(), s)
+			err = printVerified(cmd.OutOrStdout(), s)
+			if s.Replayed && s.Derived.Contradiction != nil {
+				return finding{fmt.Errorf("the ledger does not verify: %w", s.Derived.Contradiction)}
+			}
+			return err
 		}
 		switch {
 		case file == "":
@@ -67,26 +76,6 @@ func (a *app) verify() *cobra.Command {
 		return report(audit.Export(export, o))
 	}
 	return cmd
-}
-
-// printVerified says what was checked, and how many cases each invariant had.
-func printVerified(out io.Writer, s audit.Summary) error {
-	checked := "the signatures hold, the rules allow every decision, and no invariant is broken"
-	if !s.Replayed {
-		checked = "the signatures hold; the decisions were not replayed"
-	} else if s.Archived > 0 {
-		checked = "the signatures hold, and the rules allow every decision; the invariants were not checked"
-	}
-	text := fmt.Sprintf("verified %d events: %s\n", s.Events-s.Archived, checked)
-	if s.Archived > 0 {
-		text += fmt.Sprintf("They follow the signed base that stands for the first %d. "+
-			"With --archive DIR, those and the invariants are checked too.\n", s.Archived)
-	}
-	for _, c := range s.Invariants {
-		text += fmt.Sprintf("  %-20s %8d  %s\n", c.Invariant, c.Cases, c.Of)
-	}
-	_, err := io.WriteString(out, text)
-	return err
 }
 
 // publicKey takes a public key as it is, or reads it from the file of that name.

@@ -24,6 +24,9 @@ type Change struct {
 	// Gone says that a read found no such record, and Now is what it found otherwise.
 	Gone bool      `json:"gone,omitzero"`
 	Now  value.Raw `json:"now,omitzero"`
+
+	// known is the record as the rules know it.
+	known core.Record
 }
 
 // Rejections are looked for from this many events before a request.
@@ -53,7 +56,7 @@ func (all watches) catchUp(ctx context.Context, ledger *trace.Ledger) error {
 		return err
 	}
 	from := head + 1
-	clues := slices.Concat(trace.OfKind(core.Rejected), trace.Claims, trace.Stops)
+	clues := slices.Concat(trace.OfKind(core.Rejected, core.Erased), trace.Claims, trace.Stops)
 	for _, w := range all {
 		from = min(from, w.next)
 		for _, x := range w.request.Versions {
@@ -102,13 +105,26 @@ func (all watches) see(step *trace.Step, view func(func(*trace.Tx))) {
 			continue
 		}
 		w.next = step.Seq + 1
-		switch {
+		switch named := began.Named(); {
+		case last.Kind == core.Erased:
+			w.forget()
 		case last.Kind == core.Rejected:
-			w.rejected(history.NewDeed(step, lastIndex), history.Written(&began))
+			w.rejected(history.NewDeed(step, lastIndex), history.Written(&named))
 		case step.Seq > int64(id):
 			w.read(step, asRead)
 			w.sent(step, &began)
 		}
+	}
+}
+
+// forget drops the contents that the watch holds, since an erasure may have been of those.
+func (w *watch) forget() {
+	for i := range w.changes {
+		c := &w.changes[i]
+		c.Args, c.Now, c.Record = nil, nil, c.known
+	}
+	for i := range w.rejections {
+		w.rejections[i].Note = ""
 	}
 }
 
@@ -132,11 +148,14 @@ func (w *watch) read(step *trace.Step, asRead func(core.Handle) value.Raw) {
 		if i < 0 {
 			continue
 		}
-		w.changes = slices.DeleteFunc(w.changes, func(c Change) bool { return c.Record == found.Record && !c.Wrote })
+		w.changes = slices.DeleteFunc(w.changes, func(c Change) bool { return c.known == found.Record && !c.Wrote })
 		if w.request.Versions[i].Version.Value == found.Version.Value {
 			continue
 		}
-		change := Change{Record: found.Record, Time: step.Wall(), Call: step.Command.Call, Gone: found.Version.Value == ""}
+		change := Change{
+			Record: step.Detail.Names.Of(found.Record), known: found.Record, Time: step.Wall(), Call: step.Command.Call,
+			Gone: found.Version.Value == "",
+		}
 		for _, e := range step.Events {
 			if e.Call != change.Call {
 				continue
@@ -159,7 +178,8 @@ func (w *watch) sent(step, began *trace.Step) {
 	for _, record := range history.Written(began) {
 		if len(w.changes) < most && slices.ContainsFunc(w.request.Versions, func(x core.Sighting) bool { return x.Record == record }) {
 			change := Change{
-				Record: record, Time: step.Wall(), Call: last.Call, Tool: last.Origin.Tool, Wrote: true, Args: began.Detail.Args,
+				Record: began.Detail.Names.Of(record), known: record, Time: step.Wall(), Call: last.Call,
+				Tool: last.Origin.Tool, Wrote: true, Args: began.Detail.Args,
 			}
 			if step.Command.Of != 0 {
 				change.Args = step.Detail.Args

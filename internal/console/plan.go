@@ -6,6 +6,7 @@ import (
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/engine"
 	"github.com/interlock-gate/interlock/internal/facts"
+	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/operator"
 	"github.com/interlock-gate/interlock/internal/value"
@@ -50,7 +51,7 @@ func (l *Worklist) Plan(id core.CallID) (plan Plan, err error) {
 			return plan, operator.Deny(core.Command{Call: id}, core.ReasonNotCompensable, core.Call{})
 		}
 		plan.Tool = first.Tool.Undo.Tool
-		derived := facts.Compensation(p, first, core.Origin{Tool: plan.Tool}, facts.Input{Now: now}, l.Ledger.MAC)
+		derived := facts.Compensation(p, first, core.Origin{Tool: plan.Tool}, facts.Input{Now: now}, handle.MAC(l.Ledger.MAC))
 		plan.Args = derived.Outbound()
 		if derived.Note != "" {
 			return plan, &operator.Denied{
@@ -58,7 +59,7 @@ func (l *Worklist) Plan(id core.CallID) (plan Plan, err error) {
 			}
 		}
 		// Arguments that come from the clock differ at every look, so they are compared at one time.
-		derived = facts.Compensation(p, first, core.Origin{Tool: plan.Tool}, facts.Input{}, l.Ledger.MAC)
+		derived = facts.Compensation(p, first, core.Origin{Tool: plan.Tool}, facts.Input{}, handle.MAC(l.Ledger.MAC))
 		plan.Shown = string(derived.Outbound())
 	}
 	plan.Rewritten = k.Rewritten

@@ -15,6 +15,8 @@ import (
 // Row says what guards one tool, or one case of it.
 type Row struct {
 	Tool, Guard string
+	// Bounds are its roles, its rules and its limits, a line each.
+	Bounds []string
 	// Guesses are the policy's own comments that start with "GUESS:".
 	Guesses []string
 	// Warning is set if it looks like a write and nothing guards it.
@@ -40,7 +42,7 @@ func Coverage(p *policy.Policy, definitions []value.Object) (rows []Row) {
 		if t == nil && op.Preset != "" {
 			continue
 		}
-		row := Row{Tool: string(op.ID()), Guard: guardOf(op), Line: op.Line}
+		row := Row{Tool: string(op.ID()), Guard: guardOf(op), Bounds: boundsOf(op), Line: op.Line}
 		if end := len(p.Lines); op.Preset == "" {
 			if next := slices.IndexFunc(operations[i:], func(other *policy.Tool) bool { return other.Line > op.Line }); next >= 0 {
 				end = operations[i+next].Line - 1
@@ -131,6 +133,32 @@ func guardOf(op *policy.Tool) string {
 		return "nothing: a read, which is evidence for " + strings.Join(slices.Compact(gives), ", ")
 	case guards == nil && !op.Effect:
 		return "nothing: a read"
+	case guards == nil && boundsOf(op) != nil:
+		return "only these:"
 	}
 	return cmp.Or(strings.Join(guards, ", and "), "nothing")
+}
+
+func boundsOf(op *policy.Tool) (lines []string) {
+	if op.Irreversible {
+		return nil
+	}
+	for _, roles := range [][]core.Role{op.Roles, op.CaseRoles} {
+		if roles != nil {
+			lines = append(lines, fmt.Sprintf("role: one of %v", roles))
+		}
+	}
+	if op.Fields != nil {
+		lines = append(lines, "fields: "+strings.Join(op.Fields, ", "))
+	}
+	if op.Allow != nil {
+		lines = append(lines, fmt.Sprintf("destination: `%s` is one of %s", oneLine(op.Destination), strings.Join(op.Allow, ", ")))
+	}
+	for _, r := range op.Require {
+		lines = append(lines, fmt.Sprintf("rule: `%s`", oneLine(r.Rule)))
+	}
+	for _, l := range op.Limits {
+		lines = append(lines, "limit: "+l.Words)
+	}
+	return lines
 }

@@ -108,7 +108,9 @@ func (s *secrets) within(text string) string {
 
 // conceal returns the server with a variable in the place of each secret.
 func (s *secrets) conceal(server policy.Server) policy.Server {
-	out := policy.Server{Name: server.Name, URL: s.within(server.URL), Env: map[string]string{}, Headers: map[string]string{}}
+	out := policy.Server{
+		Name: server.Name, URL: s.within(server.URL), PassEnv: server.PassEnv, Env: map[string]string{}, Headers: map[string]string{},
+	}
 	for i, word := range server.Command {
 		flag := server.Command[max(i-1, 0)]
 		if i > 0 && strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && namesASecret(flag) && !strings.HasPrefix(word, "--") {

@@ -143,6 +143,9 @@ func (w *writer) server(s policy.Server) {
 	} else {
 		w.line("    ", "command: [%s]", flow(s.Command, scalar))
 	}
+	if s.PassEnv != nil {
+		w.line("    ", "pass_env: [%s]", flow(slices.Clone(s.PassEnv), scalar))
+	}
 	for key, entries := range map[string]map[string]string{"env": s.Env, "headers": s.Headers} { // a server has only one of them
 		if len(entries) > 0 {
 			w.line("    ", "%s: {%s}", key,
@@ -153,15 +156,6 @@ func (w *writer) server(s policy.Server) {
 
 // tool writes a tool's rules, as cases if it has several operations.
 func (w *writer) tool(t *tool) {
-	var hidden []string
-	for _, a := range t.arguments {
-		if a.secret() && !strings.Contains(a.top+last(a.inner), ".") {
-			hidden = append(hidden, a.String())
-		}
-	}
-	if hidden != nil {
-		w.line("    ", "redact: [%s]", flow(hidden, scalar))
-	}
 	if t.operations[0].choice == "" {
 		w.operation("    ", t.operations[0])
 		return

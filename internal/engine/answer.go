@@ -19,7 +19,7 @@ func (c *activeCall) observe(ctx context.Context) {
 	value.Reclaim(size)
 	if reads := c.decided.Reads(); reads != nil {
 		ctx, cancel := c.patience(ctx)
-		c.answer = inquiry{c.engine, c.req, c.decided.Call, c.decided.Now}.complete(ctx, c.input.Route.Server, reads, c.answer, nil)
+		c.answer = inquiry{c.engine, c.id, c.req, c.decided.Call, c.decided.Now}.complete(ctx, c.input.Route.Server, reads, c.answer, nil)
 		cancel()
 	}
 	c.reading = c.decided.Observe(c.answer)
@@ -41,9 +41,10 @@ func (c *activeCall) observe(ctx context.Context) {
 // commitAnswer puts the reading in the ledger, in time or late, and stores the records that it found.
 func (c *activeCall) commitAnswer() error {
 	cmd := c.reading.Command(c.id)
-	detail := trace.Detail{Note: c.reading.Trouble}
+	detail := trace.Noting(c.reading.Trouble)
+	detail.Names = c.decided.NamesAfter(c.reading)
 	if c.answer.Lost {
-		detail.Note = c.answer.Text
+		detail.Note = c.decided.Call.WithoutSecrets(c.answer.Text)
 	}
 	records := encodeRecords(c.reading.Found)
 	var answer []byte

@@ -29,13 +29,38 @@ func memoName(call core.CallID) uint64 { return 1<<47 + uint64(call) }
 // resultName is the blob with the result that a call keeps for identical ones.
 func resultName(call core.CallID) uint64 { return 1<<44 + uint64(call) }
 
-// startedName is the blob with the digest of the last policy of this name that Join recorded.
+// startedName is the blob that says which policy of this name Join recorded last.
 func startedName(policy core.PolicyName) uint64 {
 	return 1<<46 + uint64(crc32.ChecksumIEEE([]byte(policy)))
 }
 
 // namesakesName is the blob with the names that policy files without one go by.
 const namesakesName = 1 << 45
+
+// Forget deletes all that is stored of some calls beside the ledger. A call that is running keeps what its report needs.
+// A retry of one that is forgotten is still not sent: it is told that the call was made, without its result.
+func Forget(tx *trace.Tx, calls map[core.CallID]bool) {
+	var hadResults []core.Call
+	tx.Delete(func(name uint64) bool {
+		switch {
+		case name < resultName(0):
+			return calls[core.CallID(name/blobKinds)]
+		case name < namesakesName:
+			id := core.CallID(name - resultName(0))
+			if call, known := tx.State().Call(id); known && calls[id] {
+				hadResults = append(hadResults, call)
+			}
+			return calls[id]
+		default:
+			id := core.CallID(name - memoName(0))
+			call, known := tx.State().Call(id)
+			return calls[id] && (!known || call.Answered)
+		}
+	})
+	for _, call := range hadResults {
+		tx.Put(resultName(call.ID), tx.Now()+core.Time(call.Terms.Keep), []byte("{}"))
+	}
+}
 
 // Basis returns the arguments, destination and records of a call that waited
 // for a person, as JSON.

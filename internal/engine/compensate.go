@@ -64,7 +64,7 @@ func (c *activeCall) claim(of core.CallID, first facts.Executed) (claimed bool) 
 		return false
 	}
 	c.decided = facts.Compensation(c.parsed.Policy, first, c.req.Origin, in, e.mac)
-	detail := trace.Detail{Args: c.decided.Call.Logged(), Note: c.decided.Note}
+	detail := trace.Detail{Contents: trace.Contents{Args: c.decided.Call.Logged(), Note: c.decided.Note}, Under: c.parsed.Policy.Under}
 	err := e.Ledger.Update(func(tx *trace.Tx) {
 		if now, _ := tx.State().Call(of); now.Undo != core.UndoRequested || e.Policy() != c.parsed.Policy {
 			return

@@ -53,6 +53,7 @@ func (c *activeCall) findRoute(ctx context.Context) {
 	if c.req.Fault == "" && (call.Listed || call.Policy.Shadow) {
 		in.Route = c.req.Target.Route(ctx, c.req.Origin.Tool, call.Tool.Pin != "")
 		in.Route.Silent = c.engine.cutOffs.why(c.route(), call.Policy.CutOffAfter, time.Now())
+		in.Route.Trespass = c.engine.Trespass(string(c.req.Origin.Tool), call.Args(), in.Route)
 	}
 }
 
@@ -85,7 +86,8 @@ func (c *activeCall) stillHolds(tx *trace.Tx, derived *facts.Result) bool {
 // somewhere: to the call's dispatch, to its end, or to a reason to decide again.
 func (c *activeCall) commitDecision(ctx context.Context, derived facts.Result) error {
 	cmd := derived.Command(core.OpProceed, c.id)
-	detail := trace.Detail{Note: derived.Note}
+	detail := trace.Detail{Names: derived.Names(), Under: c.parsed.Policy.Under, Parent: c.req.parent}
+	detail.Note, detail.Saw = derived.Note, derived.Saw()
 	isNew := c.id == 0
 	if isNew {
 		detail.Args = c.parsed.Logged()
@@ -100,7 +102,7 @@ func (c *activeCall) commitDecision(ctx context.Context, derived facts.Result) e
 		switch {
 		case before.Phase != c.phase: // the event that moved it on is in the inbox
 		case !isNew && (before.Terms.Fingerprint != c.parsed.Fingerprint || before.Origin.Case != c.parsed.Origin.Case):
-			tx.Step(core.Command{Op: core.OpCancel, Call: c.id}, trace.Detail{Note: "the new policy reads these arguments as another call"})
+			tx.Step(core.Command{Op: core.OpCancel, Call: c.id}, trace.Noting("the new policy reads these arguments as another call"))
 		case isNew && c.awaitsDelivery(tx, &derived):
 			delivering = true
 		case !c.stillHolds(tx, &derived):
@@ -144,6 +146,9 @@ func (c *activeCall) storeFor(tx *trace.Tx, f *core.Facts, events []core.Event) 
 		case e.Call != c.id:
 		case e.Kind == core.Held:
 			tx.Put(blobName(c.id, blobBasis), tx.Now()+core.Time(f.ApprovalTTL), c.basis)
+			if e.Related != c.id && Basis(tx, e.Related) == nil { // it was erased, and nobody can answer the request without it
+				tx.Put(blobName(e.Related, blobBasis), tx.Now()+core.Time(f.ApprovalTTL), c.basis)
+			}
 		case e.Kind == core.Dispatched && (f.Terms.Compensable || f.Idempotent):
 			tx.Put(blobName(c.id, blobBasis), e.Deadline+2*core.Time(f.Terms.Keep), c.basis)
 		}
@@ -158,6 +163,9 @@ func (c *activeCall) storeFor(tx *trace.Tx, f *core.Facts, events []core.Event) 
 }
 
 func (c *activeCall) storeRemarks(tx *trace.Tx, more ...facts.Remark) {
-	tx.Put(blobName(c.id, blobRemarks), tx.Now()+core.Time(c.parsed.Policy.Keep.Milliseconds()),
-		value.Of(slices.Concat(c.decided.Remarks, more)))
+	remarks := slices.Concat(c.decided.Remarks, more)
+	for i, r := range remarks {
+		remarks[i].Text, remarks[i].Error = c.decided.Call.WithoutSecrets(r.Text), c.decided.Call.WithoutSecrets(r.Error)
+	}
+	tx.Put(blobName(c.id, blobRemarks), tx.Now()+core.Time(c.parsed.Policy.Keep.Milliseconds()), value.Of(remarks))
 }

@@ -7,9 +7,7 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/handle"
+	"github.com/interlock-gate/interlock/internal/ownfiles"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/probe"
 	"github.com/interlock-gate/interlock/trace"
@@ -31,10 +30,11 @@ type Engine struct {
 	// Record, if set before the first call, hears in full of each call that an agent makes.
 	Record func(*facts.Call) (ended func(Result))
 
-	policy  atomic.Pointer[policy.Policy]
-	mac     handle.MAC
-	cutOffs cutOffs
-	memory  probe.Memory
+	policy   atomic.Pointer[policy.Policy]
+	mac      ledgerKeys
+	cutOffs  cutOffs
+	memory   probe.Memory
+	ownFiles *ownfiles.Guard
 	// clockOffset is the ledger's time of day less this machine's, as last seen.
 	clockOffset atomic.Int64
 	health      atomic.Pointer[error]
@@ -54,6 +54,16 @@ type Engine struct {
 	claiming  map[core.CallID]bool
 }
 
+// ledgerKeys gives package facts the ledger's key, and its ids for records.
+type ledgerKeys struct {
+	handle.MAC
+	ledger *trace.Ledger
+}
+
+func (k ledgerKeys) Conceal(kind core.RecordKind, name core.RecordID) core.RecordID {
+	return k.ledger.Conceal(kind, name)
+}
+
 // Open opens the ledger and records that a gate has started with the policy.
 func Open(p *policy.Policy, at trace.Location, log *slog.Logger) (*Engine, error) {
 	return open(at, log, func(e *Engine) error { return e.Reload(p) })
@@ -66,7 +76,7 @@ func open(at trace.Location, log *slog.Logger, start func(*Engine) error) (*Engi
 		return nil, err
 	}
 	e := &Engine{
-		Ledger: ledger, Log: log, mac: ledger.MAC, inboxes: map[core.CallID]*inbox{},
+		Ledger: ledger, Log: log, mac: ledgerKeys{ledger.MAC, ledger}, inboxes: map[core.CallID]*inbox{},
 		listeners: map[*func(trace.Step)]bool{}, claiming: map[core.CallID]bool{},
 		cutOffs: cutOffs{routes: map[route]silence{}}, sooner: make(chan time.Duration, 1),
 	}
@@ -74,6 +84,7 @@ func open(at trace.Location, log *slog.Logger, start func(*Engine) error) (*Engi
 	if err := start(e); err != nil {
 		return nil, errors.Join(err, ledger.Close())
 	}
+	e.Guard("")
 	e.closing, e.close = context.WithCancel(context.Background())
 	e.work.Go(func() { ledger.Poll(e.closing, e.sooner, e.looked) })
 	return e, nil
@@ -81,37 +92,6 @@ func open(at trace.Location, log *slog.Logger, start func(*Engine) error) (*Engi
 
 // Policy returns the policy in force.
 func (e *Engine) Policy() *policy.Policy { return e.policy.Load() }
-
-// Reload puts a policy in force, as a recorded event. Calls that are waiting
-// meet it when their checks run again.
-func (e *Engine) Reload(p *policy.Policy) error {
-	p, err := e.christen(p)
-	if err != nil {
-		return err
-	}
-	old := e.Policy()
-	if old != nil && old.Name != p.Name {
-		return fmt.Errorf("the policy's name changed from %q to %q, which takes a restart", old.Name, p.Name)
-	}
-	start := core.Command{Op: core.OpStart, Origin: core.Origin{Policy: p.Name}, Grants: p.Grants, Edition: p.Edition}
-	if old != nil {
-		start.Replaces = old.Edition
-	}
-	var notes []string
-	err = e.Ledger.Update(func(tx *trace.Tx) {
-		p, notes = facts.Recount(p, tx.State())
-		tx.Step(start, trace.Detail{Digest: p.Digest, Note: strings.Join(notes, "; ")})
-		e.policy.Store(p) // under the ledger's lock, so every later step meets it
-	})
-	if err != nil {
-		e.policy.Store(old)
-		return err
-	}
-	for _, note := range notes {
-		e.Log.Warn("a limit has changed", "count", note)
-	}
-	return nil
-}
 
 // Halted reports whether an operator has halted the gate.
 func (e *Engine) Halted() (halted bool, err error) {

@@ -23,6 +23,7 @@ const longestInquiry = 10 * time.Second
 // Package probe decides what to ask. Each question is a recorded call of that same read.
 type inquiry struct {
 	engine *Engine
+	call   core.CallID
 	// of is the call that the answer belongs to, and read the read that gave it: the call itself, or its recheck.
 	of   Request
 	read *facts.Call
@@ -77,14 +78,16 @@ func (q inquiry) ask(ctx context.Context, args map[string]any, pause time.Durati
 		return probe.Reply{}, false
 	case <-time.After(pause):
 	}
-	a, ok := q.engine.probe(ctx, q.of, q.read, value.Append(nil, args))
+	a, ok := q.probe(ctx, value.Append(nil, args))
 	return q.reply(a), ok
 }
 
 // probe makes a read for the gate's own information, on behalf of a call. It is not ok if the target gave no answer.
-func (e *Engine) probe(ctx context.Context, of Request, read *facts.Call, args value.Raw) (a facts.Answer, ok bool) {
-	req := Request{Request: read.Request, Target: of.Target, Trace: of.Trace, own: true}
+func (q inquiry) probe(ctx context.Context, args value.Raw) (a facts.Answer, ok bool) {
+	e, read := q.engine, q.read
+	req := Request{Request: read.Request, Target: q.of.Target, Trace: q.of.Trace, own: true, parent: q.call}
 	req.Args = args
+	req.Parent = read
 	req.Origin.Invocation = ProbeInvocation
 	req.Probe = true
 	req.Retry = false

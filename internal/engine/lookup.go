@@ -22,6 +22,9 @@ func (c *activeCall) lookUp(wants []facts.Want) ([]facts.Read, error) {
 		recent := sync.OnceValue(func() bool { return unexpired(tx, c.parsed.Offered) })
 		for i, w := range wants {
 			reads[i].Citation = c.parsed.Cite(tx.State(), tx.Now(), c.citingID(), w)
+			if alias := reads[i].Alias; alias.Call != 0 {
+				reads[i].OwnName = ownName(records.line(alias))
+			}
 			if reads[i].Cited() {
 				lines[i] = records.line(reads[i].Evidence.Handle)
 			} else {
@@ -39,6 +42,15 @@ func (c *activeCall) lookUp(wants []facts.Want) ([]facts.Read, error) {
 		}
 	}
 	return reads, err
+}
+
+// ownName returns the name of the record that a stored alias stands for, or "".
+func ownName(alias []byte) core.RecordID {
+	var name string
+	if content := decodeRecord(alias, true); content != nil {
+		name, _ = content.Version.(string)
+	}
+	return core.RecordID(name)
 }
 
 // siblings returns the run's valid reads of a record, the latest first.

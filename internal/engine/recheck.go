@@ -44,7 +44,7 @@ func (c *activeCall) startRechecks(ctx context.Context) *recheckSet {
 		queue <- r
 	}
 	close(queue)
-	q := inquiry{engine: c.engine, of: c.req, now: c.decided.Now}
+	q := inquiry{engine: c.engine, call: c.id, of: c.req, now: c.decided.Now}
 	id := c.id
 	c.engine.work.Go(func() {
 		defer close(s.done)

@@ -22,7 +22,7 @@ func (c *activeCall) renew(ctx context.Context, result *Result) {
 		if !r.Renews || r.Read == nil {
 			continue
 		}
-		req := Request{Request: r.FromStart().Request, Target: c.req.Target, Trace: c.req.Trace, own: true}
+		req := Request{Request: r.FromStart().Request, Target: c.req.Target, Trace: c.req.Trace, own: true, parent: c.id}
 		req.Origin.Invocation = RenewalInvocation
 		req.Impatient = true
 		req.renewal = c.decided.Renewal(r, c.input.Rechecked, c.response.Answer.Read(true))

@@ -37,8 +37,9 @@ type Request struct {
 	// Forwards says that the result has yet to travel to the caller, and may be lost on the way. The transport then
 	// calls the result's Delivered.
 	Forwards bool
-	// own marks a call that the gate makes itself.
-	own bool
+	// own marks a call that the gate makes itself, and parent is the call for which it does.
+	own    bool
+	parent core.CallID
 	// renewal, if set, judges what the read found.
 	renewal *facts.Renewal
 }

@@ -69,6 +69,14 @@ func (c *activeCall) shown(record core.Record) core.RecordID {
 		if b.Name.Record == record {
 			return b.Name.Shown()
 		}
+		if b.Record == record && b.OwnName != "" {
+			return b.OwnName
+		}
+	}
+	for _, x := range c.reading.Found {
+		if x.Name.Record == record {
+			return x.Name.Shown()
+		}
 	}
 	return record.ID
 }
@@ -77,12 +85,14 @@ func (c *activeCall) shown(record core.Record) core.RecordID {
 func (c *activeCall) evidence(all []core.Evidence, issued bool) (out []Evidence) {
 	for _, e := range all {
 		record := e.Sighting.Record
-		x := Evidence{Record: record.Kind, ID: c.shown(record), Version: e.Sighting.Version.Value}
+		x := Evidence{Record: record.Kind, Version: e.Sighting.Version.Value}
 		if found := c.reading.Found; issued && e.Handle.Index <= len(found) && found[e.Handle.Index-1].Name.Record == record {
 			own := found[e.Handle.Index-1]
 			x.ID = own.Name.Shown()
 			x.Unsure = own.Content.Notes.Unsure
 			x.Part = own.Content.Notes.Part != nil
+		} else if !facts.IsAlias(record) {
+			x.ID = c.shown(record)
 		}
 		if issued && !c.decided.Call.Receipts() {
 			x.Handle = c.engine.mac.Token(e.Handle)

@@ -6,6 +6,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"math"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -14,6 +15,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/value"
+	"github.com/interlock-gate/interlock/internal/version"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -29,20 +31,45 @@ func Join(loaded func() (*policy.Policy, error), at trace.Location, log *slog.Lo
 		if err != nil {
 			return err
 		}
-		var started bool
-		name := startedName(p.Name)
-		err = e.Ledger.View(func(tx *trace.Tx) {
-			started = string(tx.Get(name)) == p.Digest
-			inForce, _ := facts.Recount(p, tx.State())
-			e.policy.Store(inForce)
-		})
-		if err != nil || started {
-			return err
+		return e.rejoin(p)
+	})
+}
+
+// joined is what Join last recorded under a policy's name. It is stored format.
+type joined struct {
+	Digest  string    `json:"digest"`
+	Program string    `json:"program"`
+	Under   string    `json:"under"`
+	Time    core.Time `json:"time"`
+}
+
+// rejoin puts a policy in force. It records that as a reload of the last one, unless that was this one and is recent.
+func (e *Engine) rejoin(p *policy.Policy) error {
+	const day = core.Time(24 * time.Hour / time.Millisecond)
+	var last joined
+	var lastSource []byte
+	name := startedName(p.Name)
+	err := e.Ledger.View(func(tx *trace.Tx) {
+		_ = json.Unmarshal(tx.Get(name), &last) // format 2 stored only a digest, and the start is then recorded anew
+		if last.Digest == p.Digest && last.Program == version.String() && tx.Now() < last.Time+day {
+			inForce, _ := facts.Recount(p.Recorded(last.Under), tx.State())
+			e.enforce(inForce)
+		} else if last.Digest != p.Digest && last.Under != "" {
+			lastSource = tx.Source(last.Under)
 		}
-		if err := e.Reload(p); err != nil {
-			return err
-		}
-		return e.Ledger.Update(func(tx *trace.Tx) { tx.Put(name, tx.Now()+core.Time(24*time.Hour.Milliseconds()), []byte(p.Digest)) })
+	})
+	if err != nil || e.Policy() != nil {
+		return err
+	}
+	var before *policy.Policy // without it, nothing is said of what was weakened
+	if source, err := policy.ReadSource(lastSource); err == nil {
+		before, _ = source.Compile()
+	}
+	if err := e.start(p, before); err != nil {
+		return err
+	}
+	return e.Ledger.Update(func(tx *trace.Tx) {
+		tx.Put(name, math.MaxInt64, value.Of(joined{p.Digest, version.String(), e.Policy().Under, tx.Now()}))
 	})
 }
 

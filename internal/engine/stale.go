@@ -78,11 +78,11 @@ func (c *activeCall) readAgain(ctx context.Context, r facts.Recheck) string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, longestExplanation)
 	defer cancel()
-	answer, ok := c.engine.probe(ctx, c.req, r.Read, r.Read.Request.Args)
+	q := inquiry{c.engine, c.id, c.req, r.Read, c.decided.Now}
+	answer, ok := q.probe(ctx, r.Read.Request.Args)
 	if !ok {
 		return ""
 	}
-	q := inquiry{c.engine, c.req, r.Read, c.decided.Now}
 	server := c.req.Target.Route(ctx, r.Read.Tool.Name, false).Server
 	found, ok := r.Saw(q.complete(ctx, server, r.Reads(), answer, r.Cited))
 	if !ok {

@@ -29,10 +29,25 @@ type Expr struct {
 	path []string
 	// names holds the variables that it uses, and tested those that it tests for null.
 	names, tested []string
+	// reads holds each variable that it uses, with the fields below it that it always goes on to.
+	reads [][]string
 }
 
 // Uses reports whether the expression names a variable.
 func (e *Expr) Uses(name string) bool { return e != nil && slices.Contains(e.names, name) }
+
+// Reads returns the paths below a variable that hold all that the expression reads of it. An empty one is the whole.
+func (e *Expr) Reads(variable string) (paths [][]string) {
+	if e == nil {
+		return nil
+	}
+	for _, path := range e.reads {
+		if path[0] == variable {
+			paths = append(paths, path[1:])
+		}
+	}
+	return paths
+}
 
 // Tests reports whether the expression provides for the variable being null.
 func (e *Expr) Tests(name string) bool { return slices.Contains(e.tested, name) }

@@ -14,6 +14,7 @@ func (e *Expr) study(tree *ast.AST, variables []string) {
 	factory := ast.NewExprFactory()
 	root := tree.Expr()
 	next := ast.MaxID(tree)
+	e.reads = readsOf(root)
 	ast.PostOrderVisit(root, ast.NewExprVisitor(func(node ast.Expr) {
 		if of, field, ok := access(node); ok {
 			e.noteInput(node)
@@ -44,6 +45,30 @@ func (e *Expr) study(tree *ast.AST, variables []string) {
 		}
 	}))
 	e.path = pathOf(root)
+}
+
+// readsOf lists the longest paths that an expression has, as charge.customer.id and not charge.customer.
+func readsOf(root ast.Expr) (paths [][]string) {
+	inner := map[int64]bool{}
+	ast.PreOrderVisit(root, ast.NewExprVisitor(func(node ast.Expr) {
+		if inner[node.ID()] {
+			return
+		}
+		var path []string
+		var chain []int64
+		for of, field, ok := access(node); ok; of, field, ok = access(node) {
+			node, path = of, slices.Insert(path, 0, field)
+			chain = append(chain, of.ID())
+		}
+		if node.Kind() != ast.IdentKind {
+			return
+		}
+		for _, id := range chain {
+			inner[id] = true
+		}
+		paths = append(paths, slices.Insert(path, 0, node.AsIdent()))
+	}))
+	return paths
 }
 
 // noteInput adds the path of an argument. It takes the place of the object that holds it, which was visited just before.

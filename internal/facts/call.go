@@ -37,6 +37,16 @@ type Request struct {
 	SharedRun bool
 	// Probe marks a read that the gate makes to learn about the server. No agent sees its answer, so it is evidence for nothing.
 	Probe bool
+	// Parent is the call from which the gate derived this one, whose secrets are this one's too.
+	Parent *Call
+}
+
+// Keys is what facts need of the gate's key. A handle.MAC is one.
+type Keys interface {
+	Digest([]byte) core.Digest
+	Open(token string) (core.Handle, bool)
+	// Conceal returns the id by which core knows the record of a name.
+	Conceal(core.RecordKind, core.RecordID) core.RecordID
 }
 
 // Call is a request as one version of a policy reads it. It does not change.
@@ -54,7 +64,7 @@ type Call struct {
 	// Offered lists the authentic handles that came with the call.
 	Offered []core.Handle
 
-	mac     handle.MAC
+	keys    Keys
 	members value.Object // the arguments as sent, without the evidence
 	args    map[string]any
 	forged  bool
@@ -62,12 +72,14 @@ type Call struct {
 	foreign bool
 	// fault says why the call cannot be sent at all, and objection why no case applies.
 	fault, objection Remark
+
+	redaction redaction
 }
 
 // Parse reads a request. What is wrong with it becomes a fact, so that the call
 // is recorded and refused like any other.
-func Parse(p *policy.Policy, r Request, mac handle.MAC) *Call {
-	c := &Call{Request: r, Policy: p, Origin: r.Origin, mac: mac}
+func Parse(p *policy.Policy, r Request, keys Keys) *Call {
+	c := &Call{Request: r, Policy: p, Origin: r.Origin, keys: keys}
 	c.Tool, c.Listed = p.Tool(r.Origin.Tool)
 	if err := c.parse(r.Args); err != nil {
 		c.args = nil
@@ -87,7 +99,7 @@ func Parse(p *policy.Policy, r Request, mac handle.MAC) *Call {
 	c.Origin.Policy = p.Name
 	c.Origin.Tool = core.ToolID(handle.Label(string(r.Origin.Tool)))
 	c.Origin.Case = c.Tool.Case
-	c.Fingerprint = mac.Digest(value.Append(nil, []any{string(p.Name), string(c.Origin.Tool), c.args}))
+	c.Fingerprint = keys.Digest(value.Append(nil, []any{string(p.Name), string(c.Origin.Tool), c.args}))
 	return c
 }
 
@@ -183,7 +195,7 @@ func (c *Call) cite(evidence any) error {
 		}
 	}
 	for _, token := range tokens {
-		if h, authentic := c.mac.Open(token); authentic {
+		if h, authentic := c.keys.Open(token); authentic {
 			c.Offered = append(c.Offered, h)
 		} else {
 			c.forged = true

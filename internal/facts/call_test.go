@@ -133,20 +133,26 @@ func TestTheLimitOnRecordsCoversAllOfACallsNeeds(t *testing.T) {
 
 func TestWhatTheLedgerIsToldOfArguments(t *testing.T) {
 	w := newWorld(t, "t: {redact: [card, to.iban]}")
-	token, long := mac.Token(core.Handle{Call: 1, Index: 1}), strings.Repeat("x", 200)
+	token, long := mac.Token(core.Handle{Call: 1, Index: 1}), strings.Repeat("x", facts.MaxLogged-len(`{"a":""}`)-8)
 	numbers := func(n int) string { return strings.Repeat("1,", n-1) + "1" }
+	texts := func(n, length int) string { return strings.TrimSuffix(strings.Repeat(`"`+long[:length]+`",`, n), ",") }
 	for args, want := range map[string]string{
-		`{"card":1,"to":[{"iban":2,"card":3}]}`:    `{"card":"[redacted]","to":[{"card":3,"iban":"[redacted]"}]}`,
-		`{"a":"` + long + `"}`:                     `{"a":"` + long + `"}`,
-		`{"a":"` + long + `y"}`:                    `{"a":"` + long + `… [201 bytes]"}`,
-		`{"a":"` + long[1:] + `é"}`:                `{"a":"` + long[1:] + `… [201 bytes]"}`,
-		`{"a":"` + long[7:] + token + `"}`:         `{"a":"` + long[7:] + `[secret… [216 bytes]"}`,
-		`{"a":[` + numbers(50) + `]}`:              `{"a":[` + numbers(50) + `]}`,
-		`{"a":[` + numbers(51) + `]}`:              `{"a":[` + numbers(50) + `,"… [51 items]"]}`,
-		`{"a":1` + strings.Repeat("0", 8185) + `}`: `{"a":1` + strings.Repeat("0", 8185) + `}`,
-		`{"a":1` + strings.Repeat("0", 8186) + `}`: `"[8193 bytes of arguments]"`,
+		`{"card":1,"to":[{"iban":2,"card":3}]}`:                        `{"card":"[redacted]","to":[{"card":3,"iban":"[redacted]"}]}`,
+		`{"a":{"Password":"swordfish"},"b":"A=1 TOKEN=swordfish2 go"}`: `{"a":{"Password":"[redacted]"},"b":"A=1 TOKEN=[redacted] go"}`,
+		`{"a":"` + long + `"}`:                                         `{"a":"` + long + `"}`,
+		`{"a":[` + numbers(10_000) + `]}`:                              `{"a":[` + numbers(10_000) + `]}`,
+
+		// Past the limit, texts and lists are cut, and no part of a secret is left.
+		`{"a":"` + long[:4095] + "é" + long + `"}`:                 `{"a":"` + long[:4095] + `… [cut]"}`,
+		`{"a":"` + long[:4089] + token + long + `"}`:               `{"a":"` + long[:4089] + `[secret… [cut]"}`,
+		`{"a":"` + long[:4085] + " TOKEN=swordfish " + long + `"}`: `{"a":"` + long[:4085] + ` TOKEN=[red… [cut]"}`,
+		`{"a":[` + numbers(100_000) + `]}`:                         `{"a":[` + numbers(200) + `,"… [100000 items]"]}`,
+		`{"a":[` + texts(51, 4000) + `]}`:                          `{"a":[` + strings.ReplaceAll(texts(50, 200), `x"`, `x… [cut]"`) + `,"… [51 items]"]}`,
+		`{"a":1` + strings.Repeat("0", facts.MaxLogged) + `}`:      `"[131080 bytes]"`,
 	} {
-		equal(t, string(w.parse("t", args).Logged()), want)
+		if got := string(w.parse("t", args).Logged()); got != want {
+			t.Errorf("%.60s…: got %.60s…%s, want …%s", args, got, got[max(0, len(got)-40):], want[max(0, len(want)-40):])
+		}
 	}
 	if logged := string(w.parse("t", `{"`+token+`":"`+token+`"}`).Logged()); strings.Contains(logged, token) {
 		t.Errorf("a handle is in %s", logged)
@@ -198,8 +204,8 @@ func TestRulesSeeTheCaller(t *testing.T) {
 
 func TestWhatARecordingIsToldOfArguments(t *testing.T) {
 	w := newWorld(t, "t: {redact: [to.iban]}")
-	args, hidden := w.parse("t", `{"to":[{"iban":{"a":["x",7]},"n":1}],"iban":"y"}`).Redacted()
-	equal(t, fmt.Sprint(string(args), hidden), `{"iban":"y","to":[{"iban":"[redacted]","n":1}]}[x 7]`)
+	args, hidden := w.parse("t", `{"to":[{"iban":{"a":["DE02",7777,"x"]},"n":1}],"iban":"y"}`).Redacted()
+	equal(t, fmt.Sprint(string(args), hidden), `{"iban":"y","to":[{"iban":"[redacted]","n":1}]}[DE02 7777]`)
 	args, _ = w.parse("t", `[]`).Redacted()
 	equal(t, string(args), "")
 }

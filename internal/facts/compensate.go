@@ -7,7 +7,6 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/expr"
-	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/value"
 )
@@ -23,7 +22,7 @@ type Executed struct {
 
 // Compensation derives the call that makes up for an earlier one. It is an operator's call, so none of its tool's
 // entry checks apply. Only Now and Route of the input count.
-func Compensation(p *policy.Policy, first Executed, origin core.Origin, in Input, mac handle.MAC) Result {
+func Compensation(p *policy.Policy, first Executed, origin core.Origin, in Input, keys Keys) Result {
 	c := &Call{Policy: p, Tool: first.Tool, Origin: first.Origin}
 	s := c.newScope(in.Now, expr.Work)
 	s.answer = first.Answer
@@ -31,10 +30,10 @@ func Compensation(p *policy.Policy, first Executed, origin core.Origin, in Input
 	c.args, s.records, _ = parseBasis(first.Basis)
 	args, failure := s.arguments(first.Tool.Undo)
 
-	undo := Parse(p, Request{Origin: origin, Args: args}, mac)
+	undo := Parse(p, Request{Origin: origin, Args: args, Parent: c}, keys)
 	rules := *undo.Tool
-	// What the first call kept out of the ledger must not reach it this way.
 	rules.Supplied = nil
+	// What the first call kept out of the ledger must not reach it this way, even in another form.
 	rules.Redact = slices.Clone(rules.Redact)
 	for name, e := range first.Tool.Undo.Args {
 		if slices.ContainsFunc(first.Tool.Redact, e.Touches) {

@@ -27,6 +27,9 @@ type Input struct {
 	Rechecked []Found
 	// Contended says that the ledger kept changing under earlier derivations.
 	Contended bool
+
+	// saw is set where a recorded decision is derived again.
+	saw *saw
 }
 
 // Read is a citation, with what is stored of the record. That is only its Notes, unless the need is Consulted or rechecked.
@@ -37,6 +40,8 @@ type Read struct {
 	Siblings []Sibling
 	// Unexpired says that there is no evidence, though no offered handle is older than its time to live.
 	Unexpired bool
+	// OwnName is the record's own name, if the call named it by an alias.
+	OwnName core.RecordID
 }
 
 // Sibling is one read of a record.
@@ -54,6 +59,11 @@ type Route struct {
 	Silent string
 	// Pin is the digest of the tool's definition, where the policy pins it.
 	Pin string
+	// Remote says that the tool runs on another machine. Otherwise it may take a relative path from these Folders.
+	Remote  bool
+	Folders []string
+	// Trespass says which of the gate's own files the call would reach.
+	Trespass string
 }
 
 // Obstacle says why a call of the tool must not take this route, if it must not.
@@ -84,6 +94,9 @@ type derivation struct {
 func (c *Call) Derive(in Input) Result {
 	d := c.begin(in)
 	d.refuse(c.fault)
+	if in.Route.Trespass != "" {
+		d.refuse(Remark{Reason: core.ReasonGateFiles, Text: in.Route.Trespass})
+	}
 	if d.facts.Fault != "" {
 		return d.Result
 	}
@@ -97,6 +110,7 @@ func (c *Call) Derive(in Input) Result {
 	for _, n := range d.tool.Needs {
 		d.bind(n)
 		d.takeOver(n)
+		d.recall(n)
 	}
 	dry := d.classify()
 	d.weighEvidence()
@@ -218,7 +232,7 @@ func (d *derivation) checkDestination() {
 	}
 	// Only a call that can wait or be repeated is ever compared with this. It is stored format.
 	if t.Destination != nil || t.Effect || t.AsksPeople() {
-		d.facts.Terms.Destination = d.Call.mac.Digest(value.Append([]byte(d.in.Route.Server+"\x00"), d.destination))
+		d.facts.Terms.Destination = d.Call.keys.Digest(value.Append([]byte(d.in.Route.Server+"\x00"), d.destination))
 	}
 }
 

@@ -4,7 +4,7 @@
 // It reads no clock, takes no lock and does no I/O. A call takes three steps, all
 // under one version of the policy:
 //
-//	call := Parse(policy, request, mac)   // call.go: the arguments, read once
+//	call := Parse(policy, request, keys)  // call.go: the arguments, read once
 //	result := call.Derive(input)          // derive.go, bind.go: the facts
 //	reading := result.Observe(answer)     // observe.go: the sightings
 //

@@ -88,10 +88,12 @@ func (d *derivation) planRecheck(b Bound, cited *Sibling) Recheck {
 		return recheck
 	}
 	request := d.Call.Request
-	request = Request{Origin: d.Call.Origin, Args: args, Claims: request.Claims, Reported: request.Reported, SharedRun: request.SharedRun}
+	request = Request{
+		Origin: d.Call.Origin, Args: args, Claims: request.Claims, Reported: request.Reported, SharedRun: request.SharedRun, Parent: d.Call,
+	}
 	request.Origin.Tool = r.Tool
 	// With other arguments, a tool that has cases might write.
-	if read := Parse(d.Call.Policy, request, d.Call.mac); read.fault.Reason == "" && read.Tool == r.Reader {
+	if read := Parse(d.Call.Policy, request, d.Call.keys); read.fault.Reason == "" && read.Tool == r.Reader {
 		recheck.Read = read
 	}
 	return recheck

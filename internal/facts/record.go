@@ -41,17 +41,19 @@ func (c Content) Tree() any {
 	return shown.Tree(c.Body)
 }
 
-// Name is a record, with its id as the agent or the target spelled it. The
-// record's own ID is a label of that, which hides what looks like a secret.
+// Name is a record, with its id as the agent or the target spelled it. The record's own ID is a digest of that.
 type Name struct {
 	Record  core.Record
 	Spelled string
 }
 
+// Label returns the name as the ledger keeps it beside its events.
+func (n Name) Label() core.RecordID { return core.RecordID(handle.Label(n.Spelled)) }
+
 // Shown returns the id for the agent, which must be able to use it.
 func (n Name) Shown() core.RecordID {
 	if len(n.Spelled) > handle.MaxLabel {
-		return n.Record.ID
+		return n.Label()
 	}
 	return core.RecordID(n.Spelled)
 }
@@ -65,17 +67,15 @@ func (c *Call) name(kind core.RecordKind, id any) (Name, bool) {
 	if fraction || is && !exact.Whole() || strings.TrimSpace(text) == "" || strings.ContainsRune(text, '\ufffd') {
 		return Name{}, false
 	}
-	return Name{core.Record{Policy: c.Policy.Name, Kind: kind, ID: core.RecordID(handle.Label(text))}, text}, true
+	name := Name{Spelled: text}
+	name.Record = core.Record{Policy: c.Policy.Name, Kind: kind, ID: c.keys.Conceal(kind, name.Label())}
+	return name, true
 }
 
-// To core, an alias is a record of its own kind, whose version is the id that it
-// stands for. A read that finds it standing for another thus voids the old one.
-const aliasSuffix = " alias"
-
 func aliasOf(r core.Record) core.Record {
-	r.Kind += aliasSuffix
+	r.Kind += handle.AliasSuffix
 	return r
 }
 
 // IsAlias reports whether a sighting's record is only another name for one.
-func IsAlias(r core.Record) bool { return strings.HasSuffix(string(r.Kind), aliasSuffix) }
+func IsAlias(r core.Record) bool { return handle.IsAlias(r.Kind) }

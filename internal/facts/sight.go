@@ -29,7 +29,7 @@ func (o *observation) sight(r *policy.Read, body any) {
 	}
 	o.add(x)
 	if r.Aliases != nil {
-		o.sightAliases(r, name.Record)
+		o.sightAliases(r, name)
 	}
 }
 
@@ -158,7 +158,7 @@ func (o *observation) date(r *policy.Read, x *Found) (ok bool) {
 	default:
 		data = o.answer.whole(x.Content.Body)
 	}
-	version.Value = string(o.call.mac.Digest(data))
+	version.Value = string(o.call.keys.Digest(data))
 	return true
 }
 
@@ -202,8 +202,10 @@ func (o *observation) nameOf(r *policy.Read, e *expr.Expr, id any, err error) (N
 	return name, fit
 }
 
-// sightAliases adds the record's other names. Each is a sighting of its own, whose version is the record's id.
-func (o *observation) sightAliases(r *policy.Read, record core.Record) {
+// sightAliases adds the record's other names. Each is a sighting of its own, whose version is the record's id. What is
+// stored of it is the record's own name.
+func (o *observation) sightAliases(r *policy.Read, own Name) {
+	record := own.Record
 	given, err := r.Aliases.Value(&o.Scope)
 	aliases, isList := given.([]any)
 	if !isList {
@@ -211,7 +213,8 @@ func (o *observation) sightAliases(r *policy.Read, record core.Record) {
 	}
 	for _, alias := range aliases {
 		if name, fit := o.nameOf(r, r.Aliases, alias, err); fit && name.Record != record {
-			o.add(Found{Sighting: core.Sighting{Record: aliasOf(name.Record), Version: core.Version{Value: string(record.ID)}}})
+			sighting := core.Sighting{Record: aliasOf(name.Record), Version: core.Version{Value: string(record.ID)}}
+			o.add(Found{Sighting: sighting, Name: name, Content: Content{Version: string(own.Label())}})
 		}
 	}
 }

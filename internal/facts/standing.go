@@ -108,6 +108,8 @@ type Citation struct {
 	Evidence core.Evidence
 	// Ambiguous says that the name is one record's id and another's alias.
 	Ambiguous bool
+	// Alias is the read that found the name to be an alias, if one did.
+	Alias core.Handle
 }
 
 // Cited reports whether there is evidence.
@@ -134,7 +136,7 @@ func (c *Call) ownCitation(state *core.State, now core.Time, id core.CallID, w W
 	own := Citation{Record: w.Record, Evidence: prefer(w.Need, c.citable(state, now, id, w.Record, c.Receipts()))}
 	fallback := own
 	for _, alias := range c.citable(state, now, id, aliasOf(w.Record), true) {
-		other := Citation{Record: w.Record, Ambiguous: own.Cited()}
+		other := Citation{Record: w.Record, Ambiguous: own.Cited(), Alias: alias.Handle}
 		other.Record.ID = core.RecordID(alias.Sighting.Version.Value)
 		// Only the read that gave the alias vouches for it: the record may have been renamed since.
 		reads := c.citable(state, now, id, other.Record, c.Receipts())

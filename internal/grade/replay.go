@@ -12,6 +12,7 @@ import (
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/grade/runs"
+	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/probe"
 )
@@ -67,7 +68,7 @@ type pendingCall struct {
 }
 
 // digest is the MAC of a replay. It needs no key, since nothing that it makes leaves the process.
-func digest(_ string, data []byte) []byte {
+var digest handle.MAC = func(_ string, data []byte) []byte {
 	sum := sha256.Sum256(data)
 	return sum[:]
 }

@@ -22,9 +22,11 @@ type Call struct {
 	Case      string          `json:"case,omitzero"`
 	Time      core.Time       `json:"time,omitzero"`
 	Args      value.Raw       `json:"args,omitzero"`
-	State     core.Phase      `json:"state"`
-	Outcome   core.Outcome    `json:"outcome,omitzero"`
-	Target    core.Target     `json:"target,omitzero"`
+	// Erased says that the arguments were erased, have expired, or were left out of the export.
+	Erased  bool         `json:"erased,omitzero"`
+	State   core.Phase   `json:"state"`
+	Outcome core.Outcome `json:"outcome,omitzero"`
+	Target  core.Target  `json:"target,omitzero"`
 	// Shadow says that the call was sent, and Reason is what it would have been refused for.
 	Shadow bool          `json:"shadow,omitzero"`
 	Reason core.Reason   `json:"reason,omitzero"`
@@ -64,6 +66,8 @@ type Request struct {
 // Story is the part of a Call that only its events can tell. [List] leaves it empty.
 type Story struct {
 	Note string `json:"note,omitzero"`
+	// Under names the text of the policy that made its last decision.
+	Under string `json:"under,omitzero"`
 	// Fault is the record at fault in a refusal.
 	Fault core.Record `json:"fault,omitzero"`
 	// Matched is the reads that the call rested on, and Read the records that it found.
@@ -163,6 +167,7 @@ func (c *Call) takeCommand(step *trace.Step, e *core.Event) {
 	}
 	if op := step.Command.Op; op == core.OpAttempt || op == core.OpProceed || op == core.OpClaim {
 		c.Facts, c.verdict = &step.Command.Facts, *e
+		c.Under = step.Detail.Under
 	}
 }
 
@@ -174,6 +179,7 @@ func (c *Call) begin(step *trace.Step) {
 	}
 	c.probe = step.Command.Origin.Invocation == engine.ProbeInvocation
 	c.Time, c.Args = step.Wall(), step.Detail.Args
+	c.Erased = step.Detail.IsMissing()
 	c.Writes = Written(step)
 	c.Facts = &step.Command.Facts
 	c.ByAgent = step.Command.Op == core.OpAttempt

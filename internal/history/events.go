@@ -8,9 +8,17 @@ import (
 	"github.com/interlock-gate/interlock/trace"
 )
 
-// Events writes the lines of the events that match a query, and no checkpoint. With follow it goes on until the
-// context ends. It calls flush whenever it has reached the head.
-func Events(ctx context.Context, reader *trace.Reader, q Query, follow bool, w io.Writer, flush func() error) error {
+// Listing says how events are written.
+type Listing struct {
+	// Follow has it go on until the context ends.
+	Follow, NoContents bool
+	To                 io.Writer
+	// Flush is called whenever it has reached the head.
+	Flush func() error
+}
+
+// Events writes the lines of the events that match a query, and no checkpoint.
+func Events(ctx context.Context, reader Source, q Query, how Listing) error {
 	from, err := reader.Since(q.Since)
 	if err != nil {
 		return err
@@ -20,20 +28,27 @@ func Events(ctx context.Context, reader *trace.Reader, q Query, follow bool, w i
 		if !q.mayMatch(c) {
 			return nil
 		}
-		lines := c.EventLines()
-		return c.Steps(func(step trace.Step) error {
+		shown := c
+		if how.NoContents {
+			shown = c.Signed()
+		}
+		lines, err := shown.EventLines()
+		if err != nil {
+			return err
+		}
+		return named(c, func(step trace.Step) error {
 			for i := range step.Events {
 				if !filter.keeps(&step, &step.Events[i]) {
 					continue
 				}
-				if _, err := w.Write(lines[step.Seq+int64(i)-c.First]); err != nil {
+				if _, err := how.To.Write(lines[step.Seq+int64(i)-c.First]); err != nil {
 					return err
 				}
 			}
 			return nil
 		})
 	}
-	return tail(ctx, reader, from, follow, write, flush)
+	return tail(ctx, reader, from, how.Follow, write, how.Flush)
 }
 
 // eventFilter applies a query to single events.

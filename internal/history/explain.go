@@ -36,7 +36,7 @@ type Check struct {
 var checks = []struct{ name, reasons string }{
 	{"gate, tool and caller", "halted tool_unlisted tool_disabled tool_masked irreversible role_missing"},
 	{"identical calls", "duplicate"},
-	{"arguments and route", "bad_arguments too_large upstream overloaded operation_unlisted " +
+	{"arguments and route", "bad_arguments gate_files too_large upstream overloaded operation_unlisted " +
 		"field_not_writable destination_not_allowed definition_changed"},
 	{"workflow", "workflow"},
 	{"evidence", "record_busy record_in_doubt missing_evidence unknown_handle other_run run_closed " +
@@ -61,8 +61,9 @@ func (e *NotFound) Error() string {
 	return fmt.Sprintf("the ledger has no call %s", e.Call)
 }
 
-// Explain finds a call in the ledger. It returns *NotFound if there is none.
-func Explain(ctx context.Context, ledger *trace.Ledger, reader *trace.Reader, id core.CallID) (x Explanation, err error) {
+// Explain finds a call in a source. It returns *NotFound if there is none. The ledger, which is nil for an export, adds
+// what is stored of the call.
+func Explain(ctx context.Context, ledger *trace.Ledger, reader Source, id core.CallID) (x Explanation, err error) {
 	call, err := find(ctx, reader, Query{}, id)
 	if err != nil {
 		return x, err
@@ -73,6 +74,10 @@ func Explain(ctx context.Context, ledger *trace.Ledger, reader *trace.Reader, id
 	}
 
 	x.Call = *call
+	if ledger == nil {
+		x.Checks = checksOf(call, nil)
+		return x, nil
+	}
 	var remarks []facts.Remark
 	var unreadable error
 	err = ledger.View(func(tx *trace.Tx) {

@@ -13,7 +13,7 @@ import (
 // the search's head, and goes on until the context ends. It calls caughtUp between batches.
 func (s *Search) Follow(ctx context.Context, visit func(*Call) error, caughtUp func() error) error {
 	f := follower{whole: map[core.CallID]*Call{}, changed: map[core.CallID]bool{}}
-	fold := func(c trace.Commit) error { return c.Steps(f.fold) }
+	fold := func(c trace.Commit) error { return named(c, f.fold) }
 	return tail(ctx, s.reader, s.last+1, true, fold, func() error {
 		for _, id := range slices.Sorted(maps.Keys(f.changed)) {
 			c, err := f.take(ctx, s, id)

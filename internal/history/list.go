@@ -42,7 +42,7 @@ func List(ledger *trace.Ledger, which Which) (calls []Call, err error) {
 	}
 	err = ledger.View(func(tx *trace.Tx) {
 		for _, k := range tx.State().Calls(which.selects) {
-			began := tx.Began(k.ID)
+			began := tx.Began(k.ID).Named()
 			if which.Query.began(k.Origin, &began) && which.Query.ends(k.Outcome) {
 				calls = append(calls, remembered(tx, &k, &began))
 			}
@@ -51,7 +51,7 @@ func List(ledger *trace.Ledger, which Which) (calls []Call, err error) {
 			if !which.Pending || r.Rejected || r.Expires <= tx.Now() {
 				continue
 			}
-			if began := tx.Began(r.ID); which.Query.ends("") && which.Query.began(r.Origin, &began) {
+			if began := tx.Began(r.ID).Named(); which.Query.ends("") && which.Query.began(r.Origin, &began) {
 				calls = append(calls, pending(tx, r, &began))
 			}
 		}
@@ -70,7 +70,14 @@ func remembered(tx *trace.Tx, k *core.Call, began *trace.Step) Call {
 	c.State = k.Phase
 	c.Outcome = k.Outcome
 	c.Target = k.Target
-	c.Writes = k.Writes
+	c.Erased = began.Detail.IsMissing()
+	names := began.Detail.Names
+	if k.Compensates != 0 {
+		names = tx.Began(k.Compensates).Detail.Names
+	}
+	for _, record := range k.Writes {
+		c.Writes = append(c.Writes, names.Of(record))
+	}
 	c.Blocking = k.Blocks()
 	c.Contradicted = k.Contradicted
 	c.Compensable = Compensable(k)
@@ -94,6 +101,9 @@ func pending(tx *trace.Tx, r core.Request, began *trace.Step) Call {
 	c.Expires = timeOfDay(tx, r.Expires)
 	c.Args, c.Writes = basis.Get("args"), Written(began)
 	c.Request = Request{Why: basis.String("why"), Records: basis.Get("records"), Versions: r.Versions}
+	if basis == nil {
+		c.Erased, c.Why = true, "Its arguments were erased. Reject it, or have the agent make the call again."
+	}
 	if destination := basis.Get("destination"); destination.Kind() != 'n' {
 		c.Destination = destination
 	}

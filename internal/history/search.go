@@ -16,7 +16,7 @@ import (
 // events that can come long after a call. The second folds the calls themselves, and
 // can hand each one over as soon as it has ended.
 type Search struct {
-	reader *trace.Reader
+	reader Source
 	query  Query
 	// It looks at the calls that began from event first to event last.
 	first, last int64
@@ -29,7 +29,7 @@ type Search struct {
 }
 
 // NewSearch prepares a search of the calls that have begun by now.
-func NewSearch(reader *trace.Reader, q Query) (*Search, error) {
+func NewSearch(reader Source, q Query) (*Search, error) {
 	first, last, err := reader.Bounds()
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (s *Search) Last(ctx context.Context, n int, before core.CallID) (found []*
 }
 
 // find returns one call, or nil.
-func find(ctx context.Context, reader *trace.Reader, q Query, id core.CallID) (found *Call, err error) {
+func find(ctx context.Context, reader Source, q Query, id core.CallID) (found *Call, err error) {
 	s, err := NewSearch(reader, q)
 	if err != nil || int64(id) < s.first {
 		return nil, err
@@ -108,7 +108,7 @@ func (s *Search) gatherLate(ctx context.Context, from int64) error {
 				continue
 			}
 			// The rest of the step is left behind, since it may be large.
-			alone := trace.Step{Seq: seq, Events: []core.Event{e}, Detail: trace.Detail{Note: step.Detail.Note}}
+			alone := trace.Step{Seq: seq, Events: []core.Event{e}, Detail: trace.Noting(step.Detail.Note)}
 			alone.Command = core.Command{Call: step.Command.Call, Time: step.Wall()}
 			s.late[e.Call] = append(s.late[e.Call], alone)
 			if e.Kind == core.Compensation && e.Related != e.Call {
@@ -144,7 +144,7 @@ func (s *Search) scan(ctx context.Context, from, to int64, visit func(*Call) err
 		case len(queue) == 0 && !s.query.mayMatch(c):
 			return nil
 		}
-		if err := c.Steps(fold); err != nil {
+		if err := named(c, fold); err != nil {
 			return err
 		}
 		for ; len(queue) > 0 && queue[0].State == core.PhaseEnded; queue = queue[1:] {

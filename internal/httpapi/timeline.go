@@ -111,14 +111,14 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	defer reader.Close()
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	if q == (history.Query{}) && !follow {
-		err = reader.Export(w, nil)
+		err = reader.Export(w, trace.Exporting{})
 	} else {
-		err = history.Events(r.Context(), reader, q, follow, w, func() error {
+		err = history.Events(r.Context(), reader, q, history.Listing{Follow: follow, To: w, Flush: func() error {
 			if follow && (s.draining.Load() || s.lapsed(r)) {
 				return errors.New("the gate is shutting down, or the token has lapsed")
 			}
 			return http.NewResponseController(w).Flush()
-		})
+		}})
 	}
 	if err != nil {
 		s.Log.Error("an export was cut short", "error", err)

@@ -41,6 +41,7 @@ type call struct {
 	continuing bool
 	requested  bool // its compensation waits for a gate
 	forced     bool
+	rewritten  bool // a base says that its records have changed since
 	keep, last int64
 }
 

@@ -68,7 +68,8 @@ func rewrittenNeedsForce(m *Monitor, v *verdict, e *Event, _ *call) {
 	}
 	for _, r := range first.writes {
 		v.cases++
-		if h := m.records[r]; h != nil && !first.forced && (h.written > first.began || seenToChange(first, r, h)) {
+		h := m.records[r]
+		if changed := first.rewritten || h != nil && (h.written > first.began || seenToChange(first, r, h)); changed && !first.forced {
 			v.fail("c%d compensates c%d without force, although %s has changed since", e.Call, e.Related, r)
 		}
 	}

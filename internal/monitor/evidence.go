@@ -14,6 +14,8 @@ type read struct {
 	// began numbers the dispatch of the call that made it.
 	began, expires int64
 	spentBy        int64
+	// stale says that a base has it as out of date.
+	stale bool
 }
 
 // citations yields each need of a dispatch for which the gate lists a handle, with the read behind it.

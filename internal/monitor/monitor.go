@@ -80,7 +80,7 @@ var monitors = []struct {
 	{"MaskingRecorded", "calls of a masked tool", maskingRecorded},
 }
 
-// Monitor follows one ledger from its first event.
+// Monitor follows one ledger from its first event, or from a base.
 type Monitor struct {
 	step *Step
 	// seq is the number of the event in hand, and now the latest time so far.

@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/interlock-gate/interlock/core"
-	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -50,8 +49,12 @@ func actAll(ledger *trace.Ledger, cmds []core.Command, note string) (changed []h
 				tx.Step(core.Command{Op: core.OpTick}, trace.Detail{})
 			}
 			for _, cmd := range batch {
+				if denied := unseen(tx, cmd); denied != nil {
+					denials = append(denials, denied)
+					continue
+				}
 				before, _ := tx.State().Call(cmd.Call)
-				events := tx.Step(cmd, trace.Detail{Note: handle.Label(note)})
+				events := tx.Step(cmd, trace.Noting(note))
 				if last := events[len(events)-1]; last.Kind == core.Denied {
 					denials = append(denials, Deny(cmd, last.Reason, before))
 				}
@@ -90,6 +93,6 @@ func changedBy(events []core.Event, outcome core.Outcome) (changed []history.Cal
 // that that ended. record is as for trace.Halt. If the halt could not be recorded
 // in time, it is in force all the same, and the next transaction records it.
 func Halt(at trace.Location, by core.Principal, note string, record func() error) (ended []history.Call, recorded bool, err error) {
-	step, err := trace.Halt(at, by, handle.Label(note), record)
+	step, err := trace.Halt(at, by, note, record)
 	return changedBy(step.Events, ""), step.Seq != 0, err
 }

@@ -35,7 +35,11 @@ func Load(path string) (*Policy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the policy: %w", err)
 	}
-	return Parse(path, data)
+	p, err := Parse(path, data)
+	if err == nil {
+		p.Path = path
+	}
+	return p, err
 }
 
 type loader struct {
@@ -45,13 +49,17 @@ type loader struct {
 	// content is the file as text, and lines the same by YAML's line numbers.
 	content string
 	lines   []string
+	// presetText returns a preset by its name, or nil.
+	presetText func(string) []byte
 }
 
 // Preset returns a preset as a policy of its own.
 func Preset(name string) (*Policy, error) { return Parse(name, preset.Text(name)) }
 
 // Parse compiles a policy. The file's name goes in messages, and is the default name.
-func Parse(file string, data []byte) (*Policy, error) {
+func Parse(file string, data []byte) (*Policy, error) { return parse(file, data, preset.Text) }
+
+func parse(file string, data []byte, presetText func(string) []byte) (*Policy, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("%s: a policy may be at most 1 MiB", file)
 	}
@@ -64,12 +72,12 @@ func Parse(file string, data []byte) (*Policy, error) {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	digest := sha256.Sum256(data)
-	l := loader{walker: walker{file: file}, content: content, lines: lineEnd.Split(content, -1), policy: &Policy{
+	l := loader{walker: walker{file: file}, content: content, lines: lineEnd.Split(content, -1), presetText: presetText, policy: &Policy{
 		Name:   core.PolicyName(strings.ToValidUTF8(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), "?")),
 		Digest: hex.EncodeToString(digest[:]), EvidenceArg: "evidence", File: file, Nameless: true,
-		Tools: map[core.ToolID]*Tool{}, readers: map[core.RecordKind][]*Tool{},
+		Tools: map[core.ToolID]*Tool{}, readers: map[core.RecordKind][]*Tool{}, Presets: map[string]string{},
 	}}
-	l.policy.Lines = l.lines
+	l.policy.Lines, l.policy.Text = l.lines, content
 	l.top(l.fields(root, "policy"))
 	if err := l.result(); err != nil {
 		return nil, err
@@ -137,12 +145,15 @@ func (l *loader) top(f fields) {
 	p.ApprovalTTL = l.duration(f["approval_ttl"], 24*time.Hour, time.Millisecond)
 	p.Late = l.duration(f["late"], 5*time.Minute, 0)
 	p.Keep = l.duration(f["keep"], 7*24*time.Hour, time.Millisecond)
+	p.KeepContents = l.duration(f["keep_contents"], 400*24*time.Hour, time.Millisecond)
+	p.PassEnv = l.variables(f["pass_env"])
 	p.Shares = l.shares(f["shares"])
 	p.CutOffAfter = l.number(f["cut_off_after"], 5, 0, Doubts.Capacity())
 	for _, entry := range l.entries(f["servers"]) {
 		p.Servers = append(p.Servers, l.server(entry))
 	}
 	for _, entry := range l.entries(f["roles"]) {
+		p.Roles = append(p.Roles, core.Role(l.text(entry.key)))
 		for _, who := range texts[core.Principal](&l.walker, entry.value) {
 			p.Grants = append(p.Grants, core.Grant{Principal: who, Role: core.Role(l.text(entry.key))})
 		}

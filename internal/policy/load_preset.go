@@ -49,12 +49,13 @@ func (l *loader) inherit(f fields) (all []entry) {
 
 // preset returns a preset's keys, all placed on the line that names it.
 func (l *loader) preset(name *yaml.Node) fields {
-	text := preset.Text(l.text(name))
+	text := l.presetText(l.text(name))
 	root, err := document(text)
 	if err != nil {
 		l.fault(placeOf(name), "there is no preset %q; %s", name.Value, suggest(name.Value, preset.Names()))
 		return nil
 	}
+	l.policy.Presets[name.Value] = string(text)
 	l.policy.Digest = fmt.Sprintf("%x", sha256.Sum256(append([]byte(l.policy.Digest), text...)))
 	var move func(*yaml.Node)
 	move = func(n *yaml.Node) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
+	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/policy"
 )
 
@@ -245,9 +246,10 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		for name := range p.Tools {
-			call := facts.Parse(p, facts.Request{Origin: core.Origin{Tool: name}, Args: []byte(args)}, func(string, []byte) []byte {
-				return make([]byte, 32)
-			})
+			call := facts.Parse(p, facts.Request{Origin: core.Origin{Tool: name}, Args: []byte(args)},
+				handle.MAC(func(string, []byte) []byte {
+					return make([]byte, 32)
+				}))
 			derived := call.Derive(facts.Input{})
 			derived.Observe(facts.Answer{Text: args})
 			if derived.Command(core.OpAttempt, 1).Facts.Fault == "" && !json.Valid(derived.Outbound()) {

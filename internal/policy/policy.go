@@ -26,10 +26,17 @@ type Policy struct {
 	// Nameless says that Name is only the File's. The ledger then decides which name the policy goes by.
 	Nameless bool
 	File     string `json:"-"`
+	// Path is the File, if the policy was loaded from one.
+	Path string `json:"-"`
 	// Lines is the file's text.
 	Lines []string `json:"-"`
+	// Text is that too, and Presets has the text of each preset that it names.
+	Text    string            `json:"-"`
+	Presets map[string]string `json:"-"`
 	// Digest is the SHA-256 of the file, and of any preset that it names.
-	Digest       string
+	Digest string
+	// Under is the name that the ledger has for the policy, once it is in force.
+	Under        string `json:"-"`
 	Receipts     bool
 	Shadow       bool
 	PassUnlisted bool
@@ -37,6 +44,8 @@ type Policy struct {
 	EvidenceArg string
 
 	Ceiling, HandleTTL, Wait, ApprovalTTL, Late, Keep time.Duration
+	// KeepContents is how long the ledger keeps the arguments of calls and the names of records.
+	KeepContents time.Duration
 	// Shares is how much of each resource one principal may hold.
 	Shares map[Resource]int
 	Runs   Runs
@@ -46,7 +55,11 @@ type Policy struct {
 	Servers []Server
 	// Command is the server that was given after "--", which takes the place of Servers.
 	Command []string
-	Grants  []core.Grant
+	// PassEnv names the variables that every stdio server inherits, besides the ordinary ones.
+	PassEnv []string
+	// Roles are those under "roles", even if nobody holds them.
+	Roles  []core.Role
+	Grants []core.Grant
 	// Edition is core's name for these first grants under this policy's name.
 	Edition  core.PolicyName
 	Tools    map[core.ToolID]*Tool
@@ -78,6 +91,13 @@ func (p *Policy) Named(name core.PolicyName) *Policy {
 	return &named
 }
 
+// Recorded returns the policy with the name that the ledger has for it.
+func (p *Policy) Recorded(under string) *Policy {
+	recorded := *p
+	recorded.Under = under
+	return &recorded
+}
+
 // UsesReceipts reports whether a call's evidence is looked up in its run.
 // In a run that several chats may share it is not, since one chat's read would admit another's write.
 func (p *Policy) UsesReceipts(sharedRun bool) bool {
@@ -89,6 +109,8 @@ type Server struct {
 	Name    string
 	Command []string
 	Env     map[string]string
+	// PassEnv names the variables that it inherits, besides the ordinary ones.
+	PassEnv []string `json:",omitempty"`
 	URL     string
 	Headers map[string]string
 	// Prefix goes before the names of the server's tools and prompts.

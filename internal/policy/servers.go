@@ -2,6 +2,7 @@ package policy
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,15 +14,15 @@ func (l *loader) server(entry pair) Server {
 	f := l.fields(entry.value, "server")
 	s := Server{
 		Name: l.text(entry.key), Command: texts[string](&l.walker, f["command"]), Env: l.dictionary(f["env"]),
-		URL: l.text(f["url"]), Headers: l.dictionary(f["headers"]), Prefix: l.text(f["prefix"]),
+		URL: l.text(f["url"]), Headers: l.dictionary(f["headers"]), Prefix: l.text(f["prefix"]), PassEnv: l.variables(f["pass_env"]),
 	}
 	switch at := placeOf(entry.key); {
 	case (len(s.Command) > 0) == (s.URL != ""):
 		l.fault(at, `a server has either "command" or "url"`)
 	case f["command"] != nil && f["command"].Kind != yaml.SequenceNode:
 		l.fault(placeOf(f["command"]), "no shell runs the command, so write it as a list: [program, argument]")
-	case s.URL != "" && s.Env != nil, s.URL == "" && s.Headers != nil:
-		l.fault(at, `"env" goes with "command", and "headers" with "url"`)
+	case s.URL != "" && (s.Env != nil || s.PassEnv != nil), s.URL == "" && s.Headers != nil:
+		l.fault(at, `"env" and "pass_env" go with "command", and "headers" with "url"`)
 	case f["oauth"] != nil && s.URL == "":
 		l.fault(at, `"oauth" goes with "url"`)
 	case f["oauth"] != nil && s.Authorized():
@@ -30,6 +31,19 @@ func (l *loader) server(entry pair) Server {
 		s.OAuth = l.oauth(f["oauth"])
 	}
 	return s
+}
+
+// VariablePattern matches an entry of "pass_env": a variable's name, or the start of names and a star.
+var VariablePattern = regexp.MustCompile(`^([A-Za-z_][\w()]*\*?|\*)$`)
+
+func (l *loader) variables(n *yaml.Node) []string {
+	names := texts[string](&l.walker, n)
+	for _, name := range names {
+		if !VariablePattern.MatchString(name) {
+			l.fault(placeOf(n), `"pass_env" lists names, such as GITHUB_TOKEN or AWS_*; a value goes in a server's "env"`)
+		}
+	}
+	return names
 }
 
 // oauth reads a server's "oauth".

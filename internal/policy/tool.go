@@ -160,6 +160,24 @@ func (t *Tool) inAny(holds func(*Tool) bool) bool {
 	return holds(t) || slices.ContainsFunc(t.Cases, holds)
 }
 
+// Deciding lists the expressions that decide a call of the operation. Those that the policy left out are nil.
+func (t *Tool) Deciding() []*expr.Expr {
+	all := []*expr.Expr{t.When, t.Destination, t.Confirm, t.ApproveWhen}
+	for _, n := range t.Needs {
+		all = append(all, n.When, n.ID)
+	}
+	for _, r := range t.Reads {
+		all = append(all, r.When)
+	}
+	for _, r := range t.Require {
+		all = append(all, r.Rule)
+	}
+	for _, l := range t.Limits {
+		all = append(all, l.Sum)
+	}
+	return all
+}
+
 // TakesEvidence reports whether some call rests on records.
 func (t *Tool) TakesEvidence() bool { return t.inAny(func(op *Tool) bool { return len(op.Needs) > 0 }) }
 

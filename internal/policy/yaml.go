@@ -196,8 +196,13 @@ func (w *walker) duration(n *yaml.Node, otherwise, least time.Duration) time.Dur
 		return otherwise
 	}
 	d, err := time.ParseDuration(n.Value)
+	if days, inDays := strings.CutSuffix(n.Value, "d"); inDays {
+		var count uint64
+		count, err = strconv.ParseUint(days, 10, 16)
+		d = time.Duration(count) * 24 * time.Hour
+	}
 	if err != nil {
-		w.fault(placeOf(n), "%q is not a duration; write it like 500ms, 30s, 15m or 24h", n.Value)
+		w.fault(placeOf(n), "%q is not a duration; write it like 500ms, 30s, 15m, 24h or 90d", n.Value)
 	} else if d < least {
 		w.fault(placeOf(n), "the duration must be at least %s", least)
 	}

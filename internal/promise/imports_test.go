@@ -18,11 +18,11 @@ var layers = [][]string{
 	{"internal/history"},
 	{"internal/mcp/wire", "internal/engine"},
 	{"internal/refusal", "internal/probe", "internal/agent", "internal/monitor", "spec"},
-	{"internal/facts", "trace"},
+	{"internal/facts", "internal/compare", "trace"},
 	{"internal/policy", "internal/handle"},
-	{"internal/expr", "internal/shown"},
+	{"internal/expr", "internal/shown", "internal/secret", "internal/ownfiles"},
 	{"internal/value", "internal/shell", "core"},
-	{"internal/container"},
+	{"internal/container", "internal/version"},
 }
 
 func place(path string) (folder string, layer int) {

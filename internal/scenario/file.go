@@ -118,7 +118,7 @@ func appendJSON(out []byte, n *yaml.Node, budget *int) (_ []byte, err error) {
 }
 
 // Load reads a file that is a list of scenarios.
-func Load(path string) (all []Scenario, err error) {
+func Load(path string) ([]Scenario, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -128,6 +128,10 @@ func Load(path string) (all []Scenario, err error) {
 	if err != nil || len(text) > policy.MaxSize {
 		return nil, errors.Join(fmt.Errorf("%s: cannot read it, or it is over 1 MiB", path), err)
 	}
+	return parse(path, text)
+}
+
+func parse(path string, text []byte) (all []Scenario, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for decoder.KnownFields(true); err == nil; {
 		var more []Scenario

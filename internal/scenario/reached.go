@@ -78,7 +78,7 @@ func (t *Tester) Unreached() (all []Failure) {
 			if tool.Preset != "" || t.reached[rule{tool, test.what}] {
 				continue
 			}
-			all = append(all, Failure{tool.Line, fmt.Sprintf("%s: %s", tool.ID(), test.what)})
+			all = append(all, Failure{Line: tool.Line, Message: fmt.Sprintf("%s: %s", tool.ID(), test.what)})
 			if test.what == neverCalled {
 				break
 			}

@@ -23,8 +23,9 @@ import (
 
 // Failure is the first call of a scenario that did not end as expected.
 type Failure struct {
-	Line    int
-	Message string
+	// Call is its place in the scenario, from 0.
+	Call, Line int
+	Message    string
 }
 
 // Tester runs scenarios under one policy, and notes the rules that they reach.
@@ -59,7 +60,7 @@ func (t *Tester) Run(ctx context.Context, s Scenario) (failure *Failure, err err
 	defer func() { err = errors.Join(err, e.Close()) }()
 	e.Record = func(call *facts.Call) func(engine.Result) { return func(r engine.Result) { t.note(call.Tool, r) } }
 	target := &canned{policy: t.policy, last: map[string]Reply{}}
-	for _, c := range s.Calls {
+	for i, c := range s.Calls {
 		who := cmp.Or(s.As, "agent")
 		person := cmp.Or(s.For, "person")
 		origin := core.Origin{Run: e.Run(who, cmp.Or(c.Run, "first")), Principal: who, Person: person, Tool: c.Tool.name}
@@ -77,7 +78,7 @@ func (t *Tester) Run(ctx context.Context, s Scenario) (failure *Failure, err err
 			consent.act.Call = r.Call
 			if consent.given && r.Reason == consent.awaits {
 				if _, err := operator.Act(e.Ledger, consent.act, ""); err != nil {
-					return &Failure{c.Tool.line, fmt.Sprintf("%s cannot %s it", value.Word(consent.act.By), consent.act.Op)}, nil
+					return &Failure{i, c.Tool.line, fmt.Sprintf("%s cannot %s it", value.Word(consent.act.By), consent.act.Op)}, nil
 				}
 				r = e.Call(ctx, req)
 			}
@@ -85,7 +86,7 @@ func (t *Tester) Run(ctx context.Context, s Scenario) (failure *Failure, err err
 		got, want := cmp.Or(string(r.Reason), string(r.Outcome)), cmp.Or(c.Expect, "executed")
 		if got != want && want != string(r.Outcome) && want != string(r.Target) {
 			return &Failure{
-				c.Tool.line,
+				i, c.Tool.line,
 				strings.TrimSpace(fmt.Sprintf("%s ended %s, and %s was expected. %s",
 					value.Word(c.Tool.name), got, value.Word(want), r.Refusal)),
 			}, nil

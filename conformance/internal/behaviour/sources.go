@@ -28,7 +28,7 @@ func Random(seed uint64, length int) Trace {
 // Exported reads the output of `interlock ledger export`.
 func Exported(name string, export io.Reader) (Trace, error) {
 	t := Trace{Name: name}
-	err := trace.Read(export, func(s trace.Step) error {
+	err := trace.Read(export, false, func(s trace.Step) error {
 		if s.Command.Earlier {
 			return fmt.Errorf("%s: event %d is of format 1 or 2, and the specification has only today's rules", name, s.Seq)
 		}

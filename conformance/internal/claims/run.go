@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
+	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/policy"
 )
 
@@ -72,7 +73,7 @@ func (r *run) step(cmd core.Command, what string) []core.Event {
 func (r *run) attempt(id core.CallID, tool string) {
 	request := facts.Request{Origin: core.Origin{Run: "run", Principal: "agent", Tool: core.ToolID(tool)}}
 	request.Args = fmt.Appendf(nil, `{"n":%d}`, r.dice.IntN(3))
-	c := &sent{id: id, tool: tool, derived: facts.Parse(r.policy, request, mac).Derive(facts.Input{Now: r.now})}
+	c := &sent{id: id, tool: tool, derived: facts.Parse(r.policy, request, handle.MAC(mac)).Derive(facts.Input{Now: r.now})}
 	cmd := c.derived.Command(core.OpAttempt, id)
 	if r.stepsAlone {
 		cmd.Facts.NotAfter = nil

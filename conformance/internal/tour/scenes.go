@@ -247,12 +247,12 @@ var restart = Scene{"restart", plainPut, func(s *stage) {
 }}
 
 var tampering = Scene{"tampering", plainPut, func(s *stage) {
-	s.call("refused missing_evidence", "put", `{"id":"A","note":"as written"}`)
+	s.call("refused missing_evidence", "put", `{"id":"A"}`)
 	s.must(s.gates[0].Close())
 	name := filepath.Join(s.config.StateDir, "ledger.db")
 	file, err := os.ReadFile(name)
 	s.must(err)
-	s.must(os.WriteFile(name, bytes.ReplaceAll(file, []byte("as written"), []byte("as altered")), 0o600))
+	s.must(os.WriteFile(name, bytes.ReplaceAll(file, []byte(`"tool":"put"`), []byte(`"tool":"get"`)), 0o600))
 	g, err := gate.Open(s.config)
 	if err == nil {
 		s.must(g.Close())

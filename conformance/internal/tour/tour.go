@@ -84,7 +84,7 @@ func Export(dir string) ([]byte, error) {
 		return nil, err
 	}
 	var export bytes.Buffer
-	err = errors.Join(r.Export(&export, nil), r.Close())
+	err = errors.Join(r.Export(&export, trace.Exporting{}), r.Close())
 	return export.Bytes(), err
 }
 

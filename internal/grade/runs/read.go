@@ -49,6 +49,11 @@ func Read(ctx context.Context, file string, source io.Reader, sink Sink, hooked 
 		}
 		return
 	}
+	source, err := trace.Unpacked(source)
+	if err != nil {
+		r.problem(Position{}, err)
+		return
+	}
 	r.frames = newFramer(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
 	for ctx.Err() == nil {
 		f, more := r.frames.next()
@@ -83,7 +88,7 @@ func (r *reader) take(ctx context.Context, f frame) bool {
 		r.text(f)
 	case frameObject:
 		o := f.item.Object
-		if o.Get("kind") != nil && (o.Get("seq") != nil || o.String("kind") == "checkpoint") {
+		if o.Get("kind") != nil && (o.Get("seq") != nil || o.String("kind") == "checkpoint" || o.String("kind") == "base" && o.Get("tree") != nil) {
 			r.ledger(ctx, f)
 			return false
 		}
@@ -216,8 +221,9 @@ func (r *reader) ledger(ctx context.Context, first frame) {
 	r.endLog()
 	r.heard = true
 	err := trace.Read(io.MultiReader(bytes.NewReader(first.data), bytes.NewReader(r.frames.rest), r.frames.source),
+		true, // each decision says what it rested on, so the archived events are not needed
 		func(s trace.Step) error {
-			r.sink.Step(s)
+			r.sink.Step(s.Named())
 			return ctx.Err()
 		})
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,9 +44,13 @@ func NewHub(e *engine.Engine, command []string, stderr io.Writer) *Hub {
 // Servers returns the servers that a policy and a command line name.
 func Servers(p *policy.Policy, command []string) []policy.Server {
 	if len(command) > 0 {
-		return []policy.Server{{Name: "server", Command: command}}
+		return []policy.Server{{Name: "server", Command: command, PassEnv: p.PassEnv}}
 	}
-	return p.Servers
+	servers := slices.Clone(p.Servers)
+	for i := range servers {
+		servers[i].PassEnv = slices.Concat(servers[i].PassEnv, p.PassEnv)
+	}
+	return servers
 }
 
 // Check reports the servers that could not even be tried.

@@ -116,6 +116,7 @@ func (s *Session) answered(m wire.Message) {
 	q := s.questions[wire.Key(m.ID())]
 	s.mu.Unlock()
 	if q != nil && s.drop(q) {
+		s.noteRoots(m.Result())
 		q.reply(m)
 	}
 }

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/interlock-gate/interlock/internal/mcp/upstream"
@@ -40,7 +41,7 @@ func (s *Session) dispatch(r *request) func() wire.Message {
 // relay passes on a request that is no tool call, and returns a function that waits for its answer.
 func (s *Session) relay(r *request, servers []*upstream.Server) func() wire.Message {
 	var wait func() wire.Message
-	switch why := s.stopped(r.Method); {
+	switch why := cmp.Or(s.stopped(r.Method), s.trespass(r, servers)); {
 	case why != "":
 		return func() wire.Message { return wire.Error(wire.Null, wire.CodeInternal, why) }
 	case r.Method == wire.Initialize || r.Method == wire.Discover:

@@ -50,7 +50,8 @@ type Session struct {
 	serial      int64
 	initialize  wire.Message
 	initialized bool
-	stateless   bool // a call has come with no handshake
+	stateless   bool     // a call has come with no handshake
+	roots       []string // the folders that the client has offered its servers
 	owners      map[item]*upstream.Server
 }
 

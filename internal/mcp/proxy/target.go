@@ -56,6 +56,7 @@ func (t *target) Route(ctx context.Context, tool core.ToolID, pinned bool) facts
 	t.routes[tool] = h
 	t.mu.Unlock()
 	route := facts.Route{Server: h.server.Identity, Down: h.server.Await(ctx)}
+	route.Remote, route.Folders = h.server.Remote, t.session.foldersOf(h.server)
 	if pinned && h.definition != nil {
 		route.Pin = upstream.Pin(h.definition.With("name", value.Quote(string(tool))))
 	}

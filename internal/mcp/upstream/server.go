@@ -74,6 +74,9 @@ type Server struct {
 	Spec policy.Server
 	// Identity differs between servers that are reached in different ways.
 	Identity string
+	// Remote says that it is on another machine. Folders are those that its command or its variables name.
+	Remote  bool
+	Folders []string
 	Options
 
 	life context.Context
@@ -96,6 +99,7 @@ func Start(spec policy.Server, options Options) *Server {
 	s := &Server{Spec: spec, Options: options, done: make(chan struct{}), changed: make(chan struct{}),
 		calls: map[string]*Call{}, tokens: map[string]*Call{}}
 	s.Identity = fmt.Sprintf("%q %q %q", spec.Name, spec.Command, spec.URL)
+	s.Remote, s.Folders = isRemote(spec), foldersOf(spec)
 	s.Log = s.Log.With("server", spec.Name)
 	s.life, s.end = context.WithCancel(context.Background())
 	l, err := s.dial()

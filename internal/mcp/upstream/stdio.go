@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,11 +27,8 @@ type process struct {
 // spawn starts a server's process, and returns the link to it. When the link ends, the process is asked to stop and then killed.
 func spawn(s *Server, spec policy.Server) (link, error) {
 	cmd := exec.Command(spec.Command[0], spec.Command[1:]...)
-	// The gate's own settings, such as its database's URL, are not the server's.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "INTERLOCK_") })
-	for name, v := range spec.Env {
-		cmd.Env = append(cmd.Env, name+"="+v)
-	}
+	env, withheld := environment(spec)
+	cmd.Env = append([]string{}, env...) // nil would have it inherit everything
 	// Pipes of our own, since Wait would close exec's before all is read.
 	childIn, input, err := os.Pipe()
 	if err != nil {
@@ -88,6 +84,10 @@ func spawn(s *Server, spec policy.Server) (link, error) {
 		timer.Stop()
 		output.Close()
 		p.why = "its process ended (" + cmd.ProcessState.String() + ")"
+		if cmd.ProcessState.ExitCode() > 0 && withheld != nil {
+			s.Log.Info(`if the server lacks one of these variables, name it under "pass_env" in the policy, or with init's --pass-env`,
+				"withheld", strings.Join(withheld, " "))
+		}
 		close(p.ended)
 	}()
 	return p, nil

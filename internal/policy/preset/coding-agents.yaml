@@ -28,7 +28,7 @@ tools:
     # The file of an agent that was killed is free again after this time.
     ceiling: 10m
     acts_within: 10m
-    redact: [content, old_string, new_string, new_source, edits, command]
+    redact: [content, old_string, new_string, new_source, edits, command, instruction]
   Edit: *writes
   MultiEdit: *writes
   NotebookEdit: *writes
@@ -37,7 +37,7 @@ tools:
     require:
       rule: >-
         !shellCommands(args.command).exists(c, c[0] == "interlock" &&
-          c.exists(w, w in ["confirm", "approve", "resume", "enable", "grant", "settle", "uninstall"]))
+          c.exists(w, w in ["confirm", "approve", "resume", "enable", "grant", "settle", "uninstall", "erase"]))
       else: Only a person may do that. Ask the user to run it in a terminal of their own.
     confirm: >-
       shellCommands(args.command).exists(c,

@@ -188,3 +188,6 @@ func hangUp(conn *pgconn.PgConn) error {
 
 // Shrink leaves the work to autovacuum.
 func (r *remote) Shrink() error { return nil }
+
+// Scour does so too.
+func (r *remote) Scour() error { return nil }

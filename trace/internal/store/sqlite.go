@@ -59,7 +59,8 @@ func (e *embedded) connect() (err error) {
 	e.conn, e.prepared = conn, map[string]driver.Stmt{}
 	// A checkpoint lets the log be overwritten, so on macOS it needs the full sync that the log gets.
 	pragmas := []string{
-		"journal_mode = WAL", "synchronous = NORMAL", "checkpoint_fullfsync = ON", "journal_size_limit = 33554432", "schema_version",
+		"journal_mode = WAL", "synchronous = NORMAL", "checkpoint_fullfsync = ON", "journal_size_limit = 33554432",
+		"secure_delete = ON", "schema_version",
 	}
 	if info, err := os.Stat(e.path); err == nil && info.Size() == 0 { // later this has no effect, but takes the write lock
 		pragmas = slices.Insert(pragmas, 0, "auto_vacuum = INCREMENTAL")
@@ -230,6 +231,18 @@ func (e *embedded) version() uint32 {
 // Shrink frees a page for each row that is fetched.
 func (e *embedded) Shrink() error {
 	return e.run(statement{sql: "PRAGMA incremental_vacuum(2000)", row: into()})
+}
+
+// Scour empties the write-ahead log, which holds earlier versions of each page. The pages themselves were
+// overwritten as their rows were deleted.
+func (e *embedded) Scour() error {
+	for start := time.Now(); time.Since(start) < patience; time.Sleep(10 * time.Millisecond) {
+		var busy, pages, moved int64
+		if err := e.run(statement{sql: "PRAGMA wal_checkpoint(TRUNCATE)", row: into(&busy, &pages, &moved)}); err != nil || busy == 0 {
+			return err
+		}
+	}
+	return fmt.Errorf("%w: another process is using the write-ahead log", ErrTimeout)
 }
 
 func (e *embedded) Announce() error                { return nil }

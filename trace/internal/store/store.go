@@ -76,6 +76,8 @@ type database interface {
 	ClearHalts([]Halt) error
 	// Shrink has the transaction give some free space back to the file system, where the database can.
 	Shrink() error
+	// Scour takes what was deleted out of the database's files, where the database can. No transaction may be open.
+	Scour() error
 	// Announce has the transaction's commit wake those who listen.
 	Announce() error
 	// Listen calls wake after each announcement, until the context ends. It
@@ -186,7 +188,40 @@ func (s *Store) Last(least, most int64) (name int64, data []byte, err error) {
 	return name, data, err
 }
 
-// Sweep deletes what has expired.
-func (s *Store) Sweep(now int64) error {
-	return s.write(statement{sql: "DELETE FROM interlock_blobs WHERE expires <= $1", args: []any{now}})
+// A Blob is what Put stored.
+type Blob struct {
+	Name, Expires int64
+	Data          []byte
+}
+
+// Blobs returns the first n blobs whose names are from least to most.
+func (s *Store) Blobs(least, most int64, n int) (blobs []Blob, err error) {
+	err = s.run(statement{
+		"SELECT name, expires, data FROM interlock_blobs WHERE name >= $1 AND name <= $2 ORDER BY name LIMIT $3",
+		[]any{least, most, int64(n)},
+		func(scan func(...any) error) error {
+			var b Blob
+			err := scan(&b.Name, &b.Expires, &b.Data)
+			blobs = append(blobs, b)
+			return err
+		},
+	})
+	return blobs, err
+}
+
+// Names returns the names of the blobs from least to most.
+func (s *Store) Names(least, most int64) (names []int64, err error) {
+	err = s.run(statement{
+		"SELECT name FROM interlock_blobs WHERE name >= $1 AND name <= $2", []any{least, most},
+		func(scan func(...any) error) error {
+			names = append(names, 0)
+			return scan(&names[len(names)-1])
+		},
+	})
+	return names, err
+}
+
+// Sweep deletes the blobs that have expired, of those whose names are from least to most.
+func (s *Store) Sweep(least, most, now int64) error {
+	return s.write(statement{sql: "DELETE FROM interlock_blobs WHERE name >= $1 AND name <= $2 AND expires <= $3", args: []any{least, most, now}})
 }

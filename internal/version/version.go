@@ -1,4 +1,5 @@
-package cli
+// Package version says which program this is, for `interlock --version` and for the ledger.
+package version
 
 import (
 	"cmp"
@@ -7,11 +8,18 @@ import (
 	"golang.org/x/mod/module"
 )
 
-// version is that of the module, which Go takes from the tag or makes from the commit.
-func version() string {
+const modulePath = "github.com/interlock-gate/interlock"
+
+// String returns the version of the module, which Go takes from the tag or makes from the commit.
+func String() string {
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
 		info = new(debug.BuildInfo)
+	}
+	for _, dependency := range info.Deps {
+		if dependency.Path == modulePath { // another program embeds package gate
+			info = &debug.BuildInfo{Main: *dependency}
+		}
 	}
 	return cmp.Or(info.Main.Version, "(devel)") + ", " + origin(info)
 }
