@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -254,6 +255,8 @@ func TestAReloadThatMovesTheToolVoidsTheApproval(t *testing.T) {
 	w.write("policy.yaml", "version: 1\ntols: {}")
 	w.eventually("the refusal", func() bool { return strings.Contains(w.log(), "the old one stays") })
 	w.write("policy.yaml", policy("new"))
+	w.eventually("the second refusal", func() bool { return strings.Contains(w.log(), "the server bank is new or changed") })
+	w.ok(agent.cmd.Process.Signal(syscall.SIGHUP))
 	agent.gets(`{"method":"notifications/tools/list_changed"}`)
 	agent.call("approved", args)
 	p.server = w.accept()

@@ -23,7 +23,7 @@ type agent struct{ *peer }
 func (w *world) drafted(preset string, server ...string) agent {
 	w.Helper()
 	w.ok(os.Remove(w.path("policy.yaml")))
-	w.run(append([]string{"init", "-o", "policy.yaml", "--"}, server...)...)
+	w.run(append([]string{"init", "-o", "policy.yaml", "--pass-env", "GITLAB_*,GITHUB_*", "--"}, server...)...)
 	if text := w.file("policy.yaml"); preset != "" && (!strings.Contains(text, "\npreset: "+preset) || strings.Contains(text, "\ntools:")) {
 		w.Fatalf("the preset does not cover the server:\n%s", text)
 	} else if preset != "" {

@@ -36,13 +36,14 @@ type Options struct {
 	SignaturesOnly bool
 }
 
-// Export checks an export. A call that contradicts its policy is no error here: the Summary has it.
+// Export checks an export. If its error is a Contradiction, all else holds, and the Summary is complete.
 func Export(export io.Reader, o Options) (s Summary, err error) {
 	model := spec.NewReplay(core.View{})
 	monitors := monitor.New()
 	audit := trace.Audit{Key: o.Key, Checkpoint: o.Checkpoint, Archive: o.Archive, Base: func(events int64, state core.View) {
 		s.Archived = events
-		model, monitors = spec.NewReplay(state), monitor.From(ObservedBase(events, state))
+		monitors = monitor.From(ObservedBase(events, state))
+		model = spec.NewReplay(state) // which goes on to change it
 	}}
 	if o.SignaturesOnly {
 		s.Events, err = audit.Verify(export)
@@ -85,7 +86,7 @@ func Export(export io.Reader, o Options) (s Summary, err error) {
 	s.Events, s.Replayed = events, true
 	s.Invariants = monitors.Counts()
 	s.Derived.end()
-	return s, cmp.Or(err, unreadable)
+	return s, cmp.Or(err, unreadable, s.Derived.first)
 }
 
 // Stored checks a ledger where it lies, by way of its export. With no key it takes the ledger's own.

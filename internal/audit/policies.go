@@ -46,16 +46,19 @@ const (
 	standings
 )
 
+// Contradiction is the error for a step that does not follow from its policy.
+type Contradiction struct{ error }
+
 // Derivation is what deriving the facts again has shown.
 type Derivation struct {
 	Policies []*Policy
 	// Calls counts the calls by their standing.
 	Calls [standings]int
-	// Contradiction is the first that was found.
-	Contradiction error
 	// Unenforced counts the writes that were sent in shadow mode, and Refusable those of them that a check failed.
 	Unenforced, Refusable int
 
+	// first is the first Contradiction.
+	first     error
 	byName    map[string]*Policy
 	decisions history.Decisions
 	open      map[core.CallID]Standing
@@ -168,7 +171,7 @@ func (d *Derivation) judge(step *trace.Step, recorded facts.Recorded) Standing {
 }
 
 func (d *Derivation) contradict(err error) {
-	if d.Contradiction == nil {
-		d.Contradiction = err
+	if d.first == nil {
+		d.first = Contradiction{err}
 	}
 }

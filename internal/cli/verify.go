@@ -49,14 +49,14 @@ func (a *app) verify() *cobra.Command {
 			if errors.Is(err, trace.ErrNewer) {
 				return fmt.Errorf("cannot verify the ledger: %w", err)
 			}
+			var unprinted error
+			if _, contradicted := errors.AsType[audit.Contradiction](err); contradicted || err == nil {
+				unprinted = printVerified(cmd.OutOrStdout(), s, !contradicted)
+			}
 			if err != nil {
 				return finding{fmt.Errorf("the ledger does not verify: %w", err)}
 			}
-			err = printVerified(cmd.OutOrStdout(), s)
-			if s.Replayed && s.Derived.Contradiction != nil {
-				return finding{fmt.Errorf("the ledger does not verify: %w", s.Derived.Contradiction)}
-			}
-			return err
+			return unprinted
 		}
 		switch {
 		case file == "":

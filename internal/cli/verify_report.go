@@ -13,13 +13,13 @@ import (
 )
 
 // printVerified says what was checked: the period, the policies, the calls, and how many cases each invariant had.
-func printVerified(out io.Writer, s audit.Summary) error {
+func printVerified(out io.Writer, s audit.Summary, holds bool) error {
 	var text strings.Builder
 	line := func(format string, args ...any) { text.WriteString(oneLine(fmt.Sprintf(format, args...)) + "\n") }
 	switch {
 	case !s.Replayed:
 		line("verified %d events: the signatures hold; the decisions were not replayed", s.Events-s.Archived)
-	case s.Derived.Contradiction == nil:
+	case holds:
 		line("verified %d events: the signatures hold, the rules allow every decision, and no invariant is broken", s.Events-s.Archived)
 	}
 	if s.Archived > 0 {
@@ -29,7 +29,7 @@ func printVerified(out io.Writer, s audit.Summary) error {
 		describeDerivation(line, s)
 	}
 	for _, c := range s.Invariants {
-		line("  %-20s %8d  %s", c.Invariant, c.Cases, c.Of)
+		line("  %-27s %8d  %s", c.Invariant, c.Cases, c.Of)
 	}
 	_, err := io.WriteString(out, text.String())
 	return err

@@ -123,7 +123,7 @@ func (p pair) gate() []Finding {
 	for _, resource := range slices.Sorted(maps.Keys(b.Shares)) {
 		all.add(b.Shares[resource] > a.Shares[resource], Laxer, "a principal may hold more %s", resource)
 	}
-	all.add(len(missing(b.PassEnv, a.PassEnv)) > 0, Laxer, "the servers inherit more variables")
+	all.add(len(missing(b.PassEnv, a.PassEnv)) > 0, Laxer, "the server inherits more variables")
 	for _, s := range b.Servers {
 		isNew := !slices.ContainsFunc(a.Servers, func(old policy.Server) bool { return reflect.DeepEqual(old, s) })
 		all.add(isNew, Unknown, "the server %s is new or changed, so calls may go elsewhere", value.Word(s.Name))

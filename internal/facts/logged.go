@@ -149,10 +149,14 @@ func (c *Call) WithoutSecrets(text string) string {
 // Names maps the ids by which core knows records to their names.
 type Names = map[core.RecordID]core.RecordID
 
+func (c *Call) holdsSecret(name core.RecordID) bool {
+	holdsKnown := slices.ContainsFunc(c.redacted().secrets, func(known string) bool { return strings.Contains(string(name), known) })
+	return holdsKnown || secret.Find(string(name)) != nil
+}
+
 // addName adds a record's name, unless that holds a secret. The ledger then shows only its digest.
 func (c *Call) addName(names Names, id, name core.RecordID) Names {
-	holdsKnown := slices.ContainsFunc(c.redacted().secrets, func(known string) bool { return strings.Contains(string(name), known) })
-	if id == name || name == "" || holdsKnown || secret.Find(string(name)) != nil {
+	if id == name || name == "" || c.holdsSecret(name) {
 		return names
 	}
 	if names == nil {

@@ -1,7 +1,7 @@
 package facts
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -82,10 +82,8 @@ func (r Recorded) lacksNames() bool {
 // read answers a want as the ledger did then. The record's content comes from what was seen.
 func (r Recorded) read(w Want, saw *saw) Read {
 	read := Read{Citation: Citation{Record: w.Record}, Content: &Content{Body: "", Version: ""}}
-	for alias, id := range saw.aliases {
-		if alias == string(w.Record.ID) || r.Names[core.RecordID(alias)] == w.Record.ID {
-			read.Record.ID = core.RecordID(fmt.Sprint(id))
-		}
+	if id, isAlias := saw.aliases[aliasKey(w.Record.Kind, cmp.Or(r.Names[w.Record.ID], w.Record.ID))].(string); isAlias {
+		read.Record.ID = core.RecordID(id)
 	}
 	for _, n := range r.Command.Facts.Needs {
 		if n.Record == read.Record && (read.Evidence.Handle.Call == 0 || n.Write == w.Need.Write) {

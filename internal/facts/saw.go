@@ -19,7 +19,7 @@ type saw struct {
 	records map[string]any
 	claims  any
 	now     core.Time
-	// aliases has the id of each record that the call named by an alias, by the alias's own id.
+	// aliases has the id of each record that the call named by an alias, by its kind and that alias.
 	aliases map[string]any
 	// partial says that a rule looked at something that is not kept as it was: a secret, or a text that was cut.
 	partial bool
@@ -102,11 +102,15 @@ func (r *Result) withoutSecrets(seen map[string]any) (kept map[string]any, whole
 func (r *Result) aliases() map[string]any {
 	aliases := map[string]any{}
 	for _, b := range r.LookedUp {
-		if b.Record != b.Name.Record {
-			aliases[string(b.Name.Record.ID)] = string(b.Record.ID)
+		if b.Record != b.Name.Record && !r.Call.holdsSecret(b.Name.Label()) {
+			aliases[aliasKey(b.Record.Kind, b.Name.Label())] = string(b.Record.ID)
 		}
 	}
 	return aliases
+}
+
+func aliasKey(kind core.RecordKind, alias core.RecordID) string {
+	return string(kind) + ":" + string(alias)
 }
 
 func parseSaw(raw value.Raw) *saw {

@@ -53,7 +53,7 @@ type Call struct {
 
 // Reached says which of the gate's places a call would reach, or returns "".
 func (g *Guard) Reached(c Call) string {
-	s := search{Guard: g, reach: reachOf(c.Tool), spellings: spellingsIn(c.Args)}
+	s := search{Guard: g, reach: reachOf(c.Tool), spellings: spellingsIn(c)}
 	if len(s.spellings) == 0 {
 		return ""
 	}

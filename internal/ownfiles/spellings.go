@@ -1,6 +1,7 @@
 package ownfiles
 
 import (
+	"maps"
 	"net/url"
 	"os"
 	"os/user"
@@ -35,7 +36,7 @@ var (
 	redirection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[<>][|&]? *("[^"]+"|'[^']+'|[^\s;|&<>()]+)`) })
 )
 
-func spellingsIn(args map[string]any) (all []spelling) {
+func spellingsIn(c Call) (all []spelling) {
 	seen := map[spelling]bool{}
 	add := func(x spelling) {
 		if !seen[x] {
@@ -62,6 +63,11 @@ func spellingsIn(args map[string]any) (all []spelling) {
 				walk(key, item)
 			}
 		}
+	}
+	args := c.Args
+	if strings.Contains(c.Tool, "patch") { // its "command" is the text of a patch, whose files are given beside it
+		args = maps.Clone(args)
+		delete(args, "command")
 	}
 	walk("", args)
 	return all

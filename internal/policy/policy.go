@@ -55,7 +55,7 @@ type Policy struct {
 	Servers []Server
 	// Command is the server that was given after "--", which takes the place of Servers.
 	Command []string
-	// PassEnv names the variables that every stdio server inherits, besides the ordinary ones.
+	// PassEnv names the variables that its only server inherits, besides the ordinary ones.
 	PassEnv []string
 	// Roles are those under "roles", even if nobody holds them.
 	Roles  []core.Role

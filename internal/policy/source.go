@@ -28,7 +28,7 @@ func (p *Policy) Source(program string) (Source, error) {
 	if err != nil {
 		return s, err
 	}
-	c := concealer{seen: map[*yaml.Node]bool{}}
+	c := concealer{seen: map[visit]bool{}}
 	c.top(root)
 	if !c.changed && !hasSecretComment(p.Lines) {
 		return s, nil
@@ -61,7 +61,13 @@ var variableReference = regexp.MustCompile(`^(\w+ )?\$\{\w+\}$`)
 // A concealer takes the secrets out of a policy's YAML.
 type concealer struct {
 	changed bool
-	seen    map[*yaml.Node]bool
+	// seen keeps aliases from multiplying the work.
+	seen map[visit]bool
+}
+
+type visit struct {
+	node    *yaml.Node
+	isValue bool
 }
 
 // top looks for secrets of any kind among the servers. In a rule it goes by shape alone, since `args.token == "x"` is none.
@@ -79,10 +85,10 @@ func (c *concealer) server(n *yaml.Node, isValue bool) {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
-	if c.seen[n] {
+	if c.seen[visit{n, isValue}] {
 		return
 	}
-	c.seen[n] = true
+	c.seen[visit{n, isValue}] = true
 	switch n.Kind {
 	case yaml.MappingNode:
 		for i := 0; i+1 < len(n.Content); i += 2 {

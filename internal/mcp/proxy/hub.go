@@ -47,8 +47,8 @@ func Servers(p *policy.Policy, command []string) []policy.Server {
 		return []policy.Server{{Name: "server", Command: command, PassEnv: p.PassEnv}}
 	}
 	servers := slices.Clone(p.Servers)
-	for i := range servers {
-		servers[i].PassEnv = slices.Concat(servers[i].PassEnv, p.PassEnv)
+	if len(servers) == 1 { // of several, each must name its own variables
+		servers[0].PassEnv = slices.Concat(servers[0].PassEnv, p.PassEnv)
 	}
 	return servers
 }

@@ -97,3 +97,11 @@ func isRemote(spec policy.Server) bool {
 	return strings.Contains(host, ".") && !strings.EqualFold(host, own) && !strings.HasSuffix(host, ".localhost") &&
 		!strings.HasSuffix(host, ".local") && !strings.HasSuffix(host, ".internal")
 }
+
+// tellOf says once which variables a server did not get, since it may lack them without saying so.
+func (s *Server) tellOf(withheld []string) {
+	if withheld != nil && s.toldOfVariables.CompareAndSwap(false, true) {
+		s.Log.Info(`the server does not get these variables; name those it needs under "pass_env" in the policy, or with init's --pass-env`,
+			"withheld", strings.Join(withheld, " "))
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/interlock-gate/interlock/internal/mcp/wire"
@@ -78,6 +79,8 @@ type Server struct {
 	Remote  bool
 	Folders []string
 	Options
+
+	toldOfVariables atomic.Bool
 
 	life context.Context
 	end  context.CancelFunc

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"strings"
 	"sync"
 	"time"
 
@@ -29,6 +28,10 @@ func spawn(s *Server, spec policy.Server) (link, error) {
 	cmd := exec.Command(spec.Command[0], spec.Command[1:]...)
 	env, withheld := environment(spec)
 	cmd.Env = append([]string{}, env...) // nil would have it inherit everything
+	const few = 8                        // a shell has more, but a client's configuration passes only what was meant for the server
+	if len(withheld) <= few {
+		s.tellOf(withheld)
+	}
 	// Pipes of our own, since Wait would close exec's before all is read.
 	childIn, input, err := os.Pipe()
 	if err != nil {
@@ -84,9 +87,8 @@ func spawn(s *Server, spec policy.Server) (link, error) {
 		timer.Stop()
 		output.Close()
 		p.why = "its process ended (" + cmd.ProcessState.String() + ")"
-		if cmd.ProcessState.ExitCode() > 0 && withheld != nil {
-			s.Log.Info(`if the server lacks one of these variables, name it under "pass_env" in the policy, or with init's --pass-env`,
-				"withheld", strings.Join(withheld, " "))
+		if cmd.ProcessState.ExitCode() > 0 {
+			s.tellOf(withheld)
 		}
 		close(p.ended)
 	}()

@@ -4,6 +4,7 @@
 # A file is read with "ref" set to the branch that will be written.
 version: 1
 name: github
+pass_env: GITHUB_*
 tools:
   get_file_contents:
     reads:

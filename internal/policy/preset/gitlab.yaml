@@ -4,6 +4,7 @@
 # A project has a number and a path. Read and write it by the same one.
 version: 1
 name: gitlab
+pass_env: GITLAB_*
 tools:
   get_file_contents:
     reads:

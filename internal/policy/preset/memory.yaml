@@ -3,6 +3,7 @@
 # a deletion the gate opens the entity again, and compares it with what was read.
 version: 1
 name: memory
+pass_env: MEMORY_FILE_PATH
 tools:
   open_nodes: &entities
     reads: {record: entity, each: result.entities, id: item.name}
