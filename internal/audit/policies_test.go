@@ -69,6 +69,9 @@ func ledgerOf(t *testing.T, tamper func(p *policy.Policy, pay *policy.Tool)) *tr
 		call("pay", fmt.Sprintf(`{"id":"%sB%d","n":%s}`, strings.Repeat("#", i%2), i, rest))
 	}
 	call("pay", `{"id":"unread","n":1,"to":"bank"}`)
+	call("get", `{"id":"C"}`)
+	call("get", `{"id":"#C"}`)
+	call("pay", `{"id":"#C","n":1,"to":"bank"}`) // one bill's id and another's alias
 	call("login", `{"password":"long enough"}`)
 	call("login", `[]`)
 	reader := must(trace.OpenReader(at))
@@ -84,9 +87,9 @@ func TestAnHonestGatesCallsAreConfirmed(t *testing.T) {
 			t.Fatalf("%v, or the export has a field that no rule looked at:\n%s", err, &export)
 		}
 		derived := must(audit.Export(&export, audit.Options{Key: reader.PublicKey()})).Derived
-		want := [...]int{audit.Confirmed: 13, audit.NotByRules: 1, audit.Redacted: 1, audit.Contradicted: 0}
+		want := [...]int{audit.Confirmed: 16, audit.NotByRules: 1, audit.Redacted: 1, audit.Contradicted: 0}
 		if how.NoContents {
-			want = [...]int{audit.NoContents: 14, audit.NotByRules: 1, audit.Contradicted: 0}
+			want = [...]int{audit.NoContents: 17, audit.NotByRules: 1, audit.Contradicted: 0}
 		}
 		if derived.Calls != want || len(derived.Policies) != 1 {
 			t.Errorf("%+v: got %v, want %v", how, derived.Calls, want)

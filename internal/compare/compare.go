@@ -144,6 +144,8 @@ func (p pair) tool(name core.ToolID) []Finding {
 		return all
 	case !isListed:
 		return nil
+	case after.Name == "": // it passes as unlisted
+		after = &policy.Tool{Name: name}
 	}
 	sameCases := slices.EqualFunc(before.Operations(), after.Operations(), func(a, b *policy.Tool) bool { return p.alike(a.When, b.When) })
 	for j, op := range after.Operations() {

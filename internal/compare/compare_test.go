@@ -114,14 +114,26 @@ func TestConditionsAreComparedByWhatTheyMean(t *testing.T) {
 		{"limits: {max: 10, per: run, window: 1h}", "limits: {max: 5, per: principal, window: 30m}", compare.Stricter},
 		{"limits: {max: 10, per: run, window: 1h}", "limits: {max: 6, per: run, window: 30m}", compare.Laxer},
 		{"cases: [{name: a, when: args.k == 1}]", "cases: [{name: a, when: 'args.k in [1, 2]'}]", compare.Laxer},
+		{"needs: {record: c, id: args.id, when: args.n > 9}\n    confirm: c == null", "needs: {record: c, id: args.id}\n    confirm: c == null",
+			compare.Unknown},
+		{"require: has(claims.ok)", "require: has(claims.ok)\n    needs: {record: c, as: claims, id: args.id}", compare.Unknown},
+		{"stopped_if: text == 'a' || text == 'b'", "stopped_if: text == 'a'", compare.Stricter},
+		{"stopped_if: text == 'a'", "stopped_if: text != 'b'", compare.Unknown},
 		{"confirm: true", "cases: [{name: a, when: args.k == 1, confirm: true}]", compare.Stricter},
 		{"cases: [{name: a, when: args.k > 1, confirm: true}, {name: b, when: true}]",
 			"cases: [{name: b, when: true}, {name: a, when: args.k > 1, confirm: true}]", compare.Laxer},
 	} {
-		const head = "version: 1\ntools:\n  pay:\n    writes: []\n    "
+		const head = "version: 1\ntools:\n  get: {reads: {record: c, id: result.id}}\n  pay:\n    writes: []\n    "
 		if got := worst(compare.Policies(parsed(t, head+c.before), parsed(t, head+c.after))); got != c.want {
 			t.Errorf("from %s to %s is %s, want %s", c.before, c.after, got, c.want)
 		}
+	}
+}
+
+func TestAToolThatIsLeftToPassUnlistedHasAnExample(t *testing.T) {
+	const head = "version: 1\nunlisted: pass\ntools:\n  get: {reads: {record: c, id: result.id}}\n"
+	if text := examples(t, parsed(t, head+"  t: {writes: {record: c, id: args.id}}"), parsed(t, head)); !strings.Contains(text, `call: "t"`) {
+		t.Error(text)
 	}
 }
 
@@ -153,6 +165,9 @@ func TestAGuardThatCanNeverApplyIsFound(t *testing.T) {
 		"t: {require: [args.n > 10, args.n < 5]}":                                              "no call can meet",
 		"t: {require: args.n <= 100, approve: {by: boss, when: args.n > 500}}":                 "never asks for an approval",
 		"t: {confirm: args.n > 5 && args.n < 2}":                                               "never asks for a confirmation",
+		"t: {confirm: 1 > 2}":                                                                  "never asks for a confirmation",
+		"t: {fields: [a], require: args.n > 1}":                                                "no call can meet",
+		"t: {destination: {value: args.to, allow: [x]}, require: args.to == 'z'}":              "no call can meet",
 		"t: {roles: [bos]}":                                                                    `the role bos, which "roles" lacks`,
 		"t: {roles: [boss], approve: {by: boss}}":                                              "can never be approved",
 		"t: {require: args.n <= 600, roles: [spare], approve: {by: boss, when: args.n > 500}}": "",

@@ -22,7 +22,7 @@ func (c *comparison) considerAll(g goal, before, after []*expr.Expr, format stri
 		return
 	}
 	verdict := Laxer
-	if found.gaveUp || len(missing(c.opaqueParts(after), c.opaqueParts(before))) > 0 {
+	if found.gaveUp || c.rebound || len(missing(c.opaqueParts(after), c.opaqueParts(before))) > 0 {
 		verdict = Unknown
 	}
 	c.add(true, verdict, &lead{from: found}, format, args...)

@@ -35,7 +35,7 @@ func Dead(p *policy.Policy) (all []Warning) {
 
 func (s *solver) deadConditions(t *policy.Tool, applies goal) (all []string) {
 	isMeant := func(e *expr.Expr) bool { return e.Source == "false" }
-	passes := allOf(s.required(t), applies)
+	passes := allOf(s.required(t), applies, s.bounded(t))
 	switch {
 	case solve(applies) == nil:
 		return []string{"is a case that no call can fall in, so its rules never apply; an earlier case may take its calls"}
@@ -53,6 +53,25 @@ func (s *solver) deadConditions(t *policy.Tool, applies goal) (all []string) {
 		}
 	}
 	return all
+}
+
+// bounded is met by the calls that keep to an operation's "fields" and "destination".
+func (s *solver) bounded(t *policy.Tool) (g goal) {
+	var sources []string
+	for _, name := range missing(t.Arguments, t.Fields) {
+		if t.Fields != nil {
+			sources = append(sources, fmt.Sprintf("!has(args.%s)", name))
+		}
+	}
+	if t.Allow != nil && !slices.ContainsFunc(t.Allow, func(text string) bool { return value.Raw(text).IsValid() }) { // "1" allows 1 too
+		sources = append(sources, fmt.Sprintf("(%s\n) in %s", t.Destination.Source, value.Of(t.Allow)))
+	}
+	for _, source := range sources {
+		if e, fault := new(expr.Compiler).Compile(source, true, []string{"args"}); fault == nil {
+			g.parts = append(g.parts, s.comesOut(e, holds))
+		}
+	}
+	return g
 }
 
 // deadRoles goes by the file's own grants. A policy that has no "roles" leaves them all to operators.

@@ -229,7 +229,8 @@ func changed(answer any) any {
 	}
 	out := map[string]any{"changed": true}
 	for key, item := range object {
-		if out[key] = item; item == someVersion {
+		out[key] = item
+		if item == someVersion {
 			out[key] = "v2"
 		}
 	}

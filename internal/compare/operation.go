@@ -24,6 +24,8 @@ type comparison struct {
 	// passing is a call that the new operation's requirements let through.
 	passing *solution
 	found   []Finding
+	// rebound says that a name in the old conditions now stands for something else.
+	rebound bool
 }
 
 func (c comparison) within(g goal) *comparison {
@@ -64,6 +66,7 @@ func (c *comparison) operation() []Finding {
 	if !c.canPass() {
 		return nil
 	}
+	c.meanings()
 	c.roles()
 	c.arguments()
 	c.needs()
@@ -75,6 +78,25 @@ func (c *comparison) operation() []Finding {
 	c.endings()
 	c.lifetimes()
 	return c.found
+}
+
+// meanings looks for a name in the old conditions that now stands for another record, or for one at other times. The
+// same condition may then come out otherwise.
+func (c *comparison) meanings() {
+	named := func(t *policy.Tool, name string) *policy.Need {
+		if i := slices.IndexFunc(t.Needs, func(n *policy.Need) bool { return n.Name == name }); i >= 0 {
+			return t.Needs[i]
+		}
+		return nil
+	}
+	for _, n := range slices.Concat(c.before.Needs, c.after.Needs) {
+		a, b := named(c.before, n.Name), named(c.after, n.Name)
+		isSame := a != nil && b != nil && a.Kind == b.Kind && a.Some == b.Some && c.alike(a.ID, b.ID) && c.alike(a.When, b.When)
+		if !isSame && slices.ContainsFunc(c.before.Deciding(), func(e *expr.Expr) bool { return e.Uses(n.Name) }) {
+			c.rebound = true
+			c.add(true, Unknown, new(lead), "its conditions see something else as %s", n.Name)
+		}
+	}
 }
 
 func holders(p *policy.Policy, roles ...core.Role) (all []core.Principal) {
@@ -205,7 +227,8 @@ func (c *comparison) need(a, b *policy.Need) {
 	c.add(b.Some && !a.Some, Laxer, nil, "evidence for one %s of several is enough", a.Kind)
 	c.add(b.Renew && !a.Renew, Laxer, nil, "one read of the %s admits one write after another", a.Kind)
 	c.add(a.IfMatch != "" && a.IfMatch != b.IfMatch, Laxer, nil, "the target is not given the %s's version in %s", a.Kind, a.IfMatch)
-	c.add(!c.alike(a.Replaces, b.Replaces), Unknown, nil, `"replaces" of the %s is another condition`, a.Kind)
+	alwaysReplaces := b.Replaces != nil && b.Replaces.Source == "true"
+	c.add(!c.alike(a.Replaces, b.Replaces) && !alwaysReplaces, Unknown, nil, `"replaces" of the %s is another condition`, a.Kind)
 	switch {
 	case a.Recheck == nil:
 	case b.Recheck == nil:
@@ -263,7 +286,7 @@ func (c *comparison) workflow() {
 	a, b := c.before, c.after
 	moves := func(e core.Edge) bool { return e.From != e.To }
 	isFromNewState := func(e core.Edge) bool {
-		return !slices.ContainsFunc(a.Steps, func(old core.Edge) bool { return old.From == e.From })
+		return c.pair.before.Workflow.Has(e.From) && !slices.ContainsFunc(a.Steps, func(old core.Edge) bool { return old.From == e.From })
 	}
 	switch added := missing(b.Steps, a.Steps); {
 	case a.Steps != nil && b.Steps == nil:
@@ -273,7 +296,7 @@ func (c *comparison) workflow() {
 	case slices.ContainsFunc(added, isFromNewState):
 		c.add(true, Laxer, new(lead), "it may run in another state of the workflow")
 	default:
-		c.add(len(added) > 0, Unknown, nil, "it leads to another state of the workflow")
+		c.add(len(added) > 0, Unknown, new(lead), "it has other steps in the workflow")
 	}
 	lost := missing(a.NotAfter, b.NotAfter)
 	c.add(len(lost) > 0, Laxer, nil, "it may come after %s", words(lost))
@@ -286,7 +309,10 @@ func (c *comparison) endings() {
 	c.add(a.Effect && b.Idempotent && !a.Idempotent, Laxer, nil, "a call in doubt may be sent again")
 	c.add(a.Effect && b.ActsWithin != 0 && (a.ActsWithin == 0 || b.ActsWithin < a.ActsWithin), Laxer, nil, "a doubt frees its records sooner")
 	c.add(a.Effect && a.StoppedIf == nil && b.StoppedIf != nil, Laxer, nil, "some errors are taken to prove that nothing happened")
-	c.add(a.StoppedIf != nil && b.StoppedIf != nil && !c.alike(a.StoppedIf, b.StoppedIf), Unknown, nil, `"stopped_if" has changed`)
+	if a.StoppedIf != nil && b.StoppedIf != nil && !c.alike(a.StoppedIf, b.StoppedIf) {
+		wider := solve(allOf(c.comesOut(b.StoppedIf, holds), c.comesOut(a.StoppedIf, fails|errs)))
+		c.add(wider != nil, Unknown, nil, "more errors are taken to prove that nothing happened")
+	}
 	c.add(!c.alike(a.FailedIf, b.FailedIf), Unknown, nil, `"failed_if" has changed`)
 	c.add(a.Effect && !c.alike(a.InDoubtIf, b.InDoubtIf), Unknown, nil, `"in_doubt_if" has changed`)
 	c.add(b.Undo != nil && !c.sameCall(a.Undo, b.Undo), Unknown, nil, "its compensation is new or changed")

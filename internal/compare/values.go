@@ -85,7 +85,7 @@ func settingsFor(path []string, constants []any) (all []setting) {
 	if path == nil {
 		return []setting{{}}
 	}
-	isName := len(path) == 1 && (path[0] == "principal" || path[0] == "person")
+	isName := len(path) == 1 && slices.Contains([]string{"principal", "person", "text"}, path[0]) // these are always texts
 	for _, v := range append(around(constants), nil, []any{}, map[string]any{}, value.Exact("1e999")) {
 		if _, isText := v.(string); isText || !isName {
 			all = append(all, setting{path: path, value: v})

@@ -224,11 +224,18 @@ func (b binder) holder() *binding {
 	}))
 }
 
-// file returns the record that a path names, whatever the argument is called.
+// file returns the record that a path names, whatever the argument is called. An id names one that has such an id.
 func (b binder) file(path *argument) *binding {
 	var all []*binding
 	for _, r := range b.readable {
-		if r.own != nil && r.own.isPath() && !r.listed && folders.inAny(r.subject) == folders.inAny(b.o.subject) {
+		if r.own == nil || r.listed {
+			continue
+		}
+		fits := r.own.isPath() && folders.inAny(r.subject) == folders.inAny(b.o.subject)
+		if path.isID() {
+			fits = r.own.isID() && sameSuffix(r.own, path) && (r.isCalled(path.noun) || len(path.noun)+len(r.own.noun) == 0)
+		}
+		if fits {
 			all = append(all, b.withParents(r, path))
 		}
 	}

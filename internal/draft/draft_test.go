@@ -263,8 +263,18 @@ func TestAWriteNeedsItsOwnRecordOrAPerson(t *testing.T) {
 				"get_domain(id)", `{"name":"verify_domain","description":"Trigger a verification.","inputSchema":` +
 					`{"properties":{"id":{"type":"string"}},"required":["id"]}}`,
 				`{"name":"create_upload","description":"Import contacts."}`, `{"name":"manage_entry","annotations":{"readOnlyHint":true}}`},
-			map[string]string{"create_commit": person, "copy_object": on("file", "cleanPath(args.destination_key)"),
+			map[string]string{"create_commit": person, "copy_object": "a person if `has(args.destination_key)`",
 				"verify_domain": on("domain", "args.id"), "create_upload": person, "manage_entry": person},
+		},
+		"reads and creates that change something": {
+			[]string{"get(key)", "rename(old_key, new_key)", "get_contact(contact_id)", "copy_contact(source_contact_id, target_contact_id)",
+				"get_charge(charge_id)", "create_refund(charge_id)", "fetch(url, method?)", "download_file(url, path)",
+				`{"name":"user_status","description":"Get or set the status."}`, `{"name":"count_stock","description":"Records a new count."}`,
+				`{"name":"get_job","description":"Gets the next job and locks it."}`, `{"name":"create_end","description":"Cancel a plan."}`},
+			map[string]string{"rename": on("record", "args.old_key") + ", and " + on("record", "args.new_key"),
+				"copy_contact": on("contact", "args.target_contact_id"), "create_refund": on("charge", "args.charge_id"),
+				"fetch": "a person if `args.?method.orValue(\"GET\") != \"GET\"`", "download_file": person, "user_status": person,
+				"count_stock": free, "get_job": person, "create_end": person},
 		},
 		"a name that CEL has": {
 			[]string{"get_list(list_id)", "archive_list(list_id)"}, map[string]string{"archive_list": on("list_record", "args.list_id")},

@@ -10,7 +10,24 @@ func (o *operation) guardRead() {
 	if o.basis != "" {
 		o.guess("%s it only reads", o.basis)
 	}
-	a := o.find(func(a *argument) bool { return a.target && a.isPath() && (o.choice == "" || a.required) })
+	// "download_file(url, path)" saves to its path, and "download_file(path)" reads it.
+	saves := func(a *argument) bool {
+		hasSource := o.find(func(other *argument) bool {
+			return other != a && other.required && other.suffix != nil && !other.isID()
+		}) != nil
+		return a.target || list("download export").has(o.verb) && len(a.noun) == 0 && hasSource
+	}
+	for _, a := range o.arguments {
+		isFlag := a.kind() == "boolean" && a.inner == nil && list("mark delete remove acknowledge").has(first(a.words))
+		switch {
+		case o.basis == "" || o.choice != "":
+		case isFlag:
+			o.ask(a.optional()+".orValue("+cmp.Or(a.standard(), "false")+") != false", "with %s it changes something, so a person confirms that", a)
+		case a.joined() == "method" && a.plain() && o.tool.takes("url"):
+			o.ask(a.optional()+`.orValue("GET") != "GET"`, "with another %s it can do anything, so a person confirms that", a)
+		}
+	}
+	a := o.find(func(a *argument) bool { return a.isPath() && saves(a) && (o.choice == "" || a.required) })
 	if a != nil && a.required {
 		o.writes = true
 		o.ask(always, "it may overwrite what %s names, so a person confirms each call", a)
@@ -25,6 +42,9 @@ func (b binder) guard() {
 	o.writes = true
 	destination := o.find((*argument).isDestination)
 	own := b.ownKey(o, o.subject)
+	onto := o.find(func(a *argument) bool {
+		return a.target && a.required && a.isID() && len(a.noun) > 0 && endsWith(o.thing(), a.noun)
+	})
 	files := o.find(func(a *argument) bool { return a.list && a.inner != nil && a.isPath() })
 	switch {
 	case o.statement() != nil:
@@ -35,6 +55,8 @@ func (b binder) guard() {
 		b.overwrite(destination, "")
 	case copyVerbs.has(o.verb) && destination != nil && (destination.isID() || b.file(destination) != nil):
 		b.overwrite(destination, "")
+	case copyVerbs.has(o.verb) && onto != nil:
+		b.overwrite(onto, "")
 	case o.effect == creates && own != nil && own.isPath() && b.file(own) != nil:
 		b.overwrite(own, "")
 	case o.effect == creates && files != nil && b.file(files) != nil:
@@ -85,6 +107,8 @@ func (b binder) makesNew(own *argument) bool {
 	switch {
 	case b.joins() && o.container == nil && b.changed() != nil && b.mentions(b.changed().subject):
 		return false
+	case o.effect == creates && undoings.has(last(o.subject)) && b.changed() != nil:
+		return false
 	case o.effect == creates && sendVerbs.has(o.verb):
 		return !hasID
 	case o.effect == creates: // a list of ids makes something of existing ones
@@ -129,7 +153,7 @@ func (b binder) change(destination *argument) {
 	}
 	stores := o.effect == upserts || b.setsWhole(x) || o.verb == "push" && x.key != nil && x.key.isPath()
 	b.bind(x, need{write: true, mayCreate: seesAbsence && stores && isOwn}, "it changes the %s that %s names, so that must have been read")
-	if destination != nil && x.key != nil && x.own.isPath() && !x.listed {
+	if destination != nil && x.key != nil && (x.own.isPath() || destination.isID()) && !x.listed {
 		b.overwrite(destination, "destination")
 	}
 	if mergeVerbs.has(o.verb) && x.key != nil {

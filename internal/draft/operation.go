@@ -215,7 +215,9 @@ func (c *catalog) parse(o *operation, name []string) {
 
 var (
 	alsoDestroys = regexp.MustCompile(`(?i)\b(and|or|then) (then |permanently )?(delete|remove|drop|clear|purge|reset|consume)s?\b`)
-	overwrites   = regexp.MustCompile(`(?i)overwrit|\bor (update|replace)|upsert|\bimports?\b`)
+	alsoChanges  = regexp.MustCompile(`(?i)\b((or|then) (set|change|update|edit|modif(y|ie))s?|` +
+		`and (set|lock|mark|claim|update)s? (it|its|them|the|a|an))\b|overwrit`)
+	overwrites   = regexp.MustCompile(`(?i)overwrit|replacing|\bor (update|replace)|upsert|\bimports?\b`)
 	queryTongues = regexp.MustCompile(`(?i)\b(sql|sqlite|mysql|postgres\w*|graphql|cypher|statement|mutation)\b`)
 	leadingTag   = regexp.MustCompile(`^\[[^\]]*\]`)
 	sentenceEnd  = regexp.MustCompile(`[.!?]\s|\n`)
@@ -235,6 +237,17 @@ func (t *tool) summary() string {
 
 // described returns the words of the description's first sentence, after any tag such as "[beta]".
 func (t *tool) described() []string { return words(leadingTag.ReplaceAllString(t.summary(), "")) }
+
+// startsWithVerb reports whether the description's first word is no noun. An article shows that of "Marks a user".
+func (t *tool) startsWithVerb() bool {
+	said := t.described()
+	return isPlainVerb(said[0]) || len(said) > 1 && list("a an the").has(said[1])
+}
+
+// alsoWrites reports whether a read's description goes on to say that it changes something.
+func (t *tool) alsoWrites() bool {
+	return alsoDestroys.MatchString(t.summary()) || alsoChanges.MatchString(t.summary())
+}
 
 // statement returns the argument in which a call says, in some language, what to do.
 func (o *operation) statement() *argument {
@@ -307,7 +320,8 @@ func (c *catalog) judge(o *operation) {
 		o.effect, o.basis = described, "by its description"
 	case o.effect == 0 && viewNouns.has(last(o.subject)):
 		o.effect, o.basis = fetches, "by its name"
-	case o.effect.onlyReads() && described > browses && described != unclear && o.choice == "" && isPlainVerb(t.described()[0]):
+	case o.effect.onlyReads() && described > browses && described != unclear && o.choice == "" && t.startsWithVerb(),
+		o.effect == creates && described >= changes && described != unclear && isPlainVerb(t.described()[0]):
 		o.effect, o.basis = described, "by its description"
 	case o.effect.onlyReads() && described == unclear && t.described()[0] == "trigger": // as "verify_domain" may
 		o.effect, o.basis = changes, "by its description"
@@ -316,7 +330,7 @@ func (c *catalog) judge(o *operation) {
 		(hint(t.definition, "readOnlyHint") == 'f' || hint(t.definition, "destructiveHint") == 't')
 	switch {
 	case o.effect == 0, o.statement() != nil, o.verb == "select" && o.choice == "",
-		o.effect.onlyReads() && (saidToWrite || c.canUndo(t) || o.choice == "" && alsoDestroys.MatchString(t.summary())):
+		o.effect.onlyReads() && (saidToWrite || c.canUndo(t) || o.choice == "" && t.alsoWrites()):
 		o.effect = unclear
 	case (o.effect == creates || o.effect == adds) && o.choice == "" && overwrites.MatchString(t.summary()):
 		o.effect = upserts

@@ -52,7 +52,7 @@ var verbs = map[effect]vocabulary{
 		transition adjust increment decrement extend renew confirm fulfill ship dismiss snooze mute unmute share unshare checkout
 		detach reindex sync promote leave join return protect unprotect freeze unfreeze amend rebook reschedule reassign escalate
 		connect disconnect process refresh undo rotate resize reboot shutdown rebuild regenerate deploy redeploy install reinstall
-		repair skip switch resend deny abort logout`),
+		repair skip switch resend deny abort logout claim`),
 	upserts: list("write save put upsert store upload overwrite apply"),
 	destroys: list("delete del remove rm drop destroy purge wipe erase truncate clear clean cleanup prune reset flush kill " +
 		"terminate revoke discard trash uninstall evict pop"),
@@ -65,7 +65,7 @@ var (
 		list view search query count check read diff preview export download debug return look display monitor post fork copy
 		process book schedule reply invite comment log record change set patch merge mark refund capture charge transfer exchange
 		push commit link tag label pin star watch grant block lock split transition share checkout sync store upload archive trash
-		run call trigger import new estimate ship leave deploy install switch repair`)
+		run call trigger import new estimate ship leave claim deploy install switch repair`)
 	// viewNouns end the name of a read that has no verb.
 	viewNouns = list("detail info information status summary history stat statistic overview health version usage balance guide")
 	// fillers say nothing of which record is meant.
@@ -83,6 +83,8 @@ var (
 	people       = list("member assignee reviewer watcher follower participant collaborator")
 	links        = list("link relation relationship dependency association")
 	associations = slices.Concat(people, links, list("label tag user role group category"))
+	// undoings are made by a "create", and change the record that they are for.
+	undoings = list("refund capture cancellation reversal")
 	// relatives make a thing another one of its kind.
 	relatives = list("parent child other related")
 	// setVerbs may take an id as the new value, as in "change_kernel(droplet_id, kernel_id)".
@@ -130,7 +132,7 @@ var (
 	statementArguments = list("sql statement command cmd script code graphql cypher expression pipeline sql_query")
 	commandArguments   = list("sql statement command cmd script graphql cypher sql_query")
 	selectorArguments  = list("where filter query selector label_selector field_selector pattern glob all all_namespace match manifest")
-	overwriteArguments = list("force overwrite replace upsert truncate truncate_first truncate_target amend")
+	overwriteArguments = list("force overwrite replace or_replace upsert truncate truncate_first truncate_target amend")
 	historyArguments   = list("version revision rev sha commit at as_of snapshot version_id revision_id commit_id")
 
 	wordPattern = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z][a-z0-9]*`)

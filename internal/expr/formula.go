@@ -22,7 +22,7 @@ const (
 	If
 	// Test compares one value with constants, or asks whether it is there.
 	Test
-	// Fixed is true or false as it is written.
+	// Fixed looks at no variable.
 	Fixed
 	// Opaque is any other condition. Nothing is known of it, but that the same text gives the same result.
 	Opaque
@@ -64,7 +64,7 @@ func formulaOf(node ast.Expr, info *ast.SourceInfo, compiler *Compiler) *Formula
 		return f
 	}
 	path := testedPath(node)
-	if path == nil && node.Kind() != ast.LiteralKind {
+	if path == nil && len(readsOf(node)) > 0 {
 		return f
 	}
 	source, err := parser.Unparse(node, info)
@@ -118,7 +118,7 @@ func valuePath(node ast.Expr) []string {
 }
 
 func fieldPath(node ast.Expr) []string {
-	if node.Kind() == ast.IdentKind && variableTypes[node.AsIdent()] == nil {
+	if node.Kind() == ast.IdentKind && node.AsIdent() != "now" {
 		return []string{node.AsIdent()}
 	}
 	asksForIt := node.AsCall().FunctionName() == operators.In || node.Kind() == ast.SelectKind && node.AsSelect().IsTestOnly()

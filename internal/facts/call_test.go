@@ -205,7 +205,7 @@ func TestRulesSeeTheCaller(t *testing.T) {
 func TestWhatARecordingIsToldOfArguments(t *testing.T) {
 	w := newWorld(t, "t: {redact: [to.iban]}")
 	args, hidden := w.parse("t", `{"to":[{"iban":{"a":["DE02",7777,"x"]},"n":1}],"iban":"y"}`).Redacted()
-	equal(t, fmt.Sprint(string(args), hidden), `{"iban":"y","to":[{"iban":"[redacted]","n":1}]}[DE02 7777]`)
+	equal(t, fmt.Sprint(string(args), hidden), `{"iban":"y","to":[{"iban":"[redacted]","n":1}]}[7777 DE02]`)
 	args, _ = w.parse("t", `[]`).Redacted()
 	equal(t, string(args), "")
 }

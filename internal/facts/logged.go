@@ -39,6 +39,11 @@ func (c *Call) redacted() *redaction {
 
 func (c *Call) redactor(paths []string) *secret.Redactor {
 	r := &secret.Redactor{Paths: paths, Stores: secret.Stores(string(c.Origin.Tool))}
+	if c.Tool != nil {
+		for _, n := range c.Tool.Needs {
+			r.Naming = append(r.Naming, n.ID.Arguments...)
+		}
+	}
 	if parent := c.Request.Parent; parent != nil {
 		r.Known = slices.Clone(parent.redacted().secrets)
 	}

@@ -83,7 +83,7 @@ func (r Recorded) lacksNames() bool {
 func (r Recorded) read(w Want, saw *saw) Read {
 	read := Read{Citation: Citation{Record: w.Record}, Content: &Content{Body: "", Version: ""}}
 	if id, isAlias := saw.aliases[aliasKey(w.Record.Kind, cmp.Or(r.Names[w.Record.ID], w.Record.ID))].(string); isAlias {
-		read.Record.ID = core.RecordID(id)
+		read.Record.ID, read.Ambiguous = core.RecordID(id), id == ""
 	}
 	for _, n := range r.Command.Facts.Needs {
 		if n.Record == read.Record && (read.Evidence.Handle.Call == 0 || n.Write == w.Need.Write) {

@@ -20,6 +20,7 @@ type saw struct {
 	claims  any
 	now     core.Time
 	// aliases has the id of each record that the call named by an alias, by its kind and that alias.
+	// It is empty for a name that is one record's id and another's alias.
 	aliases map[string]any
 	// partial says that a rule looked at something that is not kept as it was: a secret, or a text that was cut.
 	partial bool
@@ -50,10 +51,11 @@ func (r *Result) Saw() value.Raw {
 	if r.UsedTime {
 		seen["now"] = int64(r.Now)
 	}
-	if aliases := r.aliases(); len(aliases) > 0 {
+	aliases, whole := r.aliases()
+	if len(aliases) > 0 {
 		seen["aliases"] = aliases
 	}
-	if partial {
+	if partial || !whole {
 		seen["partial"] = true
 	}
 	if len(seen) == 0 {
@@ -99,14 +101,21 @@ func (r *Result) withoutSecrets(seen map[string]any) (kept map[string]any, whole
 	return kept, same(seen, kept)
 }
 
-func (r *Result) aliases() map[string]any {
-	aliases := map[string]any{}
+// aliases is not whole if one of them holds a secret.
+func (r *Result) aliases() (aliases map[string]any, whole bool) {
+	aliases, whole = map[string]any{}, true
 	for _, b := range r.LookedUp {
-		if b.Record != b.Name.Record && !r.Call.holdsSecret(b.Name.Label()) {
-			aliases[aliasKey(b.Record.Kind, b.Name.Label())] = string(b.Record.ID)
+		key := aliasKey(b.Record.Kind, b.Name.Label())
+		switch {
+		case r.Call.holdsSecret(b.Name.Label()):
+			whole = whole && b.Record == b.Name.Record
+		case b.Ambiguous:
+			aliases[key] = ""
+		case b.Record != b.Name.Record:
+			aliases[key] = string(b.Record.ID)
 		}
 	}
-	return aliases
+	return aliases, whole
 }
 
 func aliasKey(kind core.RecordKind, alias core.RecordID) string {

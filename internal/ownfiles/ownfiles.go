@@ -53,17 +53,14 @@ type Call struct {
 
 // Reached says which of the gate's places a call would reach, or returns "".
 func (g *Guard) Reached(c Call) string {
-	s := search{Guard: g, reach: reachOf(c.Tool), spellings: spellingsIn(c)}
+	s := search{Guard: g, spellings: spellingsIn(c)}
 	if len(s.spellings) == 0 {
 		return ""
 	}
 	s.bases = slices.Concat([]string{"."}, c.Folders)
 	// One argument may be the folder of another, as in {"cwd": …, "file": …} or `cd x && cat y`.
 	for _, x := range s.spellings {
-		const most = 16
-		if filepath.IsAbs(x.path) && len(s.bases) < most+len(c.Folders) && isFolder(x.path) {
-			s.bases = append(s.bases, x.path)
-		}
+		s.addBase(x, len(c.Folders))
 	}
 	for _, x := range s.spellings {
 		if what := s.try(x); what != "" {
@@ -71,6 +68,25 @@ func (g *Guard) Reached(c Call) string {
 		}
 	}
 	return ""
+}
+
+func (s *search) addBase(x spelling, given int) {
+	const most = 16
+	if x.isStatement || len(s.spellings) < 2 || x.reach > opens {
+		return
+	}
+	paths := []string{x.path}
+	if !filepath.IsAbs(x.path) {
+		paths = nil
+		for _, base := range s.bases {
+			paths = append(paths, filepath.Join(base, x.path))
+		}
+	}
+	for _, path := range paths {
+		if len(s.bases) < given+most && !slices.Contains(s.bases, path) && isFolder(path) {
+			s.bases = append(s.bases, path)
+		}
+	}
 }
 
 func isFolder(path string) bool {
@@ -81,7 +97,6 @@ func isFolder(path string) bool {
 // search is the look at one call.
 type search struct {
 	*Guard
-	reach     reach
 	spellings []spelling
 	bases     []string
 	// found holds the places as they are on disk, once that is needed.
@@ -103,7 +118,7 @@ func (s *search) try(x spelling) string {
 	}
 	paths := []string{x.path}
 	if !filepath.IsAbs(x.path) {
-		paths = s.from(x.path)
+		paths = s.from(x)
 	}
 	for _, path := range paths {
 		// The system resolves ".." after a link, and many programs before it.
@@ -113,7 +128,7 @@ func (s *search) try(x spelling) string {
 			candidates = append(candidates, matches...)
 		}
 		for _, candidate := range slices.Compact(candidates) {
-			if what := s.at(candidate, x.isWord); what != "" {
+			if what := s.at(candidate, x.reach); what != "" {
 				return what
 			}
 		}
@@ -134,11 +149,12 @@ func (s *search) mentioned(statement string) string {
 
 // from returns what a relative path may mean. A target may have a folder that the gate does not know of, so a path
 // with several parts is also tried from each folder above the state folder, and counts if something is there.
-func (s *search) from(relative string) (paths []string) {
+func (s *search) from(x spelling) (paths []string) {
+	relative := x.path
 	isName := !strings.ContainsAny(relative, `/\*?[`) && relative != ".."
 	for _, base := range s.bases {
 		path := base + string(filepath.Separator) + relative
-		if !isName || s.mayMatter(base, relative, path) {
+		if !isName || s.mayMatter(x, base, path) {
 			paths = append(paths, path)
 		}
 	}
@@ -154,14 +170,14 @@ func (s *search) from(relative string) (paths []string) {
 }
 
 // mayMatter spares most texts, which are no paths, all but one question to the disk.
-func (s *search) mayMatter(base, name, path string) bool {
+func (s *search) mayMatter(x spelling, base, path string) bool {
 	if _, err := os.Lstat(path); err == nil {
 		return true
 	}
-	if s.isInside(base) {
-		return true
+	if s.isInside(base) { // a word that only happens to be the folder's name leads to no file that is not there
+		return x.reach > mentions
 	}
-	return slices.ContainsFunc(s.places, func(p Place) bool { return strings.EqualFold(filepath.Base(p.Path), name) })
+	return slices.ContainsFunc(s.places, func(p Place) bool { return strings.EqualFold(filepath.Base(p.Path), x.path) })
 }
 
 // isInside reports whether a folder is one of the places, or lies in one.
@@ -169,7 +185,7 @@ func (s *search) isInside(base string) bool {
 	if known, has := s.inside.Load(base); has {
 		return known.(bool)
 	}
-	inside := s.at(base, true) != ""
+	inside := s.at(base, opens) != ""
 	const most = 1024 // an agent can name any number of folders
 	if s.remembered.Add(1) <= most {
 		s.inside.Store(base, inside)
@@ -178,12 +194,12 @@ func (s *search) isInside(base string) bool {
 }
 
 // at says which place a path leads to or into. A path that does not exist yet counts by the folder that it would be made in.
-func (s *search) at(path string, isWord bool) string {
+func (s *search) at(path string, r reach) string {
 	const mostLinks = 40
 	var missing string
 	for links := 0; links < mostLinks; {
 		if info, err := os.Stat(path); err == nil {
-			return s.judge(path, info, missing, isWord)
+			return s.judge(path, info, missing, r)
 		}
 		parent, name := filepath.Split(strings.TrimRight(path, `/\`))
 		if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
@@ -200,14 +216,15 @@ func (s *search) at(path string, isWord bool) string {
 }
 
 // judge looks at a file that exists. missing is the rest of the path below it, which does not.
-func (s *search) judge(path string, info os.FileInfo, missing string, isWord bool) string {
+func (s *search) judge(path string, info os.FileInfo, missing string, r reach) string {
 	is := func(other os.FileInfo) bool { return os.SameFile(info, other) }
 	above := foldersAbove(path)
 	for _, p := range s.onDisk() {
 		wouldBe := len(p.above) > 0 && is(p.above[0]) && strings.EqualFold(missing, filepath.Base(p.Path))
 		isInside := p.Folder && len(p.same) > 0 && slices.ContainsFunc(above, func(f os.FileInfo) bool { return os.SameFile(f, p.same[0]) })
-		takesAlong := missing == "" && !isWord && (s.reach == changesFolders || s.reach == readsFolders && p.Folder)
-		if wouldBe || isInside || slices.ContainsFunc(p.same, is) || takesAlong && slices.ContainsFunc(p.above, is) {
+		takesAlong := missing == "" && (r == changesAll || r == readsAll && p.Folder)
+		isMention := r == mentions && missing == "" && info.IsDir()
+		if wouldBe || isInside || slices.ContainsFunc(p.same, is) && !isMention || takesAlong && slices.ContainsFunc(p.above, is) {
 			return p.What
 		}
 	}

@@ -1,7 +1,6 @@
 package ownfiles
 
 import (
-	"maps"
 	"net/url"
 	"os"
 	"os/user"
@@ -17,11 +16,22 @@ import (
 // A spelling is a text of a call that may be a path.
 type spelling struct {
 	path string
-	// isWord says that it is a word of a shell command, and isPattern that a shell would expand it.
-	isWord, isPattern bool
-	// isStatement says that it is no path, but a program or a query that may hold one.
-	isStatement bool
+	// reach is what the call does there, if that is a folder.
+	reach reach
+	// isPattern says that it may be expanded, and isStatement that it is no path, but a program or a query that may hold one.
+	isPattern, isStatement bool
 }
+
+// reach is what a call does to a folder that it is given.
+type reach int
+
+const (
+	// mentions is for a text that is more likely a word than a folder, as a label's name is.
+	mentions reach = iota
+	opens
+	readsAll
+	changesAll
+)
 
 // longestPath is what systems allow.
 const longestPath = 4096
@@ -33,78 +43,157 @@ var (
 	textArguments      = strings.Fields("content contents text body message description title comment " +
 		"old_string new_string oldtext newtext new_source")
 
-	redirection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[<>][|&]? *("[^"]+"|'[^']+'|[^\s;|&<>()]+)`) })
+	// These are parts of such names. A path is what a tool acts on, unless it only says where the tool works, or where to.
+	pathParts        = strings.Fields("path file dir folder source src from target glob uri url")
+	placeParts       = strings.Fields("cwd repo project root base work")
+	destinationParts = strings.Fields("dest new_ to_ out")
+
+	// These are parts of tools' names, and whole names of programs. To list a folder, or to commit there, harms nothing in it.
+	changing = strings.Fields("move rename delete remove trash rmdir rm mv shred")
+	reading  = strings.Fields("grep copy zip compress archive upload content cp rg tar rsync scp")
+
+	redirection = compiled(`[<>][|&]? *("[^"]+"|'[^']+'|[^\s;|&<>()]+)`)
+	patched     = compiled(`(?m)^(?:\*\*\* (?:\w+ File|Move to): |(?:\+\+\+|---) (?:[ab]/)?)([^\t\r\n]+)`)
+	braces      = compiled(`\{[^{}]*,[^{}]*\}`)
 )
 
-func spellingsIn(c Call) (all []spelling) {
-	seen := map[spelling]bool{}
-	add := func(x spelling) {
-		if !seen[x] {
-			seen[x] = true
-			all = append(all, x)
-		}
-	}
-	var walk func(name string, v any)
-	walk = func(name string, v any) {
-		switch v := v.(type) {
-		case string:
-			for _, x := range spellingsOf(strings.ToLower(name), v) {
-				add(x)
-			}
-		case []any:
-			for _, item := range v {
-				walk(name, item)
-			}
-		case map[string]any:
-			for key, item := range v {
-				if strings.ContainsAny(key, `./\`) { // as in {"files": {"notes/a.txt": …}}
-					walk("", key)
-				}
-				walk(key, item)
-			}
-		}
-	}
-	args := c.Args
-	if strings.Contains(c.Tool, "patch") { // its "command" is the text of a patch, whose files are given beside it
-		args = maps.Clone(args)
-		delete(args, "command")
-	}
-	walk("", args)
-	return all
+func compiled(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
 }
 
-func spellingsOf(name, text string) (all []spelling) {
-	if slices.Contains(textArguments, name) {
-		return nil
+func hasPart(name string, parts []string) bool {
+	const shortest = 3 // "rm" is a part of "form"
+	return slices.ContainsFunc(parts, func(part string) bool { return name == part || len(part) >= shortest && strings.Contains(name, part) })
+}
+
+func reachOf(name string) reach {
+	switch {
+	case hasPart(name, changing):
+		return changesAll
+	case hasPart(strings.ReplaceAll(name, "star", ""), reading): // which has "tar" in it
+		return readsAll
+	default:
+		return opens
 	}
-	if slices.Contains(statementArguments, name) {
-		all = append(all, spelling{path: text, isStatement: true})
+}
+
+// A speller gathers the spellings of one call.
+type speller struct {
+	tool  string
+	reach reach
+	all   []spelling
+	seen  map[spelling]bool
+	// sources and destinations are the two ends of a move or a copy.
+	sources, destinations []string
+}
+
+func spellingsIn(c Call) []spelling {
+	s := speller{tool: strings.ToLower(c.Tool), seen: map[spelling]bool{}}
+	s.reach = reachOf(s.tool)
+	if c.Args["regex"] != nil {
+		s.reach = max(s.reach, readsAll)
 	}
+	s.walk("", c.Args)
+	if s.sources == nil && strings.Contains(s.tool, "grep") { // it searches where it is
+		s.add(".", readsAll, false)
+	}
+	s.addInto(s.sources, s.destinations)
+	return s.all
+}
+
+func (s *speller) add(text string, r reach, mayExpand bool) {
 	for _, path := range pathsOf(text) {
-		all = append(all, spelling{path: path, isPattern: filepath.IsAbs(path) && strings.ContainsAny(path, "*?[")})
-	}
-	if !slices.Contains(shellArguments, name) {
-		return all
-	}
-	for _, word := range wordsOf(text) {
-		_, afterFlag, _ := strings.Cut(word, "=")
-		for _, path := range slices.Concat(pathsOf(word), pathsOf(afterFlag)) {
-			all = append(all, spelling{path: path, isWord: true, isPattern: strings.ContainsAny(path, "*?[")})
+		x := spelling{path: path, reach: r, isPattern: (mayExpand || filepath.IsAbs(path)) && strings.ContainsAny(path, "*?[")}
+		if !s.seen[x] {
+			s.seen[x] = true
+			s.all = append(s.all, x)
 		}
 	}
-	return all
 }
 
-// wordsOf returns a shell command's words, and the files of its redirections.
-func wordsOf(script string) (words []string) {
-	commands, err := shell.Commands(script)
+// addInto adds where each source lands, if the destination is a folder.
+func (s *speller) addInto(sources, destinations []string) {
+	for _, destination := range destinations[:min(len(destinations), 4)] {
+		for _, source := range sources {
+			s.add(destination+"/"+filepath.Base(source), opens, false)
+		}
+	}
+}
+
+func (s *speller) walk(name string, v any) {
+	switch v := v.(type) {
+	case string:
+		s.text(name, v)
+	case []any:
+		for _, item := range v {
+			s.walk(name, item)
+		}
+	case map[string]any:
+		for key, item := range v {
+			if strings.ContainsAny(key, `./\`) { // as in {"files": {"notes/a.txt": …}}
+				s.add(key, opens, false)
+			}
+			s.walk(strings.ToLower(key), item)
+		}
+	}
+}
+
+func (s *speller) text(name, text string) {
+	isPatch := strings.Contains(s.tool, "patch") || name == "patch" || name == "diff"
+	isFolderOfFile := strings.Contains(s.tool, "_file") && !strings.Contains(s.tool, "_files") && hasPart(name, []string{"dir", "folder"})
+	switch {
+	case isPatch && strings.Contains(text, "\n"):
+		for _, match := range patched().FindAllStringSubmatch(text, -1) {
+			s.add(match[1], opens, false)
+		}
+	case slices.Contains(textArguments, name), isPatch && name == "command":
+	case hasPart(name, placeParts), isFolderOfFile:
+		s.add(text, mentions, false)
+	case hasPart(name, destinationParts) || name == "to":
+		s.add(text, opens, false)
+		s.destinations = append(s.destinations, text)
+	case hasPart(name, pathParts):
+		s.add(text, s.reach, true)
+		s.sources = append(s.sources, text)
+	default:
+		s.add(text, mentions, false)
+	}
+	if slices.Contains(statementArguments, name) && !isPatch {
+		s.all = append(s.all, spelling{path: text, isStatement: true})
+	}
+	if slices.Contains(shellArguments, name) && !isPatch {
+		s.script(text)
+	}
+}
+
+// script adds the words of each command of a shell script, and the files of its redirections.
+func (s *speller) script(text string) {
+	commands, err := shell.Commands(text)
 	if err != nil {
-		commands = [][]string{strings.Fields(script)}
+		commands = [][]string{strings.Fields(text)}
 	}
-	for _, match := range redirection().FindAllStringSubmatch(script, -1) {
-		words = append(words, match[1])
+	for _, match := range redirection().FindAllStringSubmatch(text, -1) {
+		s.add(match[1], opens, true)
 	}
-	return append(words, slices.Concat(commands...)...)
+	for _, words := range commands {
+		for i, word := range words {
+			r := mentions
+			if slices.Contains(changing, words[0]) || slices.Contains(reading, words[0]) {
+				r = reachOf(words[0])
+			}
+			if isDestination := i == len(words)-1 && slices.Contains([]string{"cp", "mv", "rsync"}, words[0]); isDestination {
+				r = opens
+				s.addInto(words[1:max(1, i)], words[i:])
+			}
+			if isPattern := i > 0 && i < len(words)-1 && (words[0] == "grep" || words[0] == "rg"); isPattern {
+				r = mentions
+			}
+			_, afterFlag, _ := strings.Cut(word, "=")
+			for _, text := range []string{word, afterFlag} {
+				s.add(braces().ReplaceAllString(strings.TrimPrefix(text, "@"), "*"), r, true)
+			}
+		}
+	}
 }
 
 // pathsOf returns the paths that some program may take a text for.
@@ -115,8 +204,8 @@ func pathsOf(text string) []string {
 	trimmed := strings.Trim(strings.TrimSpace(text), `"'`)
 	paths := []string{text, trimmed}
 	if strings.ContainsAny(trimmed, `~$\%:`) {
-		if u, err := url.Parse(trimmed); err == nil && strings.EqualFold(u.Scheme, "file") {
-			paths = append(paths, u.Path+u.Opaque, u.Host+u.Path)
+		if u, err := url.Parse(trimmed); err == nil && u.Scheme != "" && (u.Host == "" || strings.EqualFold(u.Scheme, "file")) {
+			paths = append(paths, u.Path+u.Opaque, u.Host+u.Path, strings.TrimPrefix(u.Path, "/"))
 		}
 		unescaped, _ := url.PathUnescape(trimmed)
 		paths = append(paths, expandHome(os.ExpandEnv(trimmed)), expandHome(strings.ReplaceAll(trimmed, `\`, "/")), unescaped)
@@ -139,28 +228,4 @@ func expandHome(path string) string {
 		return path
 	}
 	return home + "/" + rest
-}
-
-// reach is what a tool does to all that lies in a folder which it is given.
-type reach int
-
-const (
-	staysOutside reach = iota
-	readsFolders
-	changesFolders
-)
-
-// reachOf goes by a tool's name. To list a folder that holds the gate's files, or to commit there, harms none of them.
-func reachOf(tool string) reach {
-	has := func(verbs string) bool {
-		return slices.ContainsFunc(strings.Fields(verbs), func(verb string) bool { return strings.Contains(strings.ToLower(tool), verb) })
-	}
-	switch {
-	case has("move rename delete remove trash rmdir"):
-		return changesFolders
-	case has("grep copy zip compress archive upload content"):
-		return readsFolders
-	default:
-		return staysOutside
-	}
 }

@@ -26,7 +26,9 @@ var (
 	forms = list("value string text hash confirm confirmation again base64 b64 pem json data plain header")
 
 	// labels name the member that says what an object's value is, and payloads the value.
-	labels   = list("key name id field variable var header path parameter param setting property")
+	labels = list("key name id field variable var header path parameter param setting property")
+	// locators name the member that says where on a page a text is typed.
+	locators = list("selector element locator label placeholder")
 	payloads = list("value val content data text body payload")
 )
 
@@ -99,7 +101,7 @@ func NamesOption(name string) bool {
 	return Named(name) || word == "key" && before == "" || word == "sig" || word == "signature"
 }
 
-// Stores reports whether a tool's name says that it stores secrets, as "set_secret" and "create_credential" do.
+// Stores reports whether a name has a word for a secret anywhere, as "set_secret" and "Password field" do.
 func Stores(tool string) bool {
 	return slices.ContainsFunc(words(tool), func(word string) bool { return slices.Contains(alone, word) })
 }
@@ -107,6 +109,11 @@ func Stores(tool string) bool {
 func isLabel(key string) bool {
 	_, word := ending(key)
 	return slices.Contains(labels, word) || slices.Contains(labels, strings.ToLower(key))
+}
+
+func isLocator(key string) bool {
+	_, word := ending(key)
+	return slices.Contains(locators, word)
 }
 
 func isPayload(key string) bool {

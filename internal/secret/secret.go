@@ -8,6 +8,7 @@
 package secret
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -29,6 +30,8 @@ const mostKnown = 256
 type Redactor struct {
 	// Paths are the dotted paths of arguments that are secret whatever they hold.
 	Paths []string
+	// Naming are the arguments that name records.
+	Naming []string
 	// Stores says that the tool's name is about secrets, so that a "value" is one.
 	Stores bool
 	// Known holds the secrets that have been found.
@@ -44,17 +47,20 @@ func (r *Redactor) Value(v any) any {
 	if len(r.Known)+len(r.listed) == 0 {
 		return clean
 	}
+	// What a policy redacts is often no secret, such as the word that an edit replaces. If it is a part of a record's
+	// name, there is nothing to gain by hiding it elsewhere.
+	var names []byte
+	for _, name := range r.Naming {
+		object, _ := clean.(map[string]any)
+		names = value.Append(names, object[name])
+	}
+	r.Known = append(r.Known, slices.DeleteFunc(r.listed, func(text string) bool { return bytes.Contains(names, []byte(text)) })...)
+	r.listed = nil
+
 	// A second pass finds the copies that came before the place which gave a secret away.
 	slices.SortFunc(r.Known, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	r.Known = slices.Compact(r.Known)
-	clean = r.withoutKnown(clean, r.replacer())
-
-	// What a policy redacts is often no secret, such as the word that an edit replaces. If it still shows as a part
-	// of another text, such as the file's name, there is nothing to gain by hiding it elsewhere.
-	shown := string(value.Append(nil, clean))
-	r.Known = append(r.Known, slices.DeleteFunc(r.listed, func(text string) bool { return strings.Contains(shown, text) })...)
-	r.listed = nil
-	return clean
+	return r.withoutKnown(clean, r.replacer())
 }
 
 // Text returns a text without its secrets.
@@ -130,7 +136,7 @@ func (r *Redactor) walkObject(object map[string]any, path string) map[string]any
 // hasSecretKey reports whether an object says that its value is a secret's, as {"key": "db_password", "value": …} does.
 func hasSecretKey(object map[string]any) bool {
 	for key, item := range object {
-		if name, isText := item.(string); isText && isLabel(key) && Named(name) {
+		if name, isText := item.(string); isText && (isLabel(key) && Named(name) || isLocator(key) && Stores(name)) {
 			return true
 		}
 	}
@@ -182,9 +188,6 @@ func (r *Redactor) replacer() *strings.Replacer {
 func (r *Redactor) withoutKnown(v any, known *strings.Replacer) any {
 	switch v := v.(type) {
 	case string:
-		if slices.Contains(r.listed, v) {
-			return Mark
-		}
 		return known.Replace(v)
 	case []any:
 		for i, item := range v {
@@ -192,12 +195,16 @@ func (r *Redactor) withoutKnown(v any, known *strings.Replacer) any {
 		}
 		return v
 	case map[string]any:
+		clean := make(map[string]any, len(v))
 		for key, item := range v {
-			v[key] = r.withoutKnown(item, known)
+			if slices.Contains(r.Known, key) && !Named(key) {
+				key = Mark
+			}
+			clean[key] = r.withoutKnown(item, known)
 		}
-		return v
+		return clean
 	default:
-		if text, _ := value.Text(v); slices.Contains(r.Known, text) || slices.Contains(r.listed, text) {
+		if text, _ := value.Text(v); slices.Contains(r.Known, text) {
 			return Mark
 		}
 		return v

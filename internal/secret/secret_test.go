@@ -35,6 +35,10 @@ func TestASecretIsKnownByItsPlace(t *testing.T) {
 		`{"a":1,"password":"§"}`, `curl -d "{\"token\": \"§\"}" h`, "db:\n  password: §\n  port: 1", "Server=a;Password=§;Port=1",
 		"CREATE USER a WITH PASSWORD '§'", "ALTER USER a IDENTIFIED BY '§'", "UPDATE u SET password = '§' WHERE id = 1",
 		"SET db_password §", "Cookie: §", `sh -c "API_KEY=§ run"`, "url=https://a:§@h", "-----BEGIN RSA PRIVATE KEY-----§",
+		"x --password \\\n  §", "gh secret set X --body §", "ALTER ROLE a PASSWORD E'§'", "<password>§</password>", "ENV API_KEY §",
+		"INSERT INTO u (name, password) VALUES ('a', '§'), (lower('b,'), '§'); SELECT 1, 'c'", "password: § §\nport: 1",
+		"- name: DB_PASSWORD\n  value: §", "os.environ['API_KEY'] = '§'", "define('DB_PASSWORD', '§')", `const password: string = "§"`,
+		"machine h login ann password §", "https://§@h/a.git",
 	} {
 		got := Text(strings.ReplaceAll(text, "§", "hunter2-x"))
 		if want := strings.ReplaceAll(strings.ReplaceAll(text, "§ §", "§"), "§", Mark); got != want {
@@ -74,13 +78,15 @@ func TestASecretIsKnownByItsShape(t *testing.T) {
 
 func TestAValueLosesEveryCopyOfASecret(t *testing.T) {
 	for given, want := range map[string]string{
-		`{"a":{"b":[{"password":"swordfish"}]},"about":"it is swordfish"}`: `{"a":{"b":[{"password":"§"}]},"about":"it is §"}`,
-		`{"key":"db_password","value":"swordfish"}`:                        `{"key":"db_password","value":"§"}`,
-		`{"key":"colour","value":"blue"}`:                                  `{"key":"colour","value":"blue"}`,
-		`{"env":[{"name":"API_KEY","value":7}]}`:                           `{"env":[{"name":"API_KEY","value":"§"}]}`,
-		`{"argv":["run","--token","swordfish","now"]}`:                     `{"argv":["run","--token","§","now"]}`,
-		`{"headers":[["Authorization","swordfish"]]}`:                      `{"headers":[["Authorization","§"]]}`,
-		`{"auth":true,"card":{"number":4242424242},"copy":4242424242}`:     `{"auth":true,"card":{"number":"§"},"copy":"§"}`,
+		`{"a":{"b":[{"password":"swordfish"}]},"about":"it is swordfish"}`:       `{"a":{"b":[{"password":"§"}]},"about":"it is §"}`,
+		`{"key":"db_password","value":"swordfish"}`:                              `{"key":"db_password","value":"§"}`,
+		`{"key":"colour","value":"blue"}`:                                        `{"key":"colour","value":"blue"}`,
+		`{"env":[{"name":"API_KEY","value":7}]}`:                                 `{"env":[{"name":"API_KEY","value":"§"}]}`,
+		`{"argv":["run","--token","swordfish","now"]}`:                           `{"argv":["run","--token","§","now"]}`,
+		`{"headers":[["Authorization","swordfish"]]}`:                            `{"headers":[["Authorization","§"]]}`,
+		`{"element":"Password field","text":"swordfish"}`:                        `{"element":"Password field","text":"§"}`,
+		`{"a":"is 4242 4242","card":{"number":"4242 4242"},"k":{"4242 4242":1}}`: `{"a":"is §","card":{"number":"§"},"k":{"§":1}}`,
+		`{"auth":true,"card":{"number":4242424242},"copy":4242424242}`:           `{"auth":true,"card":{"number":"§"},"copy":"§"}`,
 	} {
 		parsed, _ := value.Parse([]byte(given))
 		r := Redactor{Paths: []string{"card.number"}}

@@ -28,7 +28,7 @@ func compiled(source string) func() *regexp.Regexp {
 const (
 	name = `(?P<name>[A-Za-z_][\w.-]*)`
 	// quoted is a value between quotes, which may themselves be escaped. It goes to the end of a text that was cut.
-	quoted = `\\"((?:[^\\]|\\[^"])*)|"((?:[^"\\]|\\.)*)|'([^']*)`
+	quoted = `\\"((?:[^\\]|\\[^"])*)|"((?:[^"\\]|\\.)*)|[eE]?'((?:[^']|'')*)`
 	scheme = `(?:(?i:bearer|basic|token|digest) +)?`
 )
 
@@ -36,17 +36,27 @@ var nameCues = list("pass pw secret cred key token auth cookie jwt dsn otp cvv c
 
 var places = []place{
 	{cues: list("://"), pattern: compiled(`://[^/@\s:]*:([^\s"']+)@`)},
-	{cues: list("://"), pattern: compiled(`https?://([\w-]{20,})@`)},
+	{cues: list("://"), pattern: compiled(`https?://([^/@\s:]+)@`)},
 	{cues: nameCues, named: NamesOption, pattern: compiled(`[?&;]` + name + `=([^\s&#"';]+)`)},
 	// TOKEN=x, --token=x, password = 'x'
-	{cues: nameCues, named: Named, pattern: compiled(name + `\\?["'\x60\]]? ?:?= ?(?:` + quoted + `|([^\s&;"'=][^\s&;"']*))`)},
+	{cues: nameCues, named: Named, pattern: compiled(name + `\\?["'\x60]?\]?(?:: \w+)? ?:?= ?(?:` + quoted + `|([^\s&;"'=][^\s&;"']*))`)},
 	// "token": "x", and a header or a line of YAML
 	{cues: nameCues, named: Named, pattern: compiled(name + `\\?["']? ?:[ \t]*(?:` + quoted + `|` + scheme + `([^\s"',}/][^\s"']*))`)},
 	{cues: list("cookie"), pattern: compiled(`(?i)\bcookie: *([^\r\n"']+)`)},
 	// --token x
-	{cues: nameCues, named: NamesOption, pattern: compiled(`(?:^|\s)--?` + name + `[ =]+(?:` + quoted + `|([^\s"'-][^\s"']*))`)},
+	{cues: nameCues, named: NamesOption, pattern: compiled(`(?:^|\s)--?` + name + `(?:[ =]|\\\r?\n)+(?:` + quoted + `|(-?[^\s"'-][^\s"']+))`)},
+	// A line of YAML, and the block that may follow it.
+	{cues: nameCues, named: Named, pattern: compiled(`(?m)^[ \t-]*` + name + `:[ \t]+(?:[|>][+-]?\r?\n((?:[ \t]+.*\n?)+)|` +
+		scheme + `([^\s"'{\[$][^=\r\n]*?)\r?$)`)},
+	// - name: DB_PASSWORD, with its value on the next line
+	{cues: nameCues, named: Named, pattern: compiled(`(?:name|key): *["']?` + name + `["']?\s+value: *(?:` + quoted + `|(\S+))`)},
+	// <password>x</password>, define('DB_PASSWORD', 'x')
+	{cues: nameCues, named: Named, pattern: compiled(`<` + name + `>([^<]+)</`)},
+	{cues: nameCues, named: isSetting, pattern: compiled(`\(["']` + name + `["'], *(?:` + quoted + `)`)},
+	{cues: list("secret"), pattern: compiled(`\bsecrets?\b[^|;&\n]*? (?:-b|--body|--value)[ =](?:` + quoted + `|([^\s"']+))`)},
+	{cues: list("machine"), pattern: compiled(`\blogin\s+\S+\s+password\s+(\S+)`)},
 	// redis-cli SET db_password x, git config user.token x
-	{cues: nameCues, named: isSetting, pattern: compiled(`(?i:\b(?:set|setx|setenv|config)) +` + name + ` +(?:` + quoted + `|([^\s"'=]+))`)},
+	{cues: nameCues, named: isSetting, pattern: compiled(`(?i:\b(?:set|setx|setenv|env|config)) +` + name + ` +(?:` + quoted + `|([^\s"'=]+))`)},
 	{cues: list("bearer"), pattern: compiled(`(?i)\bbearer +([\w.~+/=-]{12,})`)},
 	{cues: list("curl wget http"), pattern: compiled(`\s(?:-u|--user|--proxy-user)[ =]*["']?[^\s:"']*:([^\s"']+)`)},
 	{cues: list("mysql maria"), pattern: compiled(`\b(?:mysql|maria)\w*\b[^|;&\n]*? -p(?:` + quoted + `|([^\s"']+))`)},
@@ -54,7 +64,7 @@ var places = []place{
 		cues:    list("sshpass login mongo redis-cli"),
 		pattern: compiled(`(?:\b(?:sshpass|login|mongo\w*)\b[^|;&\n]*? -p|\bredis-cli\b[^|;&\n]*? -a) *(?:` + quoted + `|([^\s"']+))`),
 	},
-	{cues: list("password identified"), pattern: compiled(`(?i)\b(?:password|identified(?: with \w+)? by) +'([^']*)`)},
+	{cues: list("password identified"), pattern: compiled(`(?i)\b(?:password|identified(?: with \w+)? by) +e?'((?:[^']|'')*)`)},
 	{cues: list("-stdin --with-token"), pattern: compiled(
 		`\b(?:echo|printf) +(?:-n +)?(?:` + quoted + `|([^\s"']+))["']? *\|[^|;&\n]*(?:-stdin|--with-token)`)},
 }
@@ -73,8 +83,8 @@ var issued = []place{
 // isSetting is Named for a word of a sentence, where "set password to" gives none away.
 func isSetting(name string) bool { return len(words(name)) > 1 && Named(name) }
 
-// isReference holds for a variable or a placeholder, which stands for a secret and is none.
-var isReference = compiled(`^(?:\$\{?[A-Za-z_]\w*\}?|\$\{\{.*|\$\(.*|\[redacted\]|true|false|null)$`)
+// isReference holds for a variable, a placeholder or a type, which stands for a secret and is none.
+var isReference = compiled(`^(?:\$\{?[A-Za-z_]\w*\}?|\$\{\{.*|\$\(.*|true|false|null|[sS]tr(?:ing)?)$`)
 
 // Find returns the secrets that a text gives away, in order and apart.
 func Find(text string) []Span {
@@ -83,7 +93,7 @@ func Find(text string) []Span {
 		return nil
 	}
 	lower := strings.ToLower(text)
-	return merged(slices.Concat(findIn(places, text, lower), findIn(issued, text, lower), findShapes(text, lower)))
+	return merged(slices.Concat(findIn(places, text, lower), findIn(issued, text, lower), findInserted(text, lower), findShapes(text, lower)))
 }
 
 func findIn(places []place, text, lower string) (spans []Span) {
@@ -107,7 +117,9 @@ func (p place) find(text string) (spans []Span) {
 			from += at[3] // its value may hold a secret of its own
 			continue
 		}
-		if s := lastGroup(at); s.To > s.From && !isReference().MatchString(rest[s.From:s.To]) {
+		s := lastGroup(at)
+		isLiteral := s.From > 0 && rest[s.From-1] == '\'' // a shell expands nothing there
+		if s.To > s.From && rest[s.From:s.To] != Mark && (isLiteral || !isReference().MatchString(rest[s.From:s.To])) {
 			spans = append(spans, Span{from + s.From, from + s.To})
 		}
 		from += at[1]
@@ -133,4 +145,42 @@ func merged(spans []Span) (apart []Span) {
 		}
 	}
 	return apart
+}
+
+var (
+	insertion = compiled(`(?is)\(([^()]+)\)\s*values\s*\(`)
+	sqlToken  = compiled(`'(?:[^']|'')*'?|[(),;]`)
+)
+
+// findInserted finds the texts that an SQL statement inserts in a column with a secret's name.
+func findInserted(text, lower string) (spans []Span) {
+	if !strings.Contains(lower, "insert") {
+		return nil
+	}
+	for _, at := range insertion().FindAllStringSubmatchIndex(text, mostKnown) {
+		columns := strings.Split(text[at[2]:at[3]], ",")
+		if !slices.ContainsFunc(columns, Named) {
+			continue
+		}
+		depth, column := 1, 0
+		for _, token := range sqlToken().FindAllStringIndex(text[at[1]:], -1) {
+			from, to := at[1]+token[0], at[1]+token[1]
+			switch c := text[from]; {
+			case c == '(' && depth == 0:
+				depth, column = 1, 0
+			case c == '(':
+				depth++
+			case c == ')':
+				depth--
+			case c == ',' && depth == 1:
+				column++
+			case c == '\'' && column < len(columns) && Named(columns[column]) && to-from > len("''"):
+				spans = append(spans, Span{from + 1, to - 1})
+			}
+			if text[from] == ';' {
+				break
+			}
+		}
+	}
+	return spans
 }
