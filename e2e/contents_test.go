@@ -220,7 +220,8 @@ func TestOnlyAReloadThatWasAskedForMayWeaken(t *testing.T) {
 	p.refuses("pay", `{"n":7}`, "requirement_failed")
 	w.ok(agent.cmd.Process.Signal(syscall.SIGHUP))
 	agent.gets(`{"method":"notifications/tools/list_changed"}`)
-	w.recorded(`{"kind":"started","note":"pay is laxer: it is taken for a read; pay is laxer: a call need not meet ` + "`args.n < 5`" + `"}`)
+	w.recorded(`{"kind":"started","note":"pay is laxer: it is taken for a read; ` +
+		`pay is laxer: a call need not meet ` + "`args.n < 5`" + `"}`)
 }
 
 func TestNoCallReachesTheGatesOwnFiles(t *testing.T) {

@@ -48,7 +48,8 @@ func (bills) Forget()                                              {}
 
 func (b bills) Send(out engine.Outbound, deliver func(engine.Response)) engine.Exchange {
 	id := value.Members(out.Args).String("id")
-	deliver(engine.Response{Answer: engine.Plain{Structured: fmt.Appendf(nil, `{"id":%q,"number":"#%[1]s","total":10,"remark":"private"}`, id)}})
+	record := fmt.Appendf(nil, `{"id":%q,"number":"#%[1]s","total":10,"remark":"private"}`, id)
+	deliver(engine.Response{Answer: engine.Plain{Structured: record}})
 	return b
 }
 
@@ -64,7 +65,9 @@ func ledgerOf(t *testing.T, tamper func(p *policy.Policy, pay *policy.Tool)) *tr
 		request := facts.Request{Origin: origin, Args: value.Raw(args), Claims: value.Raw(`{"level":2,"email":"private"}`)}
 		e.Call(t.Context(), engine.Request{Request: request, Target: bills{}})
 	}
-	for i, rest := range []string{`5,"to":"bank"`, `11,"to":"bank"`, `7,"to":"bank"`, `8,"to":"bank"`, `1,"to":"x"`, `1,"to":"bank","y":1`} {
+	for i, rest := range []string{
+		`5,"to":"bank"`, `11,"to":"bank"`, `7,"to":"bank"`, `8,"to":"bank"`, `1,"to":"x"`, `1,"to":"bank","y":1`,
+	} {
 		call("get", fmt.Sprintf(`{"id":"B%d"}`, i))
 		call("pay", fmt.Sprintf(`{"id":"%sB%d","n":%s}`, strings.Repeat("#", i%2), i, rest))
 	}

@@ -37,7 +37,7 @@ func (a *app) init() *cobra.Command {
 	flags.StringVar(&d.url, "url", "", "the `URL` of a streamable HTTP server, in place of a command")
 	flags.StringArrayVarP(&d.headers, "header", "H", nil, "send this `\"Name: value\"` to the URL; may be repeated")
 	flags.StringArrayVar(&d.from, "from", nil, "learn from the runs in these `files` or folders, in any format that grade reads")
-	flags.StringSliceVar(&d.passEnv, "pass-env", nil, "the `names` of the variables that the server's command inherits, such as its token's")
+	flags.StringSliceVar(&d.passEnv, "pass-env", nil, "the `names` of variables that the server's command inherits, such as its token's")
 	flags.StringVarP(&d.output, "output", "o", "", "write this new `file` in place of standard output")
 	flags.BoolVar(&d.pin, "pin", false, "pin each tool's definition")
 	flags.BoolVar(&d.probe, "probe", false, "show what each read says of a made-up id, as a running gate will ask")

@@ -88,7 +88,8 @@ func (a *app) export() *cobra.Command {
 			}
 			noteArchived(cmd, search)
 			out := bufio.NewWriter(cmd.OutOrStdout())
-			return history.Events(cmd.Context(), r, q, history.Listing{Follow: follow, NoContents: how.NoContents, To: out, Flush: out.Flush})
+			listing := history.Listing{Follow: follow, NoContents: how.NoContents, To: out, Flush: out.Flush}
+			return history.Events(cmd.Context(), r, q, listing)
 		})
 	}
 	return cmd

@@ -102,7 +102,10 @@ func (d *difference) print(out io.Writer) error {
 	if d.turned != nil {
 		var all history.Turned
 		for _, t := range d.turned {
-			all = history.Turned{Calls: all.Calls + t.Calls, Freed: all.Freed + t.Freed, Stopped: all.Stopped + t.Stopped, Untold: all.Untold + t.Untold}
+			all.Calls += t.Calls
+			all.Freed += t.Freed
+			all.Stopped += t.Stopped
+			all.Untold += t.Untold
 		}
 		text.WriteString("\n")
 		line("Of %s in all, %s.", counted(all.Calls, "recorded call"), describeTurned(all))

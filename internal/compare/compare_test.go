@@ -114,7 +114,8 @@ func TestConditionsAreComparedByWhatTheyMean(t *testing.T) {
 		{"limits: {max: 10, per: run, window: 1h}", "limits: {max: 5, per: principal, window: 30m}", compare.Stricter},
 		{"limits: {max: 10, per: run, window: 1h}", "limits: {max: 6, per: run, window: 30m}", compare.Laxer},
 		{"cases: [{name: a, when: args.k == 1}]", "cases: [{name: a, when: 'args.k in [1, 2]'}]", compare.Laxer},
-		{"needs: {record: c, id: args.id, when: args.n > 9}\n    confirm: c == null", "needs: {record: c, id: args.id}\n    confirm: c == null",
+		{"needs: {record: c, id: args.id, when: args.n > 9}\n    confirm: c == null",
+			"needs: {record: c, id: args.id}\n    confirm: c == null",
 			compare.Unknown},
 		{"require: has(claims.ok)", "require: has(claims.ok)\n    needs: {record: c, as: claims, id: args.id}", compare.Unknown},
 		{"stopped_if: text == 'a' || text == 'b'", "stopped_if: text == 'a'", compare.Stricter},
@@ -132,7 +133,8 @@ func TestConditionsAreComparedByWhatTheyMean(t *testing.T) {
 
 func TestAToolThatIsLeftToPassUnlistedHasAnExample(t *testing.T) {
 	const head = "version: 1\nunlisted: pass\ntools:\n  get: {reads: {record: c, id: result.id}}\n"
-	if text := examples(t, parsed(t, head+"  t: {writes: {record: c, id: args.id}}"), parsed(t, head)); !strings.Contains(text, `call: "t"`) {
+	listed := parsed(t, head+"  t: {writes: {record: c, id: args.id}}")
+	if text := examples(t, listed, parsed(t, head)); !strings.Contains(text, `call: "t"`) {
 		t.Error(text)
 	}
 }
@@ -140,12 +142,12 @@ func TestAToolThatIsLeftToPassUnlistedHasAnExample(t *testing.T) {
 // A key that is added to the language must be compared, or said here to guard nothing.
 func TestNoPartOfAPolicyIsForgotten(t *testing.T) {
 	for typ, names := range map[reflect.Type]string{
-		reflect.TypeFor[policy.Policy](): `Name Nameless Receipts Shadow PassUnlisted HandleTTL ApprovalTTL Late Keep Shares Runs CutOffAfter
-			Servers PassEnv Grants Tools Workflow
+		reflect.TypeFor[policy.Policy](): `Name Nameless Receipts Shadow PassUnlisted HandleTTL ApprovalTTL Late Keep Shares Runs
+			CutOffAfter Servers PassEnv Grants Tools Workflow
 			| File Path Lines Text Presets Digest Under EvidenceArg Ceiling Wait KeepContents Command Roles Edition`,
-		reflect.TypeFor[policy.Tool](): `Case When Cases Roles CaseRoles Irreversible Pin Effect Reads Needs Supplied Fields Allow Destination
-			Require Limits Confirm ApproveWhen ApproveBy Steps NotAfter FailedIf StoppedIf InDoubtIf ActsWithin Idempotent Repeatable Undo
-			MaskAfter Redact | Name Line Preset Precedent Ceiling Arguments Nested`,
+		reflect.TypeFor[policy.Tool](): `Case When Cases Roles CaseRoles Irreversible Pin Effect Reads Needs Supplied Fields Allow
+			Destination Require Limits Confirm ApproveWhen ApproveBy Steps NotAfter FailedIf StoppedIf InDoubtIf ActsWithin Idempotent
+			Repeatable Undo MaskAfter Redact | Name Line Preset Precedent Ceiling Arguments Nested`,
 		reflect.TypeFor[policy.Need]():  "Kind Name Write When ID Replaces Recheck IfMatch MayCreate Renew Some | Consulted",
 		reflect.TypeFor[policy.Read]():  "Kind When Each ID Version EmptyIf UnsureIf Amend Aliases Find Part | Repeated",
 		reflect.TypeFor[policy.Limit](): "Key Sum Max PerRun Window | Words",
@@ -171,9 +173,10 @@ func TestAGuardThatCanNeverApplyIsFound(t *testing.T) {
 		"t: {roles: [bos]}":                                                                    `the role bos, which "roles" lacks`,
 		"t: {roles: [boss], approve: {by: boss}}":                                              "can never be approved",
 		"t: {require: args.n <= 600, roles: [spare], approve: {by: boss, when: args.n > 500}}": "",
-		get + "t: {writes: {record: r, id: args.id}}}\nworkflow: {start: a, steps: [{from: a, tool: t, to: b}, {from: b, tool: get, to: a}]": "" +
-			"allows no read of a r before it",
-		get + "t: {writes: {record: r, id: args.id}}}\nworkflow: {start: a, steps: [{from: a, tool: get, to: b}, {from: b, tool: t, to: a}]": "",
+		get + "t: {writes: {record: r, id: args.id}}}\n" +
+			"workflow: {start: a, steps: [{from: a, tool: t, to: b}, {from: b, tool: get, to: a}]": "allows no read of a r before it",
+		get + "t: {writes: {record: r, id: args.id}}}\n" +
+			"workflow: {start: a, steps: [{from: a, tool: get, to: b}, {from: b, tool: t, to: a}]": "",
 	} {
 		dead := compare.Dead(parsed(t, "version: 1\nroles: {boss: [ann], spare: []}\ntools: {"+tools+"}"))
 		if want == "" && dead != nil || want != "" && (len(dead) != 1 || !strings.Contains(dead[0].Text, want)) {

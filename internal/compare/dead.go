@@ -78,7 +78,8 @@ func (s *solver) bounded(t *policy.Tool) (g goal) {
 func deadRoles(p *policy.Policy, t *policy.Tool) (all []string) {
 	for _, role := range slices.Concat(t.Roles, t.CaseRoles, []core.Role{t.ApproveBy}) {
 		if role != "" && p.Roles != nil && !slices.Contains(p.Roles, role) {
-			all = append(all, fmt.Sprintf(`names the role %s, which "roles" lacks; if only operators grant it, list it with []`, value.Word(role)))
+			const lacking = `names the role %s, which "roles" lacks; if only operators grant it, list it with []`
+			all = append(all, fmt.Sprintf(lacking, value.Word(role)))
 		}
 	}
 	if approvers := holders(p, t.ApproveBy); len(approvers) == 1 && slices.Equal(approvers, callers(p, t)) {

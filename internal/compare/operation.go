@@ -249,7 +249,8 @@ func (c *comparison) sameCall(a, b *policy.Invoke) bool {
 // the gate that other evidence is stale.
 func (c *comparison) reads() {
 	for _, r := range c.after.Reads {
-		if !slices.ContainsFunc(c.before.Reads, func(old *policy.Read) bool { return c.sameRead(old, r) }) && isNeeded(c.pair.before, r.Kind) {
+		isNew := !slices.ContainsFunc(c.before.Reads, func(old *policy.Read) bool { return c.sameRead(old, r) })
+		if isNew && isNeeded(c.pair.before, r.Kind) {
 			c.add(c.before.ReadOf(r.Kind) == nil, Laxer, nil, "its answer is evidence for a %s", r.Kind)
 			c.add(c.before.ReadOf(r.Kind) != nil, Unknown, nil, "it reads a %s in another way", r.Kind)
 		}
@@ -275,7 +276,8 @@ func isNeeded(p *policy.Policy, kind core.RecordKind) bool {
 func (c *comparison) sameRead(a, b *policy.Read) bool {
 	parts := func(r *policy.Read) []*expr.Expr {
 		return []*expr.Expr{
-			r.When, r.Each, r.ID, r.Version, r.EmptyIf, r.UnsureIf, r.Amend, r.Aliases, r.Part.When, r.Part.From, r.Part.To, r.Part.Defaults,
+			r.When, r.Each, r.ID, r.Version, r.EmptyIf, r.UnsureIf, r.Amend, r.Aliases,
+			r.Part.When, r.Part.From, r.Part.To, r.Part.Defaults,
 		}
 	}
 	return a.Kind == b.Kind && slices.Equal(a.Find, b.Find) && slices.EqualFunc(parts(a), parts(b), c.alike)
@@ -307,7 +309,8 @@ func (c *comparison) endings() {
 	a, b := c.before, c.after
 	c.add(a.Effect && b.Repeatable && !a.Repeatable, Laxer, nil, "a retry is sent again")
 	c.add(a.Effect && b.Idempotent && !a.Idempotent, Laxer, nil, "a call in doubt may be sent again")
-	c.add(a.Effect && b.ActsWithin != 0 && (a.ActsWithin == 0 || b.ActsWithin < a.ActsWithin), Laxer, nil, "a doubt frees its records sooner")
+	isSooner := b.ActsWithin != 0 && (a.ActsWithin == 0 || b.ActsWithin < a.ActsWithin)
+	c.add(a.Effect && isSooner, Laxer, nil, "a doubt frees its records sooner")
 	c.add(a.Effect && a.StoppedIf == nil && b.StoppedIf != nil, Laxer, nil, "some errors are taken to prove that nothing happened")
 	if a.StoppedIf != nil && b.StoppedIf != nil && !c.alike(a.StoppedIf, b.StoppedIf) {
 		wider := solve(allOf(c.comesOut(b.StoppedIf, holds), c.comesOut(a.StoppedIf, fails|errs)))

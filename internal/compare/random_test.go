@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/interlock-gate/interlock/core"
@@ -29,7 +28,8 @@ func (d dice) oneOf(texts ...string) string { return texts[d.IntN(len(texts))] }
 
 func (d dice) condition(depth int, withRecord bool) string {
 	if depth > 0 && d.IntN(2) == 0 {
-		return fmt.Sprintf(d.oneOf("(%s && %s)", "(%s || %s)", "!(%s && %s)"), d.condition(depth-1, withRecord), d.condition(depth-1, withRecord))
+		form := d.oneOf("(%s && %s)", "(%s || %s)", "!(%s && %s)")
+		return fmt.Sprintf(form, d.condition(depth-1, withRecord), d.condition(depth-1, withRecord))
 	}
 	tests := []string{
 		"args.n " + d.oneOf("<", "<=", ">", "!=") + " " + d.oneOf("2", "4", "4.5"), "args.n <= " + d.oneOf("2", "4", "6"),
@@ -200,7 +200,7 @@ func TestNoLaxerPolicyIsCalledSameOrStricter(t *testing.T) {
 			}
 			seenLaxer++
 			if verdict < compare.Unknown {
-				t.Errorf("seed %d: it is called %s, but see %s\n%s", seed, verdict, call, strings.Join([]string{texts[1-i], texts[i]}, "\n"))
+				t.Errorf("seed %d: it is called %s, but see %s\n%s\n%s", seed, verdict, call, texts[1-i], texts[i])
 			}
 		}
 	}

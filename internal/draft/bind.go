@@ -110,7 +110,9 @@ func (b binder) names(a *argument, r *record) bool {
 		return a == b.ownKey(b.o, b.o.thing()) && r.isCalled(a.noun) || isSameArgument
 	case len(a.noun) > 0: // an optional id of something that the name does not mention is a new value
 		return r.isCalled(a.noun) && (a.required || b.mentions(a.noun))
-	case a != b.bareKey() && a.joined() != r.own.joined(), a.isID() && !a.required && a != b.ownKey(b.o, b.o.thing()) && b.hasIDCalled(r, a):
+	case a != b.bareKey() && a.joined() != r.own.joined():
+		return false
+	case a.isID() && !a.required && a != b.ownKey(b.o, b.o.thing()) && b.hasIDCalled(r, a):
 		return false
 	case r.own.isPath() && (a.isPath() || a.suffix == nil) && !r.listed:
 		return folders.inAny(r.subject) == folders.inAny(b.o.subject) && (a.required && r.own.required || b.isAbout(r))

@@ -22,7 +22,8 @@ func (o *operation) guardRead() {
 		switch {
 		case o.basis == "" || o.choice != "":
 		case isFlag:
-			o.ask(a.optional()+".orValue("+cmp.Or(a.standard(), "false")+") != false", "with %s it changes something, so a person confirms that", a)
+			isSet := a.optional() + ".orValue(" + cmp.Or(a.standard(), "false") + ") != false"
+			o.ask(isSet, "with %s it changes something, so a person confirms that", a)
 		case a.joined() == "method" && a.plain() && o.tool.takes("url"):
 			o.ask(a.optional()+`.orValue("GET") != "GET"`, "with another %s it can do anything, so a person confirms that", a)
 		}

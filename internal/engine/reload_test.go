@@ -26,7 +26,8 @@ func TestAnEditedLimitKeepsItsCountOrSaysThatItCannot(t *testing.T) {
 		onRig(t, limited("sum: args.n, max: 10, per: principal, window: 1h"), func(r *rig) {
 			r.call("pay", `{"n":8}`, "paid")
 			r.ok(r.Reload(r.policy(limited(edited))))
-			logged := strings.Join(slices.DeleteFunc(r.take(&r.logged), func(line string) bool { return strings.Contains(line, "laxer") }), "")
+			saysLaxer := func(line string) bool { return strings.Contains(line, "laxer") }
+			logged := strings.Join(slices.DeleteFunc(r.take(&r.logged), saysLaxer), "")
 			if !strings.Contains(logged, c.note) || (logged == "") != (c.note == "") {
 				t.Errorf("%s: the log has %q, want %q", edited, logged, c.note)
 			}

@@ -52,7 +52,9 @@ func (e *Expr) Formula() *Formula {
 	return formulaOf(tree.NativeRep().Expr(), tree.NativeRep().SourceInfo(), new(Compiler))
 }
 
-var connectives = map[string]Connective{operators.LogicalAnd: And, operators.LogicalOr: Or, operators.LogicalNot: Not, operators.Conditional: If}
+var connectives = map[string]Connective{
+	operators.LogicalAnd: And, operators.LogicalOr: Or, operators.LogicalNot: Not, operators.Conditional: If,
+}
 
 func formulaOf(node ast.Expr, info *ast.SourceInfo, compiler *Compiler) *Formula {
 	f := &Formula{Is: Opaque, Key: debug.ToDebugString(node), Constants: constantsIn(node)}

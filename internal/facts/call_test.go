@@ -146,9 +146,11 @@ func TestWhatTheLedgerIsToldOfArguments(t *testing.T) {
 		`{"a":"` + long[:4095] + "é" + long + `"}`:                 `{"a":"` + long[:4095] + `… [cut]"}`,
 		`{"a":"` + long[:4089] + token + long + `"}`:               `{"a":"` + long[:4089] + `[secret… [cut]"}`,
 		`{"a":"` + long[:4085] + " TOKEN=swordfish " + long + `"}`: `{"a":"` + long[:4085] + ` TOKEN=[red… [cut]"}`,
-		`{"a":[` + numbers(100_000) + `]}`:                         `{"a":[` + numbers(200) + `,"… [100000 items]"]}`,
-		`{"a":[` + texts(51, 4000) + `]}`:                          `{"a":[` + strings.ReplaceAll(texts(50, 200), `x"`, `x… [cut]"`) + `,"… [51 items]"]}`,
-		`{"a":1` + strings.Repeat("0", facts.MaxLogged) + `}`:      `"[131080 bytes]"`,
+
+		`{"a":[` + numbers(100_000) + `]}`: `{"a":[` + numbers(200) + `,"… [100000 items]"]}`,
+		`{"a":[` + texts(51, 4000) + `]}`: `{"a":[` + strings.ReplaceAll(texts(50, 200), `x"`, `x… [cut]"`) +
+			`,"… [51 items]"]}`,
+		`{"a":1` + strings.Repeat("0", facts.MaxLogged) + `}`: `"[131080 bytes]"`,
 	} {
 		if got := string(w.parse("t", args).Logged()); got != want {
 			t.Errorf("%.60s…: got %.60s…%s, want …%s", args, got, got[max(0, len(got)-40):], want[max(0, len(want)-40):])

@@ -135,7 +135,9 @@ func (m *Monitor) takeRequest(b BaseRequest) {
 	m.requests.unused[wish{b.Origin.Principal, b.Origin.Person, b.Fingerprint}] = r
 }
 
-var newsOfPhase = map[string]string{"checking": "rechecking", "waiting": "held", "running": "dispatched", "paused": "paused", "ended": "ended"}
+var newsOfPhase = map[string]string{
+	"checking": "rechecking", "waiting": "held", "running": "dispatched", "paused": "paused", "ended": "ended",
+}
 
 func (m *Monitor) takeCall(b *BaseCall) {
 	c := &call{

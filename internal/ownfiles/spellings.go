@@ -63,7 +63,9 @@ func compiled(source string) func() *regexp.Regexp {
 
 func hasPart(name string, parts []string) bool {
 	const shortest = 3 // "rm" is a part of "form"
-	return slices.ContainsFunc(parts, func(part string) bool { return name == part || len(part) >= shortest && strings.Contains(name, part) })
+	return slices.ContainsFunc(parts, func(part string) bool {
+		return name == part || len(part) >= shortest && strings.Contains(name, part)
+	})
 }
 
 func reachOf(name string) reach {

@@ -61,7 +61,8 @@ func TestOrdinaryTextStays(t *testing.T) {
 
 func TestASecretIsKnownByItsShape(t *testing.T) {
 	random := strings.Repeat("a1B2c3D4e5", 7)
-	for _, token := range []string{"npm_" + random[:36], "SG." + random[:66], "dop_v1_" + strings.Repeat("0a1b", 16), "ghp_" + random[:20]} {
+	tokens := []string{"npm_" + random[:36], "SG." + random[:66], "dop_v1_" + strings.Repeat("0a1b", 16), "ghp_" + random[:20]}
+	for _, token := range tokens {
 		if got := Text("use " + token + " here"); got != "use "+Mark+" here" {
 			t.Errorf("got %s", got)
 		}

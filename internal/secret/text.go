@@ -44,7 +44,8 @@ var places = []place{
 	{cues: nameCues, named: Named, pattern: compiled(name + `\\?["']? ?:[ \t]*(?:` + quoted + `|` + scheme + `([^\s"',}/][^\s"']*))`)},
 	{cues: list("cookie"), pattern: compiled(`(?i)\bcookie: *([^\r\n"']+)`)},
 	// --token x
-	{cues: nameCues, named: NamesOption, pattern: compiled(`(?:^|\s)--?` + name + `(?:[ =]|\\\r?\n)+(?:` + quoted + `|(-?[^\s"'-][^\s"']+))`)},
+	{cues: nameCues, named: NamesOption, pattern: compiled(
+		`(?:^|\s)--?` + name + `(?:[ =]|\\\r?\n)+(?:` + quoted + `|(-?[^\s"'-][^\s"']+))`)},
 	// A line of YAML, and the block that may follow it.
 	{cues: nameCues, named: Named, pattern: compiled(`(?m)^[ \t-]*` + name + `:[ \t]+(?:[|>][+-]?\r?\n((?:[ \t]+.*\n?)+)|` +
 		scheme + `([^\s"'{\[$][^=\r\n]*?)\r?$)`)},
@@ -56,7 +57,8 @@ var places = []place{
 	{cues: list("secret"), pattern: compiled(`\bsecrets?\b[^|;&\n]*? (?:-b|--body|--value)[ =](?:` + quoted + `|([^\s"']+))`)},
 	{cues: list("machine"), pattern: compiled(`\blogin\s+\S+\s+password\s+(\S+)`)},
 	// redis-cli SET db_password x, git config user.token x
-	{cues: nameCues, named: isSetting, pattern: compiled(`(?i:\b(?:set|setx|setenv|env|config)) +` + name + ` +(?:` + quoted + `|([^\s"'=]+))`)},
+	{cues: nameCues, named: isSetting, pattern: compiled(
+		`(?i:\b(?:set|setx|setenv|env|config)) +` + name + ` +(?:` + quoted + `|([^\s"'=]+))`)},
 	{cues: list("bearer"), pattern: compiled(`(?i)\bbearer +([\w.~+/=-]{12,})`)},
 	{cues: list("curl wget http"), pattern: compiled(`\s(?:-u|--user|--proxy-user)[ =]*["']?[^\s:"']*:([^\s"']+)`)},
 	{cues: list("mysql maria"), pattern: compiled(`\b(?:mysql|maria)\w*\b[^|;&\n]*? -p(?:` + quoted + `|([^\s"']+))`)},
@@ -93,7 +95,9 @@ func Find(text string) []Span {
 		return nil
 	}
 	lower := strings.ToLower(text)
-	return merged(slices.Concat(findIn(places, text, lower), findIn(issued, text, lower), findInserted(text, lower), findShapes(text, lower)))
+	byPlace := append(findIn(places, text, lower), findInserted(text, lower)...)
+	byShape := append(findIn(issued, text, lower), findShapes(text, lower)...)
+	return merged(append(byPlace, byShape...))
 }
 
 func findIn(places []place, text, lower string) (spans []Span) {

@@ -88,7 +88,8 @@ func (r *reader) take(ctx context.Context, f frame) bool {
 		r.text(f)
 	case frameObject:
 		o := f.item.Object
-		if o.Get("kind") != nil && (o.Get("seq") != nil || o.String("kind") == "checkpoint" || o.String("kind") == "base" && o.Get("tree") != nil) {
+		isBase := o.String("kind") == "base" && o.Get("tree") != nil
+		if o.Get("kind") != nil && (o.Get("seq") != nil || o.String("kind") == "checkpoint" || isBase) {
 			r.ledger(ctx, f)
 			return false
 		}

@@ -223,5 +223,6 @@ func (s *Store) Names(least, most int64) (names []int64, err error) {
 
 // Sweep deletes the blobs that have expired, of those whose names are from least to most.
 func (s *Store) Sweep(least, most, now int64) error {
-	return s.write(statement{sql: "DELETE FROM interlock_blobs WHERE name >= $1 AND name <= $2 AND expires <= $3", args: []any{least, most, now}})
+	const expired = "DELETE FROM interlock_blobs WHERE name >= $1 AND name <= $2 AND expires <= $3"
+	return s.write(statement{sql: expired, args: []any{least, most, now}})
 }
