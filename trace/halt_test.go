@@ -22,12 +22,14 @@ func TestAHaltReturnsItsOwnStep(t *testing.T) {
 	onBothStores(t, func(t *testing.T, at trace.Location) {
 		l := open(t, at)
 		check(t, l.Update(attempt))
-		var first trace.Step
-		second, err := trace.Halt(at, "boss", "second", func() (err error) {
-			first, err = trace.Halt(at, "boss", "first", l.Tick)
+		inner := make(chan trace.Step, 1) // the outer halt may see its step before the inner one returns
+		second, err := trace.Halt(at, "boss", "second", func() error {
+			step, err := trace.Halt(at, "boss", "first", l.Tick)
+			inner <- step
 			return err
 		})
 		check(t, err)
+		first := <-inner
 		if first.Detail.Note != "first" || second.Detail.Note != "second" ||
 			len(first.Events)+len(second.Events) != 3 || first.Command.By != "boss" {
 			t.Fatalf("got %+v and %+v", first, second)
