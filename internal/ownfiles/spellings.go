@@ -113,6 +113,15 @@ func (s *speller) add(text string, r reach, mayExpand bool) {
 	}
 }
 
+// addParts adds the paths that stand in a longer text, as items of a list or between quotes.
+func (s *speller) addParts(text string) {
+	for part := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(`,"'`, c) }) {
+		if strings.Contains(part, "/") {
+			s.add(strings.TrimPrefix(part, "@"), mentions, false)
+		}
+	}
+}
+
 // addInto adds where each source lands, if the destination is a folder.
 func (s *speller) addInto(sources, destinations []string) {
 	for _, destination := range destinations[:min(len(destinations), 4)] {
@@ -156,12 +165,14 @@ func (s *speller) text(name, text string) {
 		s.destinations = append(s.destinations, text)
 	case hasPart(name, pathParts):
 		s.add(text, s.reach, true)
+		s.addParts(text)
 		s.sources = append(s.sources, text)
 	default:
 		s.add(text, mentions, false)
 	}
 	if slices.Contains(statementArguments, name) && !isPatch {
 		s.all = append(s.all, spelling{path: text, isStatement: true})
+		s.addParts(text)
 	}
 	if slices.Contains(shellArguments, name) && !isPatch {
 		s.script(text)
@@ -178,6 +189,10 @@ func (s *speller) script(text string) {
 		s.add(match[1], opens, true)
 	}
 	for _, words := range commands {
+		patternAt, searchesHere := searchIn(words)
+		if searchesHere {
+			s.add(".", readsAll, false)
+		}
 		for i, word := range words {
 			r := mentions
 			if slices.Contains(changing, words[0]) || slices.Contains(reading, words[0]) {
@@ -187,15 +202,39 @@ func (s *speller) script(text string) {
 				r = opens
 				s.addInto(words[1:max(1, i)], words[i:])
 			}
-			if isPattern := i > 0 && i < len(words)-1 && (words[0] == "grep" || words[0] == "rg"); isPattern {
+			if i == patternAt {
 				r = mentions
 			}
 			_, afterFlag, _ := strings.Cut(word, "=")
+			if isShortFlag := len(word) > 2 && word[0] == '-' && word[1] != '-'; isShortFlag && afterFlag == "" {
+				afterFlag = word[2:] // as in "sort -oFILE"
+			}
 			for _, text := range []string{word, afterFlag} {
 				s.add(braces().ReplaceAllString(strings.TrimPrefix(text, "@"), "*"), r, true)
 			}
 		}
 	}
+}
+
+// searchIn returns which word of a grep is its pattern, or -1, and whether it searches the working folder for lack of a path.
+func searchIn(words []string) (patternAt int, searchesHere bool) {
+	if len(words) == 0 || words[0] != "grep" && words[0] != "rg" {
+		return -1, false
+	}
+	var operands []int
+	recurses := words[0] == "rg"
+	for i, word := range words[1:] {
+		switch {
+		case !strings.HasPrefix(word, "-"):
+			operands = append(operands, i+1)
+		case word == "--recursive", !strings.HasPrefix(word, "--") && strings.ContainsAny(word, "rR"):
+			recurses = true
+		}
+	}
+	if len(operands) == 0 {
+		return -1, false
+	}
+	return operands[0], recurses && len(operands) == 1
 }
 
 // pathsOf returns the paths that some program may take a text for.
@@ -210,10 +249,18 @@ func pathsOf(text string) []string {
 			paths = append(paths, u.Path+u.Opaque, u.Host+u.Path, strings.TrimPrefix(u.Path, "/"))
 		}
 		unescaped, _ := url.PathUnescape(trimmed)
-		paths = append(paths, expandHome(os.ExpandEnv(trimmed)), expandHome(strings.ReplaceAll(trimmed, `\`, "/")), unescaped)
+		paths = append(paths, expandHome(os.Expand(trimmed, variable)), expandHome(strings.ReplaceAll(trimmed, `\`, "/")), unescaped)
 	}
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
+}
+
+// variable returns a variable's value. The target's working folder need not be the gate's, so PWD stays relative.
+func variable(name string) string {
+	if name == "PWD" {
+		return "."
+	}
+	return os.Getenv(name)
 }
 
 func expandHome(path string) string {

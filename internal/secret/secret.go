@@ -11,6 +11,7 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -177,10 +178,12 @@ func (r *Redactor) cut(text string, spans []Span) string {
 	return clean.String() + text[from:]
 }
 
+// replacer hides the known secrets, also as a URL spells them.
 func (r *Redactor) replacer() *strings.Replacer {
-	pairs := make([]string, 0, 2*len(r.Known))
+	var pairs []string
 	for _, secret := range r.Known {
-		pairs = append(pairs, secret, Mark)
+		inQuery := url.QueryEscape(secret)
+		pairs = append(pairs, secret, Mark, inQuery, Mark, strings.ReplaceAll(inQuery, "+", "%20"), Mark)
 	}
 	return strings.NewReplacer(pairs...)
 }

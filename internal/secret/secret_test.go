@@ -81,6 +81,7 @@ func TestAValueLosesEveryCopyOfASecret(t *testing.T) {
 	for given, want := range map[string]string{
 		`{"a":{"b":[{"password":"swordfish"}]},"about":"it is swordfish"}`:       `{"a":{"b":[{"password":"§"}]},"about":"it is §"}`,
 		`{"key":"db_password","value":"swordfish"}`:                              `{"key":"db_password","value":"§"}`,
+		`{"password":"p@ss w","u":"h?a=p%40ss+w&b=p%40ss%20w"}`:                  `{"password":"§","u":"h?a=§&b=§"}`,
 		`{"key":"colour","value":"blue"}`:                                        `{"key":"colour","value":"blue"}`,
 		`{"env":[{"name":"API_KEY","value":7}]}`:                                 `{"env":[{"name":"API_KEY","value":"§"}]}`,
 		`{"argv":["run","--token","swordfish","now"]}`:                           `{"argv":["run","--token","§","now"]}`,
