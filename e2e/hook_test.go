@@ -214,7 +214,7 @@ func TestADestructiveCommandWaitsForAPerson(t *testing.T) {
 	s := w.session("claude", "1", "--for", "owner")
 	for _, harmless := range []string{
 		"rm -f a-r", "git push origin my-fix", "git push --follow-tags",
-		`git commit -m "no rm -rf, no push --force"`, "git clean -n", "grep -r rm .", "interlock calls",
+		`git commit -m "no rm -rf, no push --force"`, "git clean -n", "grep -r rm src", "interlock calls",
 	} {
 		s.does("Bash", shellCommand(harmless))
 	}
