@@ -84,6 +84,7 @@ func (e *Engine) Call(ctx context.Context, req Request) (result Result) {
 // complete takes the call to its result. again says that it was a duplicate of one that has left no result, so
 // that it must be decided anew.
 func (c *activeCall) complete(ctx context.Context) (result Result, again bool) {
+	defer c.leaveListener()
 	err := c.run(ctx)
 	c.explainStale(ctx)
 	result = c.finish(err)
@@ -174,7 +175,7 @@ func (e *Engine) stands(id core.CallID, phase core.Phase) (stands bool, err erro
 	return stands && err == nil, err
 }
 
-// finish makes the caller's result, and leaves a listener for a late answer.
+// finish makes the caller's result.
 func (c *activeCall) finish(err error) Result {
 	c.unsubscribe()
 	c.rechecks.stop()
@@ -188,14 +189,20 @@ func (c *activeCall) finish(err error) Result {
 	}
 	result := c.result()
 	c.countSilence(result.Report)
-	if c.exchange != nil && !c.recorded {
-		// Nothing is gained by letting a read, or an aborted write, run on.
-		patient := result.Outcome == core.OutcomeTimedOut && c.decided.Effect() && c.req.Target.Patient()
-		c.exchange.Withhold()
-		if !patient && c.response.Answer == nil {
-			c.exchange.Signal()
-		}
-		c.engine.work.Go(func() { c.awaitLateAnswer(patient) })
-	}
 	return result
+}
+
+// leaveListener waits in the background for an answer that has not been recorded. The listener then owns the call,
+// so this is the last thing that a caller does with it.
+func (c *activeCall) leaveListener() {
+	if c.exchange == nil || c.recorded {
+		return
+	}
+	// Nothing is gained by letting a read, or an aborted write, run on.
+	patient := c.end.Outcome == core.OutcomeTimedOut && c.decided.Effect() && c.req.Target.Patient()
+	c.exchange.Withhold()
+	if !patient && c.response.Answer == nil {
+		c.exchange.Signal()
+	}
+	c.engine.work.Go(func() { c.awaitLateAnswer(patient) })
 }

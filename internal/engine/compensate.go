@@ -46,6 +46,7 @@ func (e *Engine) claim(first core.Call) {
 			c.finish(err)
 		} else {
 			c.finish(c.run(context.Background()))
+			c.leaveListener()
 		}
 	})
 }
