@@ -136,7 +136,8 @@ func (s *State) refuse(c *call, f *Facts, v verdict) {
 // happens during this recheck can disturb it. One that was sent before keeps its terms and what it has seen.
 func (s *State) recheck(c *call, f *Facts) {
 	if !c.Sent {
-		c.Terms, c.crossed, c.seen = f.Terms, nil, nil
+		c.Terms = f.Terms
+		s.afresh(c)
 	}
 	c.Phase = PhaseChecking
 	c.Deadline = s.after(f.Terms.Ceiling)
@@ -201,7 +202,8 @@ func (s *State) send(c *call, f *Facts, writes []Record, e Event) {
 	c.Sent = true
 	c.Twin = 0
 	c.Outdated = e.Reason != "" // what only shadow mode lets through rests on nothing, so none may continue it
-	c.crossed, c.seen, c.Left = nil, nil, nil
+	c.Left = nil
+	s.afresh(c)
 	c.Deadline = s.after(c.Terms.Ceiling)
 	c.Lifts = s.afterAny(f.ActsWithin)
 	s.put(c)

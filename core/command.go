@@ -27,6 +27,7 @@ const (
 	OpEnable      Op = "enable"  // Origin.Tool
 	OpHalt        Op = "halt"
 	OpResume      Op = "resume"
+	OpRestore     Op = "restore"     // the ledger has lost events, and goes on without them
 	OpCancel      Op = "cancel"      // Call, Left
 	OpConfirm     Op = "confirm"     // Call
 	OpApprove     Op = "approve"     // Call

@@ -84,7 +84,8 @@ func (s *State) stop(c *call, outcome Outcome, e Event) {
 
 // end ends a call that was sent.
 func (s *State) end(c *call, target Target, answered bool, e Event) {
-	c.Outcome, c.crossed, c.seen = e.Outcome, nil, nil
+	c.Outcome = e.Outcome
+	s.afresh(c)
 	e.Kind = Ended
 	s.conclude(c, target, answered, e)
 	if c.due(s.now) {

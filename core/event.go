@@ -34,6 +34,7 @@ const (
 	Rotated      Kind = "rotated"
 	Archived     Kind = "archived"
 	Erased       Kind = "erased"
+	Restored     Kind = "restored"
 	TokenCreated Kind = "token_created"
 	TokenRevoked Kind = "token_revoked"
 	Denied       Kind = "denied" // the command does not apply, and changed nothing

@@ -6,19 +6,15 @@ import "slices"
 // changed, and so do the bases of calls that may still act. Calls that are out take note too, because their own
 // answers may be older than this one.
 func (s *State) observe(reader *call, found []Sighting) {
+	before := s.news.count
 	for _, x := range found {
 		if !s.earlier {
 			s.notice(reader, x)
 		}
 		s.void(x.Record, func(k *cohort) bool { return k.version.disagrees(x.Version) })
-		s.outdate(x.disagrees)
-		for _, c := range s.open {
-			// A reader that is about to end needs the note only if its answer could disagree with itself.
-			if c.Live() && (c != reader || c.Phase == PhaseChecking || len(found) > 1) {
-				c.see(x)
-			}
-		}
+		s.see(x)
 	}
+	s.outdate(func(x Sighting) bool { return s.news.seen.Any(x.Record, before, x.Version.disagrees) })
 }
 
 // outdate marks the calls that may still act on a basis that no longer holds. No continuation may go on it.
@@ -34,16 +30,6 @@ func (s *State) outdateRecords(records []Record) {
 	s.outdate(func(x Sighting) bool { return slices.Contains(records, x.Record) })
 }
 
-// release has the write w let go of its records. Every other call that is out has overlapped it, and may have read
-// them either before the write or after.
-func (s *State) release(w *call) {
-	for _, c := range s.open {
-		if c.Live() && c != w {
-			c.cross(w.Writes)
-		}
-	}
-}
-
 // holder returns the first call other than c that may still act on the records.
 func (s *State) holder(c *call, records ...Record) *call {
 	return s.first(func(w *call) bool { return w != c && w.holding() && w.writesAny(records...) })
@@ -51,12 +37,12 @@ func (s *State) holder(c *call, records ...Record) *call {
 
 // overlapped reports whether another write on the record was out at any time while c was.
 func (s *State) overlapped(c *call, record Record) bool {
-	return c.crossed[record] || s.holder(c, record) != nil
+	return s.crossed(c, record) || s.holder(c, record) != nil
 }
 
 // undisturbed reports that no write overlapped c's sighting, and no read disagreed with it.
 func (s *State) undisturbed(c *call, x Sighting) bool {
-	return !s.overlapped(c, x.Record) && !slices.ContainsFunc(c.seen[x.Record], x.Version.disagrees)
+	return !s.overlapped(c, x.Record) && !s.contradicted(c, x)
 }
 
 // attest issues one handle for each record that c's answer shows to exist. A sighting that may already be out of

@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -106,22 +107,43 @@ func (s *State) recount(c *call) {
 func (s *State) setCharges(id CallID, charges []Charge) {
 	for _, x := range s.charges[id] {
 		s.charged.Unset(x.Run, id)
-		s.count(x, -x.Amount)
+		s.count(x, -1)
 	}
 	delete(s.charges, id)
 	for _, x := range charges {
 		s.charges[id] = charges
 		s.charged.Set(x.Run, id, true)
-		s.count(x, x.Amount)
+		s.count(x, 1)
 	}
 }
 
-func (s *State) count(x Charge, delta Amount) {
-	m := meter{x.Key, x.Run}
+// count adds a charge to the totals, or with a sign of -1 takes it out.
+func (s *State) count(x Charge, sign int) {
+	s.byLimit.Add(x.Key, sign)
+	s.allCharges += sign
 	if !x.Released {
-		s.used[m] += delta
+		s.used.Add(meter{x.Key, x.Run}, Amount(sign)*x.Amount)
 	}
-	if s.used[m] == 0 {
-		delete(s.used, m)
+}
+
+// Fold merges, for each limit, the charges that never expire and that no call can change any more. No decision
+// changes. It is no rule, so a runtime calls it when it likes; without it such charges would pile up for good.
+func (s *State) Fold() {
+	paying := map[CallID]bool{}
+	for _, c := range s.calls {
+		paying[c.ID], paying[c.payer()] = true, true
+	}
+	sums := map[meter]Charge{}
+	for _, id := range slices.Sorted(maps.Keys(s.charges)) {
+		s.dropCharges(id, func(x Charge) bool {
+			final := !paying[id] && x.Window == 0 && x.Expires == 0
+			if m := (meter{x.Key, x.Run}); final && !x.Released {
+				sums[m] = Charge{Call: cmp.Or(sums[m].Call, id), Key: x.Key, Run: x.Run, Amount: sums[m].Amount + x.Amount}
+			}
+			return final
+		})
+	}
+	for _, x := range sums {
+		s.addCharge(x)
 	}
 }

@@ -45,6 +45,19 @@ func (s *State) halt(cmd *Command) {
 	s.sweep(act(Halted, cmd), ReasonHalted, ReasonHalted, func(*call) bool { return true })
 }
 
+// restore goes on after events were lost. Any of them may have spent a handle, used a consent or changed a record, so
+// nothing that the state still holds of those can be trusted. It halts, since acts may have been lost too.
+func (s *State) restore(cmd *Command) {
+	s.emit(act(Restored, cmd))
+	s.halt(cmd)
+	s.voidRecords(keys(s.cohorts))
+	clear(s.requests)
+	for _, c := range s.calls {
+		c.Outdated = c.Outdated || c.Blocks()
+		c.Rewritten = c.Rewritten || c.Terms.Compensable
+	}
+}
+
 // cancel aborts one call. It undoes nothing: that is what a compensation is for.
 func (s *State) cancel(c *call, cmd *Command) {
 	switch {

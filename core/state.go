@@ -19,18 +19,22 @@ type State struct {
 	handles map[Handle]*handle
 	held    table[RunID, Record, []*handle] // oldest first
 	cohorts map[Record][]*cohort
-	owned   map[string]int // the number of handles, by their run's owner
+	owned   tally[string, int] // the number of handles, by their run's owner
+	news    news
 
 	calls    map[CallID]*call
-	open     []*call // live, holding records or a step, or waiting to be compensated; by id
-	lifted   []*call // the other calls in doubt, which no rule has to look at; by id
+	kept     tally[string, int] // the number of calls, by their run's owner
+	open     []*call            // live, holding records or a step, or waiting to be compensated; by id
+	lifted   []*call            // the other calls in doubt, which no rule has to look at; by id
 	undoable table[Record, CallID, *call]
 	untold   table[requestKey, CallID, bool]
 	requests map[requestKey]*Request
 
 	charges    map[CallID][]Charge
 	charged    table[RunID, CallID, bool]
-	used       map[meter]Amount
+	used       tally[meter, Amount]
+	byLimit    tally[LimitKey, int] // the number of charges
+	allCharges int
 	stages     map[RunID]Stage
 	precedents table[RunID, Precedent, bool]
 	streaks    table[RunID, ToolID, Streak]
@@ -45,20 +49,19 @@ type State struct {
 func New() *State {
 	return &State{
 		disabled: map[ToolID]bool{}, seeds: map[PolicyName][]Grant{}, overrides: map[Grant]bool{},
-		handles: map[Handle]*handle{}, held: table[RunID, Record, []*handle]{}, cohorts: map[Record][]*cohort{}, owned: map[string]int{},
+		handles: map[Handle]*handle{}, held: table[RunID, Record, []*handle]{}, cohorts: map[Record][]*cohort{}, owned: tally[string, int]{},
 		calls: map[CallID]*call{}, undoable: table[Record, CallID, *call]{}, requests: map[requestKey]*Request{},
-		charges: map[CallID][]Charge{}, charged: table[RunID, CallID, bool]{}, used: map[meter]Amount{},
-		stages: map[RunID]Stage{}, streaks: table[RunID, ToolID, Streak]{},
+		charges: map[CallID][]Charge{}, charged: table[RunID, CallID, bool]{}, used: tally[meter, Amount]{},
+		stages: map[RunID]Stage{}, streaks: table[RunID, ToolID, Streak]{}, kept: tally[string, int]{}, byLimit: tally[LimitKey, int]{},
 		untold: table[requestKey, CallID, bool]{}, precedents: table[RunID, Precedent, bool]{},
 	}
 }
 
-// call is a Call with Crossed and Seen held as maps.
+// call is a Call whose Crossed and Seen hold only what it was restored with. The rest is the state's news after since.
 type call struct {
 	Call
-	crossed map[Record]bool
-	seen    map[Record][]Version
-	forget  *container.Chore // set once the call has ended
+	since  int64
+	forget *container.Chore // set once the call has ended
 }
 
 // Live reports whether the call has yet to end.
@@ -80,6 +83,9 @@ func (c *call) writesAny(records ...Record) bool {
 
 // put files a new or changed call in the indexes, and arranges for an ended one to be forgotten.
 func (s *State) put(c *call) {
+	if s.calls[c.ID] == nil {
+		s.kept.Add(c.Origin.Run.owner(), 1)
+	}
 	s.calls[c.ID] = c
 	open := c.Live() || c.Blocks() || c.stepping() || c.Undo == UndoRequested
 	s.open = include(s.open, c, open)
@@ -104,6 +110,9 @@ func (s *State) forgetCall(c *call) {
 }
 
 func (s *State) drop(c *call) {
+	if s.calls[c.ID] != nil {
+		s.kept.Add(c.Origin.Run.owner(), -1)
+	}
 	delete(s.calls, c.ID)
 	s.open = include(s.open, c, false)
 	s.lifted = include(s.lifted, c, false)
@@ -154,3 +163,5 @@ func (s *State) deny(cmd *Command, reason Reason) {
 }
 
 type table[Row, Column comparable, Value any] = container.Table[Row, Column, Value]
+
+type tally[Key comparable, Count ~int | ~int64] = container.Tally[Key, Count]

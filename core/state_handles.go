@@ -36,7 +36,7 @@ func (s *State) issue(state HandleState) {
 		h.cohort.size++
 	}
 	s.handles[h.Evidence.Handle] = h
-	s.owned[h.Run.owner()]++
+	s.owned.Add(h.Run.owner(), 1)
 	s.held.Set(h.Run, x.Record, append(s.held[h.Run][x.Record], h))
 	name := h.Evidence.Handle
 	s.agenda.Add(h.Forget, func() { s.forgetHandle(name) })
@@ -60,10 +60,7 @@ func (s *State) forgetHandle(name Handle) {
 	}
 	record := h.Evidence.Sighting.Record
 	delete(s.handles, name)
-	s.owned[h.Run.owner()]--
-	if s.owned[h.Run.owner()] == 0 {
-		delete(s.owned, h.Run.owner())
-	}
+	s.owned.Add(h.Run.owner(), -1)
 	held := s.held[h.Run][record]
 	if i := slices.Index(held, h); len(held) > 1 {
 		s.held.Set(h.Run, record, slices.Delete(held, i, i+1))
@@ -92,25 +89,5 @@ func (s *State) void(record Record, match func(*cohort) bool) {
 func (s *State) voidRecords(records []Record) {
 	for _, record := range records {
 		s.void(record, func(*cohort) bool { return true })
-	}
-}
-
-// see notes a version that some read found while the call was out.
-func (c *call) see(x Sighting) {
-	if c.seen == nil {
-		c.seen = map[Record][]Version{}
-	}
-	if !slices.Contains(c.seen[x.Record], x.Version) {
-		c.seen[x.Record] = append(c.seen[x.Record], x.Version)
-	}
-}
-
-// cross notes that another write on the records ended while the call was out.
-func (c *call) cross(records []Record) {
-	for _, record := range records {
-		if c.crossed == nil {
-			c.crossed = map[Record]bool{}
-		}
-		c.crossed[record] = true
 	}
 }

@@ -47,10 +47,28 @@ func (s *State) Untold(o Origin, fingerprint Digest) CallID {
 	return 0
 }
 
-// Call returns a call that the state remembers.
+// Kept yields the number of remembered calls for each owner that has any.
+func (s *State) Kept() iter.Seq2[string, int] { return maps.All(s.kept) }
+
+// Charged yields the number of charges for each limit that has any.
+func (s *State) Charged() iter.Seq2[LimitKey, int] { return maps.All(s.byLimit) }
+
+// Piles counts the remembered calls and the charges.
+func (s *State) Piles() (calls, charges int) { return len(s.calls), s.allCharges }
+
+// Reads returns the run of each call that has a remembered handle.
+func (s *State) Reads() map[CallID]RunID {
+	runs := map[CallID]RunID{}
+	for name, h := range s.handles {
+		runs[name.Call] = h.Run
+	}
+	return runs
+}
+
+// Call returns a call that the state remembers. Like each query for calls it leaves out Crossed and Seen: see View.
 func (s *State) Call(id CallID) (Call, bool) {
 	if c := s.calls[id]; c != nil {
-		return c.view(), true
+		return c.plain(), true
 	}
 	return Call{}, false
 }
@@ -61,7 +79,7 @@ func (s *State) Open(match func(*Call) bool) (calls []Call) {
 	for _, list := range [][]*call{s.open, s.lifted} {
 		for _, c := range list {
 			if match(&c.Call) {
-				calls = append(calls, c.view())
+				calls = append(calls, c.plain())
 			}
 		}
 	}

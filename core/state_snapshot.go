@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/interlock-gate/interlock/internal/container"
 )
 
 // Authority returns the part of the view that operators and policies set: the
@@ -27,18 +29,59 @@ func (s *State) Authority() View {
 func (s *State) Calls(match func(*Call) bool) (calls []Call) {
 	for _, c := range s.calls {
 		if match(&c.Call) {
-			calls = append(calls, c.view())
+			calls = append(calls, c.plain())
 		}
 	}
 	return calls
 }
 
-// View returns a copy of the whole state.
-func (s *State) View() View {
+// View returns a copy of the whole state, as the specification has it.
+func (s *State) View() View { return s.view(s.withNews) }
+
+// Snapshot is the state in a form whose size follows that of the state itself. It is stored format.
+type Snapshot struct {
+	// View has calls that lack the news, which Seen and Crossed hold once for all. Since is each live call's place in them.
+	View    View                              `json:"view"`
+	Seen    []container.Note[Record, Version] `json:"seen,omitempty"`
+	Crossed []container.Note[Record, CallID]  `json:"crossed,omitempty"`
+	Since   map[CallID]int64                  `json:"since,omitempty"`
+	Count   int64                             `json:"count,omitzero"`
+}
+
+// Snapshot returns a copy of the whole state, for Resume.
+func (s *State) Snapshot() Snapshot {
+	snap := Snapshot{View: s.view(func(c *call) Call { return c.Call }), Since: map[CallID]int64{}, Count: s.news.count}
+	snap.Seen = slices.Collect(s.news.seen.Since(s.oldestNews()))
+	snap.Crossed = slices.Collect(s.news.crossed.Since(s.oldestNews()))
+	for _, c := range s.open {
+		snap.Since[c.ID] = c.since
+	}
+	return snap
+}
+
+// Resume returns the state of which a snapshot was taken.
+func Resume(snap Snapshot) *State {
+	s := Restore(snap.View)
+	s.news.count = snap.Count
+	for _, n := range snap.Seen {
+		s.news.seen.Add(n)
+	}
+	for _, n := range snap.Crossed {
+		s.news.crossed.Add(n)
+	}
+	for _, c := range s.open {
+		c.since = snap.Since[c.ID]
+	}
+	return s
+}
+
+func (s *State) view(copied func(*call) Call) View {
 	v := s.Authority()
 	v.Requests = s.Requests()
 	v.Charges = s.Charges()
-	v.Calls = s.Calls(func(*Call) bool { return true })
+	for _, c := range s.calls {
+		v.Calls = append(v.Calls, copied(c))
+	}
 	for _, h := range s.handles {
 		state := h.HandleState
 		state.Status = h.status()
@@ -56,14 +99,9 @@ func (s *State) View() View {
 	return v
 }
 
-func (c *call) view() Call {
+func (c *call) plain() Call {
 	v := c.Call
-	v.Crossed, v.Seen = keys(c.crossed), nil
-	for record, versions := range c.seen {
-		for _, version := range versions {
-			v.Seen = append(v.Seen, Sighting{record, version})
-		}
-	}
+	v.Crossed, v.Seen = nil, nil
 	return v
 }
 
@@ -86,10 +124,6 @@ func Restore(v View) *State {
 	}
 	for _, saved := range v.Calls {
 		c := &call{Call: saved}
-		c.cross(saved.Crossed)
-		for _, x := range saved.Seen {
-			c.see(x)
-		}
 		s.put(c)
 		s.watch(c)
 	}

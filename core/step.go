@@ -10,6 +10,8 @@ func (s *State) Step(cmd Command) []Event {
 	if s.earlier {
 		s.leaveAsEarlier()
 	}
+	s.news.seen.Trim(s.oldestNews)
+	s.news.crossed.Trim(s.oldestNews)
 	return s.out
 }
 
@@ -35,6 +37,8 @@ func (s *State) apply(cmd *Command) {
 		s.emit(act(Enabled, cmd))
 	case OpHalt:
 		s.halt(cmd)
+	case OpRestore:
+		s.restore(cmd)
 	case OpResume:
 		s.halted = false
 		s.emit(act(Resumed, cmd))
@@ -56,7 +60,7 @@ var noted = map[Op]Kind{OpRotate: Rotated, OpArchive: Archived, OpErase: Erased,
 
 // begin applies a command that makes a call.
 func (s *State) begin(cmd *Command) {
-	c := &call{Call: Call{ID: cmd.Call, Origin: cmd.Origin, Terms: cmd.Facts.Terms}}
+	c := &call{Call: Call{ID: cmd.Call, Origin: cmd.Origin, Terms: cmd.Facts.Terms}, since: s.news.count}
 	switch {
 	case s.calls[c.ID] != nil:
 		s.deny(cmd, ReasonCallExists)

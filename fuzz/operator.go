@@ -62,7 +62,7 @@ func (g *Generator) operate() core.Command {
 	}
 	switch g.pick(10) {
 	case 0:
-		cmd.Op = core.OpHalt
+		cmd.Op = oneOf(g, core.OpHalt, core.OpHalt, core.OpRestore)
 		restore(core.OpResume)
 	case 1:
 		cmd.Op = core.OpDisable

@@ -55,6 +55,22 @@ func (m *Model) halt(cmd core.Command) {
 	m.sweep(act(core.Halted, cmd), always, core.ReasonHalted, core.ReasonHalted)
 }
 
+// restore halts, and takes away all that a lost event may have used up or outdated.
+func (m *Model) restore(cmd core.Command) {
+	m.emit(act(core.Restored, cmd))
+	m.halt(cmd)
+	for i, c := range m.s.Calls {
+		if blocks(c) {
+			m.s.Calls[i].Outdated = true
+		}
+		if c.Terms.Compensable {
+			m.s.Calls[i].Rewritten = true
+		}
+	}
+	m.void(always)
+	m.s.Requests = nil
+}
+
 func (m *Model) cancel(c core.Call, cmd core.Command) {
 	switch {
 	case !live(c):

@@ -21,6 +21,14 @@ func disagrees(x core.Sighting, others []core.Sighting) bool {
 	})
 }
 
+func byRecord(all []core.Sighting) map[core.Record][]core.Sighting {
+	of := map[core.Record][]core.Sighting{}
+	for _, x := range all {
+		of[x.Record] = append(of[x.Record], x)
+	}
+	return of
+}
+
 // void makes stale the valid handles on the sightings that match.
 func (m *Model) void(match func(core.Sighting) bool) {
 	for i, h := range m.s.Handles {
@@ -98,7 +106,9 @@ func (m *Model) observe(c core.Call, found []core.Sighting) {
 	if len(found) == 0 {
 		return
 	}
-	refuted := func(x core.Sighting) bool { return disagrees(x, found) }
+	found = union(nil, found...)
+	of := byRecord(found)
+	refuted := func(x core.Sighting) bool { return disagrees(x, of[x.Record]) }
 	if !m.earlier {
 		m.notice(c, found)
 	}
@@ -106,7 +116,7 @@ func (m *Model) observe(c core.Call, found []core.Sighting) {
 	m.outdate(refuted)
 	for i, w := range m.s.Calls {
 		if live(w) {
-			m.s.Calls[i].Seen = union(w.Seen, found...)
+			m.s.Calls[i].Seen = join(w.Seen, found)
 		}
 	}
 }

@@ -147,6 +147,8 @@ func (m *Model) apply(cmd core.Command) {
 		m.emit(act(core.Enabled, cmd))
 	case core.OpHalt:
 		m.halt(cmd)
+	case core.OpRestore:
+		m.restore(cmd)
 	case core.OpResume:
 		m.s.Halted = false
 		m.emit(act(core.Resumed, cmd))

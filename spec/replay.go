@@ -26,8 +26,8 @@ type Replay struct {
 
 	runs       map[core.RunID]core.View
 	precedents index[core.RunID, core.ToolID, core.Precedent]
-	// charged finds the run that holds a call's charges, whose windows a continuation in another run may start.
-	charged map[core.CallID]core.RunID
+	charges    charges
+	news       news
 
 	// These find the calls that block records.
 	blocking  index[core.Record, struct{}, core.CallID]
@@ -78,14 +78,17 @@ func (x index[A, B, N]) take(a A, wanted func(B) bool, visit func(N)) {
 // NewReplay starts from a state: the zero View for a whole ledger, or the base of an archived one. It keeps the view's slices.
 func NewReplay(state core.View) *Replay {
 	r := &Replay{
-		model:      Model{s: state},
-		runs:       map[core.RunID]core.View{},
-		charged:    map[core.CallID]core.RunID{},
+		model:   Model{s: state},
+		runs:    map[core.RunID]core.View{},
+		charges: newCharges(),
+		news: news{
+			seen: map[core.Record]map[core.Version]int{}, crossed: map[core.Record]crossings{}, listeners: map[core.CallID]listener{},
+		},
 		precedents: index[core.RunID, core.ToolID, core.Precedent]{},
 	}
 	slices.SortFunc(state.Calls, func(a, b core.Call) int { return cmp.Compare(a.ID, b.ID) })
 	r.sweep()
-	r.setAside()
+	r.setAside(0)
 	return r
 }
 
@@ -93,9 +96,9 @@ func NewReplay(state core.View) *Replay {
 func (r *Replay) Step(cmd core.Command) []core.Event {
 	r.bringIn(cmd)
 	events := r.model.Step(cmd)
-	r.setAside()
-	r.untilSweep--
-	if r.untilSweep == 0 {
+	r.setAside(cmd.Call)
+	r.untilSweep -= 1 + len(cmd.Found)
+	if r.untilSweep <= 0 {
 		r.sweep()
 	}
 	return events
@@ -131,6 +134,21 @@ func (r *Replay) bringIn(cmd core.Command) {
 		r.precedents.take(cmd.Origin.Run, always, r.takePrecedent)
 		delete(r.precedents, cmd.Origin.Run)
 	}
+	if cmd.Op == core.OpRestore {
+		r.takeAll()
+	}
+	r.takeCharges(cmd, named.Origin.Run, now)
+	r.takeNews(cmd)
+}
+
+// takeAll brings in every handle and call.
+func (r *Replay) takeAll() {
+	for name := range r.handles {
+		r.takeHandle(name)
+	}
+	for _, id := range slices.Sorted(maps.Keys(r.calls)) {
+		r.takeCall(id)
+	}
 }
 
 // takeForCalls brings in what the end of any call in the model would touch. It returns the records of the calls that
@@ -140,9 +158,6 @@ func (r *Replay) takeForCalls(cmd core.Command) (written []core.Record) {
 	for i := range r.model.s.Calls {
 		c := &r.model.s.Calls[i]
 		r.takeRun(c.Origin.Run)
-		if run, aside := r.charged[c.Root]; aside {
-			r.takeRun(run)
-		}
 		if c.Terms.Precedent != "" {
 			r.takePrecedent(precedentOf(*c, c.ID))
 		}
@@ -194,8 +209,9 @@ func (r *Replay) takeWritten(record core.Record) {
 
 // takeFound brings in what these sightings would refute, and the calls that hold their records or take note of them.
 func (r *Replay) takeFound(found []core.Sighting) {
+	of := byRecord(found)
 	for _, x := range found {
-		refuted := func(v core.Version) bool { return disagrees(core.Sighting{Record: x.Record, Version: v}, found) }
+		refuted := func(v core.Version) bool { return disagrees(core.Sighting{Record: x.Record, Version: v}, of[x.Record]) }
 		r.valid.take(x.Record, refuted, r.takeHandle)
 		r.watched.take(x.Record, always, r.takeCall)
 		r.blocking.take(x.Record, always, r.takeCall)
@@ -258,18 +274,14 @@ func (r *Replay) takeRun(run core.RunID) {
 		s := &r.model.s
 		s.Walks = append(s.Walks, v.Walks...)
 		s.Streaks = append(s.Streaks, v.Streaks...)
-		s.Charges = append(s.Charges, v.Charges...)
-		for _, x := range v.Charges {
-			if x.Window != 0 {
-				delete(r.charged, x.Call)
-			}
-		}
 	}
 }
 
 // setAside takes out of the model all that no step can touch without naming it.
-func (r *Replay) setAside() {
+func (r *Replay) setAside(named core.CallID) {
 	s := &r.model.s
+	r.setNewsAside(named)
+	r.setChargesAside()
 	for _, h := range s.Handles {
 		r.setHandleAside(h)
 	}
@@ -295,16 +307,6 @@ func (r *Replay) setAside() {
 	for _, k := range s.Streaks {
 		ofRun(k.Run, func(v *core.View) { v.Streaks = append(v.Streaks, k) })
 	}
-	remove(&s.Charges, func(x core.Charge) bool {
-		if x.Run == "" {
-			return false
-		}
-		ofRun(x.Run, func(v *core.View) { v.Charges = append(v.Charges, x) })
-		if x.Window != 0 {
-			r.charged[x.Call] = x.Run
-		}
-		return true
-	})
 	s.Handles = s.Handles[:0]
 	s.Walks = s.Walks[:0]
 	s.Precedents = s.Precedents[:0]
@@ -376,5 +378,5 @@ func (r *Replay) sweep() {
 			r.setCallAside(c)
 		}
 	}
-	r.untilSweep = 4*(len(r.handles)+len(r.calls)) + 16
+	r.untilSweep = 2*(len(r.handles)+len(r.calls)+r.news.sweep()) + 16
 }

@@ -33,12 +33,25 @@ func remove[T any](set *[]T, match func(T) bool) { *set = slices.DeleteFunc(*set
 // union returns the set with more members. It never writes to the memory of its arguments.
 func union[T comparable](set []T, more ...T) []T {
 	set = slices.Clip(set)
+	has := map[T]bool{}
+	for _, x := range set {
+		has[x] = true
+	}
 	for _, x := range more {
-		if !slices.Contains(set, x) {
+		if !has[x] {
+			has[x] = true
 			set = append(set, x)
 		}
 	}
 	return set
+}
+
+// join is the union of two sets. It shares the second if the first is empty.
+func join[T comparable](a, b []T) []T {
+	if len(a) == 0 {
+		return b
+	}
+	return union(a, b...)
 }
 
 func overlap[T comparable](a, b []T) bool {

@@ -35,6 +35,14 @@ Disable(s, cmd) ==
 Halt(s, cmd) ==
   Sweep([s EXCEPT !.halted = TRUE], Act("halted", cmd), Where(s, Live), "halted", "halted")
 
+\* The ledger has lost events. Any of them may have spent a handle, used a
+\* consent, changed a record or stopped something.
+Restore(s, cmd) ==
+  LET t == Halt(Emit(s, Act("restored", cmd)), cmd)
+  IN [Update(t, LAMBDA c : [c EXCEPT !.outdated = @ \/ Blocks(c), !.rewritten = @ \/ c.terms.compensable])
+      EXCEPT !.handles = {IF h.status = "valid" THEN [h EXCEPT !.status = "stale"] ELSE h : h \in @},
+             !.requests = {}]
+
 Cancel(s, c, cmd) ==
   IF ~Live(c) THEN Deny(s, cmd, "wrong_phase")
   ELSE Stop(s, c, "aborted", [reason |-> IF cmd.left THEN "caller_left" ELSE "cancelled", by |-> cmd.by])

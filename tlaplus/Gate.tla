@@ -63,6 +63,7 @@ Apply(s, cmd) ==
        [] cmd.op = "disable" -> Disable(s, cmd)
        [] cmd.op = "enable" -> Emit([s EXCEPT !.disabled = @ \ {cmd.origin.tool}], Act("enabled", cmd))
        [] cmd.op = "halt" -> Halt(s, cmd)
+       [] cmd.op = "restore" -> Restore(s, cmd)
        [] cmd.op = "resume" -> Emit([s EXCEPT !.halted = FALSE], Act("resumed", cmd))
        [] cmd.op = "close" -> Close(s, cmd)
        [] cmd.op = "tick" -> Emit(s, [kind |-> "ticked"])

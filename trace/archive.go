@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/mod/sumdb/tlog"
@@ -29,6 +30,14 @@ const (
 func (l *Ledger) Archive(
 	ctx context.Context, dir string, before core.Time, by core.Principal, moved func(path string, events int64),
 ) error {
+	store.RemoveLitter(dir)
+	if err := l.handOverSegments(dir, moved); err != nil {
+		return err
+	}
+	return l.archive(ctx, dir, before, by, moved)
+}
+
+func (l *Ledger) archive(ctx context.Context, dir string, before core.Time, by core.Principal, moved func(string, int64)) error {
 	r, err := OpenReader(l.at)
 	if err != nil {
 		return err
@@ -38,7 +47,7 @@ func (l *Ledger) Archive(
 	if err != nil {
 		return err
 	}
-	head, err := r.store.Head()
+	last, err := r.lastDue(ctx, old.clone(), before)
 	if err != nil {
 		return err
 	}
@@ -46,7 +55,7 @@ func (l *Ledger) Archive(
 		if err := l.prune(ctx, old.Tree.Size); err != nil { // the first time, what a kill left behind
 			return err
 		}
-		next, err := r.cutSegment(ctx, old, state, before, head)
+		next, err := r.cutSegment(ctx, old, state, last)
 		if err != nil || next == nil {
 			return err
 		}
@@ -72,8 +81,35 @@ type segment struct {
 
 var errEnough = errors.New("the segment is complete")
 
+// lastDue returns the last event to archive. It stops at the first commit that is too new, but passes over one that is
+// stamped with a time yet to come: the clock was wrong then, and the events after it show its real age.
+func (r *Reader) lastDue(ctx context.Context, at cursor, before core.Time) (last int64, err error) {
+	news, err := r.store.Look(math.MaxInt64)
+	if err != nil {
+		return 0, err
+	}
+	head, err := r.store.Head()
+	if err != nil {
+		return 0, err
+	}
+	limit, soon := stamp(before), stamp(core.Time(news.Time.Add(time.Hour).UnixMilli()))
+	err = r.follow(&at, func(first int64, lines []byte) error {
+		switch when := timeOf(lines); {
+		case first > head || limit <= when && when <= soon:
+			return errEnough
+		case when < limit:
+			last = first + countEvents(lines) - 1
+		}
+		return ctx.Err()
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return last, err
+}
+
 // cutSegment replays the next segment on the state. It returns nil if no event is due.
-func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, before core.Time, head int64) (*segment, error) {
+func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, last int64) (*segment, error) {
 	next := &segment{
 		base: &base{cursor: old.clone(), line: baseLine{Kind: "base", Format: store.Format, Rotations: slices.Clone(old.line.Rotations)}},
 	}
@@ -87,8 +123,7 @@ func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, b
 		if err := eachStep(first, lines, func(s Step) error { steps = append(steps, s); return ctx.Err() }); err != nil {
 			return err
 		}
-		if first > min(head, old.Tree.Size+segmentEvents) || size > segmentBytes ||
-			slices.ContainsFunc(steps, func(s Step) bool { return s.Wall() >= before }) {
+		if first > min(last, old.Tree.Size+segmentEvents) || size > segmentBytes {
 			return errEnough
 		}
 		size += len(lines)
@@ -109,6 +144,7 @@ func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, b
 	}
 	next.file = file.Bytes()
 	next.line.Tree = next.Tree
+	state.Fold()
 	next.line.State = state.View()
 	next.text, err = json.Marshal(next.line)
 	if err == nil && len(next.text) >= maxLine {

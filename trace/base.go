@@ -88,6 +88,10 @@ func (s *source) base() (*base, error) {
 		return b, nil
 	}
 	k, err := s.keys.find(b.Key)
+	if err != nil && s.lenient {
+		s.keys, s.keyErr = nil, err
+		return b, nil
+	}
 	if err == nil && !hmac.Equal(k.mac("base", stored[macSize:]), stored[:macSize]) {
 		err = damaged
 	}

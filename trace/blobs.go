@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/trace/internal/store"
 )
 
 // A blob is stored in parts, since a database copies each value that it is given.
@@ -25,6 +26,8 @@ const (
 	contentsFrom = -3 << 56 // plus the ledger's length after the commit
 	sourcesFrom  = -4 << 56 // plus the first seven bytes of the digest
 	clearName    = -3 << 32 // the records that keep their names: see names.go
+	restoredName = -4 << 32 // see loss.go
+	preparedName = -5 << 32 // see rotate.go
 )
 
 // Put stores data beside the ledger, encrypted and never exported, until it
@@ -85,12 +88,38 @@ func (tx *Tx) Get(name uint64) (data []byte) {
 // Delete deletes the stored data for whose names a condition holds. It reads every name.
 func (tx *Tx) Delete(holds func(name uint64) bool) {
 	tx.stored = true
-	names, err := tx.ledger.store.Names(0, math.MaxInt64)
-	tx.note(err)
-	for _, part := range names {
-		if holds(uint64(part % nextPart)) {
-			tx.note(tx.ledger.store.DeleteBlobs(part, part))
+	tx.eachPart(func(part store.Length) {
+		if holds(uint64(part.Key % nextPart)) {
+			tx.note(tx.ledger.store.DeleteBlobs(part.Key, part.Key))
 		}
+	})
+}
+
+// Sizes returns the size in bytes of all the stored data, by name.
+func (tx *Tx) Sizes() map[uint64]int64 {
+	sizes := map[uint64]int64{}
+	tx.eachPart(func(part store.Length) { sizes[uint64(part.Key%nextPart)] += part.Bytes })
+	return sizes
+}
+
+// Remove deletes what Put stored under one name. size is as Sizes gives it.
+func (tx *Tx) Remove(name uint64, size int64) {
+	tx.stored = true
+	for i := range size/partSize + 1 {
+		part := int64(name) + i*nextPart
+		tx.note(tx.ledger.store.DeleteBlobs(part, part))
+	}
+}
+
+func (tx *Tx) eachPart(visit func(store.Length)) {
+	for from, more := int64(0), true; more && tx.err == nil; {
+		parts, err := tx.ledger.store.BlobLengths(from, math.MaxInt64)
+		tx.note(err)
+		for _, part := range parts {
+			visit(part)
+			from = part.Key + 1
+		}
+		more = len(parts) == store.Page
 	}
 }
 
@@ -109,5 +138,7 @@ func (s *source) unseal(name int64, sealed, follows []byte) ([]byte, error) {
 		}
 		keys, _ = s.keys.reload() // without the file there is nothing more to try
 	}
-	return nil, errors.New("data stored beside the ledger is damaged or was edited")
+	return nil, errUnsealable
 }
+
+var errUnsealable = errors.New("data stored beside the ledger is damaged or was edited, or is under a key that the key file lacks")

@@ -16,6 +16,8 @@ const (
 	checkpointEvery = 1000   // events
 	sweepEvery      = 60_000 // milliseconds
 	hour            = 3_600_000
+	// commitBytes is the size past which a commit takes no further job.
+	commitBytes = 2 << 20
 )
 
 // A job is one caller's share of a transaction.
@@ -68,56 +70,63 @@ func (l *Ledger) handOver(batch []*job) {
 // Tick ends what is overdue, as any replica may, and records the halts that wait.
 func (l *Ledger) Tick() error { return l.Update((*Tx).tick) }
 
-// commit runs a batch, and gives each job the result. However it ends, it leaves
-// no transaction open, so no other process waits for the lock.
+// commit runs a batch, and gives each job the result.
 func (l *Ledger) commit(all []*job) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	batch := make([]*job, 0, len(all))
-	for _, j := range all {
-		j.err = l.timedOutSince(j.timeout)
-		if j.err == nil {
-			batch = append(batch, j)
+	for len(all) > 0 {
+		batch := make([]*job, 0, len(all))
+		for _, j := range all {
+			j.err = l.timedOutSince(j.timeout)
+			if j.err == nil {
+				batch = append(batch, j)
+			}
 		}
+		if len(batch) == 0 {
+			return
+		}
+		all = l.commitSome(batch)
 	}
-	if len(batch) == 0 {
-		return
-	}
+}
+
+// commitSome commits the first jobs, and returns those that did not fit. However it ends, it leaves no transaction
+// open, so no other process waits for the lock.
+func (l *Ledger) commitSome(batch []*job) (rest []*job) {
 	err := errors.New("a fault in the program cut the transaction short; the log has it")
 	defer func() {
 		if cause := recover(); cause != nil {
 			l.log.Error("a transaction panicked, and was rolled back", "cause", cause, "stack", string(debug.Stack()))
 		}
 		if err != nil {
-			err = l.fail(fmt.Errorf("cannot write the ledger: %w", err))
+			err, rest = l.fail(fmt.Errorf("cannot write the ledger: %w", err)), nil
 		}
-		for _, j := range batch {
+		for _, j := range batch[:len(batch)-len(rest)] {
 			j.err = err
 		}
 	}()
-	halted, failure := l.transact(batch)
+	rest, halted, failure := l.transact(batch)
 	// A halt that came while this process held the lock must end the calls that
 	// the batch admitted, before their callers go on to send them.
 	if halted {
-		_, failure = l.transact(nil)
+		_, _, failure = l.transact(nil)
 	}
 	err = failure
+	return rest
 }
 
-// transact runs a batch of jobs in one transaction. halted says that a request to halt came meanwhile.
-func (l *Ledger) transact(batch []*job) (halted bool, err error) {
+// transact runs jobs in one transaction, and returns those that did not fit. halted says that a request to halt came meanwhile.
+func (l *Ledger) transact(batch []*job) (rest []*job, halted bool, err error) {
 	defer l.draft.reset()
-	news, err := l.begin()
-	if err != nil {
-		return halted, err
+	if err := l.withRejoin(l.begin); err != nil {
+		return nil, false, err
 	}
-	tx := l.apply(news.Halts, batch)
+	tx, rest := l.apply(batch)
 	if tx.err != nil {
-		return halted, tx.err
+		return nil, false, tx.err
 	}
 	halted, err = l.store.Commit()
 	if err != nil {
-		return halted, err
+		return nil, halted, err
 	}
 	l.replica.dirty = false
 	l.remember()
@@ -127,44 +136,49 @@ func (l *Ledger) transact(batch []*job) (halted bool, err error) {
 	for _, step := range tx.steps {
 		l.tell(step)
 	}
-	return halted, nil
+	if tx.snapped {
+		l.at.keepReserve()
+	}
+	return rest, halted, nil
 }
 
 // begin takes the write lock. It replays all that it can beforehand, so that others need not wait for that.
-func (l *Ledger) begin() (news store.News, err error) {
+func (l *Ledger) begin() error {
 	if failed := l.syncErr.Load(); failed != nil {
-		return news, *failed
+		return *failed
 	}
 	if l.replica == nil || l.closed {
-		if _, err := l.catchUp(); err != nil {
-			return news, err
+		if err := l.lookOnce(); err != nil {
+			return err
 		}
 	}
-	news, err = l.store.Begin(l.replica.Tree.Size, func() (int64, error) {
-		_, err := l.catchUp()
+	news, err := l.store.Begin(l.replica.Tree.Size, func() (int64, error) {
+		err := l.lookOnce()
 		return l.replica.Tree.Size, err
 	})
 	if err != nil {
-		return news, err
+		return err
 	}
-	return news, l.replay(news)
+	return l.replay(news)
 }
 
 // apply does all of a transaction but its commit.
-func (l *Ledger) apply(halts []store.Halt, batch []*job) *Tx {
+func (l *Ledger) apply(batch []*job) (tx *Tx, rest []*job) {
 	l.stateMu.Lock()
 	defer l.stateMu.Unlock()
 	last := l.replica.state.Now()
-	tx := l.newTx(&l.draft)
-	tx.recordHalts(halts)
-	for _, j := range batch {
-		j.write(tx)
+	tx = l.newTx(&l.draft)
+	if !l.accepting {
+		tx.recordHalts(l.requests)
+	}
+	for rest = batch; len(rest) > 0 && tx.lines.Len() < commitBytes; rest = rest[1:] {
+		rest[0].write(tx)
 	}
 	if len(tx.steps) > 0 {
 		l.append(tx)
 	}
 	l.sweepIfDue(tx, last)
-	return tx
+	return tx, rest
 }
 
 // concernsOthers reports whether calls in other processes may be waiting for the step.
@@ -192,6 +206,7 @@ func (l *Ledger) append(tx *Tx) {
 	}
 	tx.note(l.store.Append(store.Commit{Size: r.Tree.Size, Seal: r.Seal, Lines: tx.lines.Bytes()}))
 	tx.putEntries(r.Tree.Size, int64(tx.now)+l.keepContents.Load(), tx.entries)
+	r.grow(tx.lines.Len())
 	l.snapshotIfDue(tx)
 	if slices.ContainsFunc(tx.steps, concernsOthers) {
 		tx.note(l.store.Announce())
@@ -208,5 +223,7 @@ func (l *Ledger) sweepIfDue(tx *Tx, last core.Time) {
 		l.swept = tx.now
 		tx.note(l.store.Sweep(0, math.MaxInt64, int64(tx.now)))
 		tx.sweepContents()
+		_, err := l.store.Shrink()
+		tx.note(err)
 	}
 }

@@ -114,11 +114,16 @@ func TestATickWithNothingDueRecordsNothing(t *testing.T) {
 func TestOnlyWhatWasWrittenIsSyncedAndAFailedSyncEndsAllWriting(t *testing.T) {
 	for _, write := range []func(*Tx){ticks(1), func(tx *Tx) { tx.Put(7, tx.Now()+1, []byte("kept")) }} {
 		atDesk(t, t.TempDir(), func(d *desk) {
-			d.ok(os.Remove(filepath.Join(d.at.Dir, storeFile+"-wal"))) // SQLite has it open, but a sync looks for it by name
+			syncWithoutLog := func() error { // SQLite has it open, but a sync looks for it by name
+				log := filepath.Join(d.at.Dir, storeFile+"-wal")
+				d.ok(os.Rename(log, log+".away"))
+				defer func() { d.ok(os.Rename(log+".away", log)) }()
+				return d.Sync()
+			}
 			d.ok(d.Update(ticks(0)))
-			d.ok(d.Sync())
+			d.ok(syncWithoutLog())
 			d.ok(d.Update(write))
-			d.fails(d.Sync(), "could not be synced")
+			d.fails(syncWithoutLog(), "could not be synced")
 			d.fails(halt(d.Ledger), "could not be synced")
 		})
 	}
@@ -209,7 +214,7 @@ type mute struct{ note.Signer }
 
 func (mute) Sign([]byte) ([]byte, error) { return nil, errors.New("no signature") }
 
-func TestEveryThousandEventsAreSignedAndSnapped(t *testing.T) {
+func TestEveryThousandEventsAreSignedAndEveryHalfMiBIsSnapped(t *testing.T) {
 	atDesk(t, t.TempDir(), func(d *desk) {
 		const checkpoints = `interlock_commits WHERE instr(CAST(lines AS TEXT), '"kind":"checkpoint"')`
 		snapshots := fmt.Sprint("interlock_blobs WHERE name = ", snapshotName(store.Format))
@@ -224,8 +229,12 @@ func TestEveryThousandEventsAreSignedAndSnapped(t *testing.T) {
 		d.keys.first.signer = signer
 		d.ok(d.Update(ticks(1)))
 		d.count(checkpoints, 1)
-		d.count(snapshots, 1)
 		d.count("interlock_blobs WHERE name < -1000", 1) // the mark from which a search can start
+
+		d.ok(d.Update(ticks(3000))) // a tick is about 115 bytes
+		d.count(snapshots, 0)
+		d.ok(d.Update(ticks(1000)))
+		d.count(snapshots, 1)
 	})
 }
 
@@ -274,7 +283,7 @@ func TestOnlyActsAreAnnounced(t *testing.T) {
 
 func TestAProcessThatStartsSomeWayPastASnapshotTakesOne(t *testing.T) {
 	dir := t.TempDir()
-	for _, c := range []struct{ events, snapshots int }{{30, 0}, {1, 0}, {1, 1}} {
+	for _, c := range []struct{ events, snapshots int }{{100, 0}, {20, 0}, {40, 1}} {
 		atDesk(t, dir, func(d *desk) {
 			d.ok(d.Update(ticks(c.events)))
 			d.count(fmt.Sprint("interlock_blobs WHERE name = ", snapshotName(store.Format)), c.snapshots)

@@ -52,6 +52,13 @@ func seqOf(text []byte) int64 {
 	return seq
 }
 
+// timeOf returns the time of a commit's events as they spell it, without decoding them. Such times sort as text.
+func timeOf(lines []byte) string {
+	_, rest, _ := bytes.Cut(lines, []byte(`"time":"`))
+	when, _, _ := bytes.Cut(rest, []byte(`"`))
+	return string(when)
+}
+
 // detailOf returns the zero Detail for a line that is unreadable.
 func detailOf(text []byte) (d Detail) {
 	if json.Unmarshal(text, &d) != nil {

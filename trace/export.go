@@ -13,16 +13,16 @@ import (
 // concurrent use.
 type Reader struct {
 	*source
-	at       cursor // where Steps goes on
+	next     cursor // where Steps goes on
 	searched cursor // where Commits last ended
 	begins   cursor // the base, as last read
 }
 
 // OpenReader opens a ledger that exists, at its first event.
 func OpenReader(at Location) (*Reader, error) {
-	s, err := at.open(false)
+	s, err := at.open(existing)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the ledger: %w", err)
+		return nil, cannotOpen(err)
 	}
 	return &Reader{source: s}, nil
 }
@@ -51,15 +51,15 @@ func (r *Reader) Steps(visit func(Step) error) error {
 	if r.keyErr != nil {
 		return fmt.Errorf("cannot authenticate the ledger: %w", r.keyErr)
 	}
-	if r.at.Key == "" {
+	if r.next.Key == "" {
 		var err error
-		r.at, err = r.start()
+		r.next, err = r.start()
 		if err != nil {
 			return err
 		}
 	}
 	contents := r.newOpener(true)
-	err := r.follow(&r.at, func(first int64, lines []byte) error { return Commit{first, lines, contents}.Steps(visit) })
+	err := r.follow(&r.next, func(first int64, lines []byte) error { return Commit{first, lines, contents}.Steps(visit) })
 	if err != nil {
 		r.store.Reset()
 	}
@@ -80,6 +80,7 @@ type Exporting struct {
 // Export writes the base of an archived ledger, every other event, and a last checkpoint that signs them all. If the
 // key is lost it writes the events without their contents, then fails.
 func (r *Reader) Export(w io.Writer, how Exporting) error {
+	r.lenient = true
 	b, err := r.base()
 	if err != nil {
 		return err
@@ -97,7 +98,7 @@ func (r *Reader) Export(w io.Writer, how Exporting) error {
 		return err
 	}
 	if how.Archive != "" {
-		err = eachArchived(how.Archive, b, write)
+		err = r.eachArchived(how.Archive, b, write)
 	} else {
 		err = r.writeBase(out, b, how.Checkpoint)
 	}
@@ -144,9 +145,9 @@ func (r *Reader) Checkpoint(w io.Writer) error {
 // back would later read as proof of tampering.
 func (r *Reader) sign(w io.Writer, at *cursor) error {
 	if r.keyErr != nil {
-		return fmt.Errorf("cannot sign the ledger's head: %w", r.keyErr)
+		return unread{fmt.Errorf("cannot sign the ledger's head: %w", r.keyErr)}
 	}
-	if err := errors.Join(r.checkHead(), r.store.Sync()); err != nil {
+	if err := errors.Join(r.checkWhole(), r.store.Sync()); err != nil {
 		return err
 	}
 	format, err := r.store.Format()
@@ -165,5 +166,14 @@ func (r *Reader) sign(w io.Writer, at *cursor) error {
 	return err
 }
 
+// checkWhole fails if the ledger lacks a commit that this machine has seen, or if that cannot be told.
+func (r *Reader) checkWhole() error {
+	if r.keyErr != nil {
+		return r.keyErr
+	}
+	_, err := r.checkHead()
+	return err
+}
+
 // Close closes the store.
-func (r *Reader) Close() error { return r.store.Close() }
+func (r *Reader) Close() error { return r.close() }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/hmac"
 	"fmt"
 
@@ -22,7 +23,7 @@ func (s *source) follow(at *cursor, visit func(first int64, lines []byte) error)
 // are faster than this reader could keep it from ever finishing.
 func (s *source) followFrom(at *cursor, commits []store.Commit, goal int64, visit func(first int64, lines []byte) error) (err error) {
 	for {
-		more := len(commits) == store.Page
+		more := store.IsFull(commits)
 		if more && goal == 0 {
 			goal, err = s.store.Head()
 			if err != nil {
@@ -65,12 +66,8 @@ func (s *source) followPage(at *cursor, commits []store.Commit, goal int64, visi
 		if next.Tree.Size != c.Size {
 			return errEdited(at.Tree.Size)
 		}
-		if s.keys != nil {
-			if k, err := s.keys.find(next.Key); err != nil {
-				return err
-			} else if !hmac.Equal(k.seal(&next.Tree), c.Seal) {
-				return errEdited(at.Tree.Size)
-			}
+		if sealed, err := s.isSealed(&next); err != nil || !sealed {
+			return cmp.Or(err, errEdited(at.Tree.Size))
 		}
 		if err := visit(at.Tree.Size+1, c.Lines); err != nil {
 			return err
@@ -80,12 +77,29 @@ func (s *source) followPage(at *cursor, commits []store.Commit, goal int64, visi
 	return nil
 }
 
+func (s *source) isSealed(at *cursor) (bool, error) {
+	if s.keys == nil {
+		return true, nil
+	}
+	k, err := s.keys.find(at.Key)
+	if err != nil && s.lenient {
+		s.keys, s.keyErr = nil, err
+		return true, nil
+	}
+	return err == nil && hmac.Equal(k.seal(&at.Tree), at.Seal), err
+}
+
+// A breach says that the store does not go on from a cursor: that commit is gone, or what follows was archived.
+type breach struct{ error }
+
+func (b breach) Unwrap() error { return b.error }
+
 func errEdited(after int64) error {
 	return fmt.Errorf("the events after %d are not those that the gate wrote: the ledger is damaged or was edited", after)
 }
 
 func errGone(seq int64) error {
-	return fmt.Errorf("event %d is gone: the ledger was cut or replaced", seq)
+	return breach{fmt.Errorf("event %d is gone: the ledger was cut or replaced", seq)}
 }
 
 // eachStep decodes a commit's lines into steps. first is the number of the first event.

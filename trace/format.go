@@ -33,11 +33,11 @@ func checkLineFormat(text []byte) error {
 // blame replaces an error by its cause, if another process has migrated the store
 // or archived what follows the cursor. Both would look like damage.
 func (s *source) blame(err error, at *cursor) error {
-	if format, unread := s.store.Format(); unread == nil && format > store.Format {
+	if format, failure := s.store.Format(); failure == nil && format > store.Format {
 		return checkFormat(format)
 	}
-	if archived, unread := s.store.Archived(); unread == nil && archived > at.Tree.Size {
-		return fmt.Errorf("the events after %d were archived before this process had read them; start it again (%w)", at.Tree.Size, err)
+	if archived, failure := s.store.Archived(); failure == nil && archived > at.Tree.Size {
+		return breach{unread{fmt.Errorf("the events after %d were archived before they were read; try again", at.Tree.Size)}}
 	}
 	return err
 }
@@ -61,5 +61,5 @@ func (l *Ledger) migrate() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(l.Sync(), l.openHead())
+	return errors.Join(l.findHead(), l.Sync())
 }

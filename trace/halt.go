@@ -24,19 +24,35 @@ type haltRequest struct {
 // haltPatience bounds the wait for a halt to be recorded.
 const haltPatience = 3 * time.Second
 
+// Halting says what has come of a halt.
+type Halting struct {
+	// Step recorded it. If that is the zero Step, the request stands until the next transaction records it.
+	Step Step
+	// Unrecorded is why it was not recorded at once, if that is known.
+	Unrecorded error
+	// Made says that the location had no ledger, and Unused that no gate has ever started on it. It is then likely the wrong one.
+	Made, Unused bool
+}
+
 // Halt halts the ledger's gates, whoever holds the write lock. It leaves a
 // request that every transaction looks for, before its steps and after its
 // commit, so no call is admitted once Halt has returned.
 //
-// record must make a transaction, such as Ledger.Tick, in case no gate runs.
-// Halt returns the step that recorded the request, or after a few seconds the
-// zero Step: the request then stands until the next transaction records it.
-func Halt(at Location, by core.Principal, note string, record func() error) (Step, error) {
-	s, err := at.open(true)
+// record must make a transaction, such as Ledger.Tick, in case no gate runs. Halt waits a few seconds for that.
+func Halt(at Location, by core.Principal, note string, record func() error) (h Halting, err error) {
+	err = at.withRoom(roomToHalt, func() error {
+		h, err = at.halt(haltRequest{by, note}, record)
+		return err
+	})
+	return h, err
+}
+
+func (at Location) halt(request haltRequest, record func() error) (h Halting, err error) {
+	s, err := at.open(firstUse)
 	if err != nil {
-		return Step{}, fmt.Errorf("cannot open the ledger: %w", err)
+		return h, cannotOpen(err)
 	}
-	defer s.store.Close()
+	defer s.close()
 	err = s.keyErr
 	if err == nil && s.format < store.Format {
 		err = record() // a gate of format 1 looks for no requests, and only the migration stops it
@@ -47,31 +63,44 @@ func Halt(at Location, by core.Principal, note string, record func() error) (Ste
 		before, err = s.store.Head()
 	}
 	if err == nil {
-		digest, err = s.requestHalt(haltRequest{by, note})
+		digest, err = s.requestHalt(request)
 	}
 	if err != nil {
-		return Step{}, fmt.Errorf("cannot halt: %w", err)
+		return h, fmt.Errorf("cannot halt: %w", err)
 	}
-	return s.awaitHalt(before, digest, record), nil
+	h = s.awaitHalt(before, digest, func() error { return at.withRoom(roomToHalt, record) })
+	h.Made, h.Unused = s.made, s.isUnused()
+	return h, nil
 }
 
-// awaitHalt returns the step that recorded a request, or the zero Step if none does so in time.
-// Either record makes that step, or a running gate is first.
-func (s *source) awaitHalt(after int64, digest string, record func() error) (step Step) {
+// isUnused reports whether the store is known to have neither a policy nor events from before policies were stored.
+func (s *source) isUnused() bool {
+	policies, err := s.store.BlobLengths(sourcesFrom, contentsFrom-1)
+	migrated, unknown := s.store.BlobLengths(clearName, clearName)
+	return err == nil && unknown == nil && len(policies)+len(migrated) == 0
+}
+
+// awaitHalt waits for the step that records a request. Either record makes it, or a running gate is first.
+func (s *source) awaitHalt(after int64, digest string, record func() error) (h Halting) {
 	ctx, cancel := context.WithTimeout(context.Background(), haltPatience)
 	defer cancel()
+	ended := make(chan error, 1)
 	go func() {
 		defer cancel()
-		_ = record() // the halt stands whether or not this records it
+		ended <- record() // the halt stands whether or not this records it
 	}()
 	recorded := func() (bool, error) {
-		step, _ = s.findHalt(after, digest)
-		return step.Seq != 0, nil
+		h.Step, _ = s.findHalt(after, digest)
+		return h.Step.Seq != 0, nil
 	}
 	if Await(ctx, recorded) != nil {
 		_, _ = recorded() // record may just have made the step
 	}
-	return step
+	select {
+	case h.Unrecorded = <-ended:
+	default:
+	}
+	return h
 }
 
 // requestHalt stores a sealed request to halt, and returns its digest.
@@ -96,7 +125,7 @@ func (s *source) findHalt(after int64, digest string) (found Step, err error) {
 	for more := true; more && err == nil && found.Seq == 0; {
 		var commits []store.Commit
 		commits, err = s.store.Since(after)
-		more = len(commits) == store.Page
+		more = store.IsFull(commits)
 		for _, c := range commits {
 			err = errors.Join(err, Commit{after + 1, c.Lines, contents}.Steps(func(step Step) error {
 				if step.Detail.Digest == digest {

@@ -23,13 +23,13 @@ func TestAHaltReturnsItsOwnStep(t *testing.T) {
 		l := open(t, at)
 		check(t, l.Update(attempt))
 		inner := make(chan trace.Step, 1) // the outer halt may see its step before the inner one returns
-		second, err := trace.Halt(at, "boss", "second", func() error {
-			step, err := trace.Halt(at, "boss", "first", l.Tick)
-			inner <- step
+		outer, err := trace.Halt(at, "boss", "second", func() error {
+			h, err := trace.Halt(at, "boss", "first", l.Tick)
+			inner <- h.Step
 			return err
 		})
 		check(t, err)
-		first := <-inner
+		first, second := <-inner, outer.Step
 		if first.Detail.Note != "first" || second.Detail.Note != "second" ||
 			len(first.Events)+len(second.Events) != 3 || first.Command.By != "boss" {
 			t.Fatalf("got %+v and %+v", first, second)
@@ -46,9 +46,9 @@ func TestAHaltEndsWhatTheHolderOfTheLockAdmits(t *testing.T) {
 	onBothStores(t, func(t *testing.T, at trace.Location) {
 		l := open(t, at)
 		check(t, l.Update(func(tx *trace.Tx) {
-			step, err := trace.Halt(at, "boss", "", func() error { return errors.New("the lock is taken") })
-			if err != nil || step.Seq != 0 {
-				t.Errorf("got %+v, %v", step, err)
+			h, err := trace.Halt(at, "boss", "", func() error { return errors.New("the lock is taken") })
+			if err != nil || h.Step.Seq != 0 {
+				t.Errorf("got %+v, %v", h, err)
 			}
 			attempt(tx)
 		}))

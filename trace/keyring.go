@@ -121,7 +121,7 @@ func (r *keyring) find(public string) (*key, error) {
 	if k := among(keys, public); k != nil || err != nil {
 		return k, err
 	}
-	return nil, fmt.Errorf("the key was rotated, and %s lacks the new one: copy that file from where `interlock key rotate` ran", r.path)
+	return nil, unread{fmt.Errorf("the key was rotated, and %s lacks the new one: copy that file from where it was rotated", r.path)}
 }
 
 // add appends a new key to the file.

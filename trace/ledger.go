@@ -23,12 +23,15 @@ type Ledger struct {
 
 	mu        sync.Mutex // guards the store and what follows
 	draft     draft
-	known     cursor // the last place that is known to be committed
-	told      int64  // the events up to here have reached the watcher
+	told      int64 // the events up to here have reached the watcher
 	watcher   func(Step)
-	haltWaits bool
+	missed    func()
+	requests  []store.Halt // those that the last look found
+	reported  *cursor      // the place whose loss this process has reported
+	accepting bool         // it goes on despite a loss, in order to record that
 	swept     core.Time
 	closed    bool
+	known     atomic.Pointer[cursor]    // the last place that is known to be committed
 	appended  atomic.Int64              // counts the commits that wrote something
 	looked    atomic.Pointer[time.Time] // when the replica last caught up
 	timeout   atomic.Pointer[error]     // the last wait for the database that ran out
@@ -47,34 +50,70 @@ type Ledger struct {
 	syncMu  sync.Mutex
 	synced  int64
 	syncErr atomic.Pointer[error]
+	// headFailed says that a failure to write the head file has been logged.
+	headFailed atomic.Bool
 }
 
 // Open opens the ledger, and creates it and its key on first use. It
 // migrates a ledger of an older format.
-func Open(at Location, log *slog.Logger) (*Ledger, error) {
-	s, err := at.open(true)
+func Open(at Location, log *slog.Logger) (*Ledger, error) { return open(at, firstUse, log) }
+
+// OpenExisting is Open for a caller that must make no ledger. Its error may wrap ErrNoLedger.
+func OpenExisting(at Location, log *slog.Logger) (*Ledger, error) { return open(at, existing, log) }
+
+func cannotOpen(err error) error {
+	if errors.Is(err, ErrNoLedger) {
+		return err
+	}
+	return fmt.Errorf("cannot open the ledger: %w", err)
+}
+
+func open(at Location, how creation, log *slog.Logger) (*Ledger, error) {
+	s, err := at.open(how)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the ledger: %w", err)
+		return nil, cannotOpen(err)
 	}
-	l := &Ledger{source: s, log: log}
-	l.KeepContents(DefaultLifetime)
-	err = s.keyErr
-	if err == nil {
-		err = s.checkHead()
-	}
-	if err == nil {
-		_, err = l.catchUp()
-	}
-	if err == nil {
-		err = l.migrate()
-	}
-	if err == nil {
-		err = l.loadClearNames()
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open the ledger: %w", err), s.store.Close(), s.head.close())
+	l := newLedger(s, log)
+	if err := l.join(); err != nil {
+		return nil, errors.Join(cannotOpen(err), s.close())
 	}
 	return l, nil
+}
+
+func newLedger(s *source, log *slog.Logger) *Ledger {
+	l := &Ledger{source: s, log: log, missed: func() {}}
+	l.known.Store(&cursor{})
+	l.KeepContents(DefaultLifetime)
+	return l
+}
+
+// join starts a replica, if the ledger has all that this machine has seen of it.
+func (l *Ledger) join() error {
+	if l.keyErr != nil {
+		return l.keyErr
+	}
+	reach, err := l.checkHead()
+	if errors.Is(err, ErrLost) {
+		err = errors.Join(err, reportLoss(l.store, reach))
+	}
+	if err == nil {
+		err = l.start()
+	}
+	if err != nil {
+		return err
+	}
+	l.at.keepReserve()
+	return l.notePlace()
+}
+
+func (l *Ledger) start() error {
+	if err := l.catchUp(); err != nil {
+		return err
+	}
+	if err := l.migrate(); err != nil {
+		return err
+	}
+	return l.loadClearNames()
 }
 
 // Watch has every later step, from any process, passed to watcher once it is
@@ -83,6 +122,14 @@ func (l *Ledger) Watch(watcher func(Step)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.watcher = watcher
+}
+
+// WatchGaps has missed called when steps will not reach the watcher, because they were archived or lost before this
+// replica had read them. It must neither block nor use the ledger.
+func (l *Ledger) WatchGaps(missed func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.missed = missed
 }
 
 // Location returns where the ledger is.
@@ -101,7 +148,7 @@ func (l *Ledger) View(read func(*Tx)) error {
 	if err := l.timedOutSince(timeout); err != nil {
 		return err
 	}
-	_, err := l.catchUp()
+	err := l.catchUp()
 	if err == nil {
 		err = l.view(read)
 	}
@@ -166,13 +213,14 @@ func (l *Ledger) Sync() error {
 	if l.synced >= want {
 		return nil
 	}
-	covered := l.appended.Load()
+	covered, known := l.appended.Load(), l.known.Load()
 	if err := l.store.Sync(); err != nil {
 		err = fmt.Errorf("the ledger could not be synced to disk; check the disk, then restart: %w", err)
 		l.syncErr.Store(&err)
 		return err
 	}
 	l.synced = covered
+	l.noteHead(known, true)
 	return nil
 }
 
@@ -185,5 +233,5 @@ func (l *Ledger) Close() error {
 		return nil
 	}
 	l.closed = true
-	return errors.Join(err, l.store.Close(), l.head.close())
+	return errors.Join(err, l.close())
 }

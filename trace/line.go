@@ -54,6 +54,8 @@ type Detail struct {
 	Token string `json:"token,omitzero"`
 	// Rotation is the note in which the old key and the new sign a rotation.
 	Rotation string `json:"rotation,omitzero"`
+	// Kept is the number of events that a restored ledger still had. The ticks after those stand for what was lost.
+	Kept int64 `json:"kept,omitzero"`
 	// Erasure says what was erased.
 	Erasure *Erasure `json:"erasure,omitzero"`
 }

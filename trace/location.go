@@ -3,7 +3,6 @@ package trace
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -19,25 +18,41 @@ type Location struct {
 	Postgres string
 }
 
-func (at Location) dir() (string, error) {
+// ErrNoLedger is wrapped by the error for a location that has never held a ledger.
+var ErrNoLedger = store.ErrNoLedger
+
+// resolved returns the location with its folder filled in.
+func (at Location) resolved() (_ Location, err error) {
 	if at.Dir != "" {
-		return at.Dir, nil
+		return at, nil
 	}
-	if state := os.Getenv("XDG_STATE_HOME"); state != "" {
-		return filepath.Join(state, "interlock"), nil
+	state := os.Getenv("XDG_STATE_HOME")
+	if state == "" {
+		state, err = os.UserHomeDir()
+		state = filepath.Join(state, ".local", "state")
 	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "state", "interlock"), err
+	at.Dir = filepath.Join(state, "interlock")
+	return at, err
 }
 
-// Missing returns an error if the location is a folder that holds no ledger.
-func (at Location) Missing() error {
-	dir, err := at.dir()
-	if err != nil || at.Postgres != "" {
-		return err
+// String says where the ledger is, without a password.
+func (at Location) String() string {
+	if at.Postgres == "" {
+		at, _ = at.resolved() // without a home the folder is still named in part
+		return at.Dir
 	}
-	if _, err := os.Stat(filepath.Join(dir, storeFile)); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no ledger in %s", dir)
+	place, _ := store.PostgresPlace(at.Postgres) // whoever opens it hears that the URL does not parse
+	return place
+}
+
+// Missing returns an error if the location has never held a ledger. Any other trouble is left for Open to report.
+func (at Location) Missing() error {
+	s, err := at.open(existing)
+	if err == nil {
+		_ = s.close()
+	}
+	if errors.Is(err, ErrNoLedger) {
+		return err
 	}
 	return nil
 }
@@ -53,50 +68,94 @@ type source struct {
 	public string
 	keys   *keyring
 	keyErr error
+	made   bool // the location had no ledger
+	// lenient lets a reader go on without the keys, once it meets one that the file lacks.
+	lenient bool
 }
 
+// creation says when a ledger is made in a place that has none.
+type creation int
+
+const (
+	existing  creation = iota // never
+	firstUse                  // unless this machine has seen one there
+	afterLoss                 // in any case
+)
+
 // open opens the store and loads the keys. A key that cannot be loaded is no error yet, since an export can do without one.
-func (at Location) open(create bool) (*source, error) {
-	dir, err := at.dir()
+func (at Location) open(how creation) (*source, error) {
+	at, err := at.resolved()
 	if err != nil {
 		return nil, err
 	}
+	// This comes first, since a process that makes the ledger meanwhile notes its place afterwards.
+	before, err := at.lastSeen()
+	if err != nil {
+		return nil, err
+	}
+	s := &source{at: at}
+	err = s.connect(false)
+	switch {
+	case !errors.Is(err, ErrNoLedger):
+	case before != "" && how != afterLoss:
+		err = lossError(fmt.Errorf("the ledger in %s was emptied or deleted", at))
+	case how == existing:
+		err = fmt.Errorf("%w in %s", ErrNoLedger, at)
+	default:
+		err, s.made = s.connect(true), true
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(s.identify(at.Dir), s.findHead()); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+// connect opens the store, and reads the ledger's public key.
+func (s *source) connect(create bool) (err error) {
 	if create {
-		err = os.MkdirAll(dir, 0o700)
-	} else {
-		err = at.Missing()
-	}
-	if err != nil {
-		return nil, err
-	}
-	s := source{at: Location{dir, at.Postgres}}
-	if at.Postgres != "" {
-		s.store, err = store.OpenPostgres(at.Postgres)
-	} else {
-		s.store, err = store.OpenSQLite(filepath.Join(dir, storeFile))
-	}
-	if err != nil {
-		return nil, err
-	}
-	s.format, err = s.store.Format()
-	if err == nil {
-		err = checkFormat(s.format)
-	}
-	if err == nil {
-		s.public, err = s.store.Identify(func() (string, error) { return makeKey(dir) })
-	}
-	if err == nil && s.format == 0 { // it is new, and this process or another has just set it up
-		s.format, err = s.store.Format()
-		if err == nil && s.format == 0 {
-			err = errors.New("it names no format: the ledger is damaged")
+		if err := os.MkdirAll(s.at.Dir, 0o700); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		err = s.openHead()
+	s.store, err = s.at.openStore(create)
+	if err != nil {
+		return err
+	}
+	if create {
+		s.public, err = s.store.Identify(func() (string, error) { return makeKey(s.at.Dir) })
+	} else {
+		s.public, err = s.store.Key()
+	}
+	if err == nil && s.public == "" {
+		err = ErrNoLedger
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.store.Close())
+		return errors.Join(err, s.store.Close())
+	}
+	return nil
+}
+
+func (at Location) openStore(create bool) (*store.Store, error) {
+	if at.Postgres != "" {
+		return store.OpenPostgres(at.Postgres, create)
+	}
+	return store.OpenSQLite(filepath.Join(at.Dir, storeFile), create)
+}
+
+// identify reads the store's format, and loads its keys from a folder.
+func (s *source) identify(dir string) (err error) {
+	s.format, err = s.store.Format()
+	if err == nil && s.format == 0 {
+		err = fmt.Errorf("it names no format: %w", store.ErrDamaged)
+	}
+	if err != nil {
+		return err
 	}
 	s.keys, s.keyErr = loadKeys(dir, s.public)
-	return &s, nil
+	return checkFormat(s.format)
 }
+
+func (s *source) close() error { return errors.Join(s.store.Close(), s.head.close()) }

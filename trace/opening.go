@@ -49,10 +49,12 @@ type opener struct {
 	head    int64
 	// entries are those of the first blob.
 	entries []entry
+	// last is the number of the last event in hand.
+	last int64
 }
 
 func (s *source) newOpener(contents bool) *opener {
-	return &opener{source: s, contents: contents, ahead: 64}
+	return &opener{source: s, contents: contents, ahead: 16}
 }
 
 // open returns lines as an export has them. first is the number of their first event.
@@ -60,6 +62,7 @@ func (o *opener) open(first int64, lines []byte) (opened []byte, err error) {
 	if o.keys == nil {
 		return lines, nil
 	}
+	o.last = first + countEvents(lines) - 1
 	for text := range bytes.Lines(lines) {
 		text = bytes.TrimSuffix(text, []byte("\n"))
 		if !isCheckpoint(text) {
@@ -139,6 +142,9 @@ func (o *opener) entryAt(seq int64) (e entry, err error) {
 	}
 	if o.entries == nil {
 		o.entries, err = o.entriesOf(o.blobs[0])
+	}
+	if errors.Is(err, errUnsealable) && o.blobs[0].Name > contentsFrom+o.last {
+		return e, nil // it is of a later commit, which may be under a later key, and is judged when that comes
 	}
 	if i := slices.IndexFunc(o.entries, func(e entry) bool { return e.First <= seq && seq <= e.Last }); i >= 0 {
 		e = o.entries[i]

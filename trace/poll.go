@@ -47,7 +47,7 @@ func (l *Ledger) look(pause time.Duration) error {
 		l.Peek(func(state *core.State, now core.Time) { due, fresh = state.Due(now), true })
 	}
 	if !fresh {
-		if err := l.View(func(tx *Tx) { due = l.haltWaits || tx.State().Due(tx.now) }); err != nil {
+		if err := l.View(func(tx *Tx) { due = len(l.requests) > 0 || tx.State().Due(tx.now) }); err != nil {
 			return err
 		}
 	}

@@ -45,26 +45,36 @@ func (s *source) archivedNodes(indexes []int64) ([]tlog.Hash, error) {
 		subtrees = append(subtrees, subtree{from: n << level, to: (n + 1) << level})
 		end = max(end, (n+1)<<level)
 	}
-	for at := int64(0); at < end; {
-		leaves, err := s.store.Get(leavesFrom + at + 1)
-		if err != nil {
-			return nil, err
-		}
-		if len(leaves) == 0 || len(leaves)%tlog.HashSize != 0 {
-			return nil, errors.New("the hashes of the archived events are damaged; verify with the segments")
-		}
-		for leaf := range slices.Chunk(leaves, tlog.HashSize) {
-			for i := range subtrees {
-				if t := &subtrees[i]; t.from <= at && at < t.to {
-					t.addHash(tlog.Hash(leaf))
-				}
+	err := s.eachArchivedHash(end, func(at int64, leaf tlog.Hash) {
+		for i := range subtrees {
+			if t := &subtrees[i]; t.from <= at && at < t.to {
+				t.addHash(leaf)
 			}
-			at++
 		}
-	}
+	})
 	var nodes []tlog.Hash
 	for _, t := range subtrees {
 		nodes = append(nodes, t.root())
 	}
-	return nodes, nil
+	return nodes, err
+}
+
+// eachArchivedHash hands over the hashes of the first n events, counting from 0.
+func (s *source) eachArchivedHash(n int64, visit func(at int64, leaf tlog.Hash)) error {
+	for at := int64(0); at < n; {
+		leaves, err := s.store.Get(leavesFrom + at + 1)
+		if err != nil {
+			return err
+		}
+		if len(leaves) == 0 || len(leaves)%tlog.HashSize != 0 {
+			return errors.New("the hashes of the archived events are damaged; verify with the segments")
+		}
+		for leaf := range slices.Chunk(leaves, tlog.HashSize) {
+			if at < n {
+				visit(at, tlog.Hash(leaf))
+			}
+			at++
+		}
+	}
+	return nil
 }

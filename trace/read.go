@@ -3,6 +3,7 @@ package trace
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -70,7 +71,7 @@ func eachLine(r io.Reader, visit func([]byte) error) error {
 	for lines.Scan() {
 		if text := bytes.TrimSpace(lines.Bytes()); len(text) > 0 {
 			if err := visit(text); err != nil {
-				return err
+				return cmp.Or(lines.Err(), err) // a read that fails leaves half a line
 			}
 		}
 	}

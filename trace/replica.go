@@ -16,27 +16,41 @@ type replica struct {
 	ahead core.Span
 	// dirty is set while the state is ahead of what is known to be committed.
 	dirty bool
-	// snapped is the length at which the last known snapshot was taken.
-	snapped int64
-	// spacing is the least distance to the next, given how large that one was.
-	spacing int64
+	// unsnapped counts the bytes of the events since the last known snapshot, and snapped is the weight of that one.
+	unsnapped, snapped int
+	// folded is the number of charges when those were last folded.
+	folded int
 }
 
 // catchUp looks at the database, and takes in the news.
-func (l *Ledger) catchUp() (news store.News, err error) {
+func (l *Ledger) catchUp() error { return l.withRejoin(l.lookOnce) }
+
+// withRejoin takes a step that reads the news. It takes it again if the ledger has changed in a way that loses nothing.
+func (l *Ledger) withRejoin(step func() error) error {
+	err := step()
+	for tries := 0; err != nil && tries < 3; tries++ {
+		if err := l.rejoin(err); err != nil {
+			return err
+		}
+		err = step()
+	}
+	return err
+}
+
+func (l *Ledger) lookOnce() error {
 	if l.closed {
-		return news, errors.New("the ledger is closed")
+		return errors.New("the ledger is closed")
 	}
 	if l.replica == nil {
 		if err := l.load(); err != nil {
-			return news, err
+			return err
 		}
 	}
-	news, err = l.store.Look(l.replica.Tree.Size)
+	news, err := l.store.Look(l.replica.Tree.Size)
 	if err != nil {
-		return news, err
+		return err
 	}
-	return news, l.replay(news)
+	return l.replay(news)
 }
 
 // replay takes in what other processes appended, and checks that this
@@ -49,7 +63,10 @@ func (l *Ledger) replay(news store.News) error {
 		}
 		l.remember()
 	}
-	l.haltWaits = len(news.Halts) > 0
+	l.requests = news.Halts
+	if _, lost, _ := reportedLoss(l.requests); lost && !l.accepting {
+		return lossError(errors.New("the ledger has lost events, or is being restored"))
+	}
 	l.looked.Store(&asked)
 
 	l.stateMu.Lock()
@@ -76,16 +93,31 @@ func (l *Ledger) replayCommit(first int64, lines []byte) error {
 		return nil
 	})
 	r.dirty = err != nil
+	r.grow(len(lines))
 	return err
 }
 
-// remember notes that the replica's place is known to be committed.
+// grow counts a commit. It folds the charges whenever they have doubled, so that the cost for each is constant.
+func (r *replica) grow(bytes int) {
+	r.unsnapped += bytes
+	if _, charged := r.state.Piles(); charged > 2*r.folded+1000 {
+		r.state.Fold()
+		_, r.folded = r.state.Piles()
+	}
+}
+
+// remember notes that the replica's place is known to be committed. Only PostgreSQL has made it durable too.
 func (l *Ledger) remember() {
-	if r := l.replica; r.Tree.Size > l.known.Tree.Size {
-		l.known = r.clone()
-		if err := l.head.write(&l.known); err != nil {
-			l.log.Warn("cannot note the ledger's head, so after a restart this node would not notice lost commits", "error", err)
-		}
+	if r := l.replica; r.Tree.Size > l.known.Load().Tree.Size {
+		known := r.clone()
+		l.known.Store(&known)
+		l.noteHead(&known, l.at.Postgres != "")
+	}
+}
+
+func (l *Ledger) noteHead(at *cursor, durable bool) {
+	if err := l.head.write(at, durable); err != nil && !l.headFailed.Swap(true) {
+		l.log.Warn("cannot note the ledger's head, so after a restart this machine would not notice lost commits", "error", err)
 	}
 }
 

@@ -36,20 +36,30 @@ type segmentFile struct {
 	first, last int64
 }
 
-// findSegments returns the files that hold the events from 1 to last. It goes
-// backwards, since an archive that was killed may have left a file that leads nowhere.
-func findSegments(dir string, last int64) (chain []segmentFile, err error) {
+// listSegments returns the segments in a folder, the earliest first.
+func listSegments(dir string) (all []segmentFile, err error) {
 	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	byLast := map[int64]segmentFile{}
 	for _, entry := range entries {
 		f := segmentFile{path: filepath.Join(dir, entry.Name())}
 		_, _ = fmt.Sscanf(entry.Name(), "events-%d-%d", &f.first, &f.last) // the name is compared below
 		if entry.Name() == segmentName(f.first, f.last) && 0 < f.first && f.first <= f.last {
-			byLast[f.last] = f
+			all = append(all, f)
 		}
+	}
+	return all, err
+}
+
+// findSegments returns the files that hold the events from 1 to last, from an archive and from the ledger's own, if it
+// has one. It goes backwards, since a kill or a restore may have left a file that leads nowhere.
+func findSegments(dir, own string, last int64) (chain []segmentFile, err error) {
+	all, err := listSegments(dir)
+	if err != nil {
+		return nil, err
+	}
+	more, _ := listSegments(own) // what is missing is named below
+	byLast := map[int64]segmentFile{}
+	for _, f := range slices.Concat(more, all) {
+		byLast[f.last] = f
 	}
 	for last > 0 {
 		f, found := byLast[last]
@@ -84,8 +94,8 @@ func (f segmentFile) eachLine(visit func([]byte) error) error {
 }
 
 // eachArchived hands over the signed lines of the archived events one by one, and checks that they lead to the base.
-func eachArchived(dir string, b *base, visit func(seq int64, line []byte) error) error {
-	chain, err := findSegments(dir, b.Tree.Size)
+func (s *source) eachArchived(dir string, b *base, visit func(seq int64, line []byte) error) error {
+	chain, err := findSegments(dir, filepath.Join(s.at.Dir, ownArchive), b.Tree.Size)
 	if err != nil {
 		return err
 	}

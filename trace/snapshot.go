@@ -12,10 +12,10 @@ import (
 
 // snapshot is a replica as it is stored, so that a start need not replay everything.
 type snapshot struct {
-	Format int       `json:"format,omitzero"`
-	Cursor cursor    `json:"cursor"`
-	View   core.View `json:"view"`
-	Ahead  core.Span `json:"ahead,omitzero"`
+	Format int           `json:"format,omitzero"`
+	Cursor cursor        `json:"cursor"`
+	State  core.Snapshot `json:",embed"`
+	Ahead  core.Span     `json:"ahead,omitzero"`
 }
 
 // snapshotName gives each format's snapshot a blob of its own. An older program
@@ -40,12 +40,12 @@ func (l *Ledger) load() error {
 		r = &replica{cursor: b.cursor, state: core.Restore(b.line.State), ahead: b.line.Ahead}
 	}
 	r.Key = cmp.Or(r.Key, l.public)
-	if l.known.Tree.Size > 0 {
-		commits, err := l.store.Since(l.known.Tree.Size)
+	if known := l.known.Load().clone(); known.Tree.Size > 0 {
+		commits, err := l.store.Since(known.Tree.Size)
 		if err != nil {
 			return err
 		}
-		err = l.followFrom(&l.known, commits, max(r.Tree.Size, l.known.Tree.Size), func(first int64, lines []byte) error {
+		err = l.followFrom(&known, commits, max(r.Tree.Size, known.Tree.Size), func(first int64, lines []byte) error {
 			return eachStep(first, lines, func(step Step) error {
 				l.tell(step)
 				return nil
@@ -75,32 +75,39 @@ func (l *Ledger) restore() (*replica, error) {
 			err = json.Unmarshal(data, &snap, json.RejectUnknownMembers(true))
 		}
 		if err != nil {
-			l.log.Warn("the ledger's snapshot is damaged; replaying from the start", "error", err)
+			l.log.Warn("the ledger's snapshot cannot be read; replaying from the start", "error", err)
 			break
 		}
-		return &replica{cursor: snap.Cursor, state: core.Restore(snap.View), ahead: snap.Ahead, snapped: snap.Cursor.Tree.Size}, nil
+		r := &replica{cursor: snap.Cursor, state: core.Resume(snap.State), ahead: snap.Ahead}
+		r.snapped = weight(r.state)
+		_, r.folded = r.state.Piles()
+		return r, nil
 	}
 	return &replica{state: core.New()}, nil
 }
 
-// snapshotIfDue takes a snapshot once replaying would cost about as much as
-// loading one, so that their cost per event stays constant. A process's first commit
-// takes a small one sooner, for the sake of hooks, which start anew for every call.
+// weight is about the size of a state's snapshot, in bytes.
+func weight(state *core.State) int {
+	_, handles, requests := state.Load()
+	calls, charged := state.Piles()
+	return 250*handles + 500*(calls+requests) + 100*charged
+}
+
+// snapshotIfDue takes a snapshot once a start would read much more than the state holds, so that the cost for each event
+// stays constant. A process's first commit takes one sooner, for the sake of hooks, which start anew for every call.
 func (l *Ledger) snapshotIfDue(tx *Tx) {
 	r := l.replica
-	calls, handles, requests := r.state.Load()
-	size := int64(calls + handles + requests)
-	due := max(1000, r.spacing, 2*size)
-	if l.swept == 0 && size < 10_000 {
-		due = max(32, size/16)
+	now := weight(r.state)
+	waste := r.unsnapped + max(r.snapped-now, 0)
+	due := max(512<<10, 4*now)
+	if l.swept == 0 {
+		due = max(16<<10, now/16)
 	}
-	if r.Tree.Size-r.snapped < due {
+	if waste < due {
 		return
 	}
-	view := r.state.View()
-	data, err := json.Marshal(snapshot{store.Format, r.cursor, view, r.ahead})
+	data, err := json.Marshal(snapshot{store.Format, r.cursor, r.state.Snapshot(), r.ahead})
 	tx.note(err)
 	tx.put(snapshotName(store.Format), math.MaxInt64, nil, data, nil) // in one part, since it is read outside any transaction
-	r.snapped = r.Tree.Size
-	r.spacing = 2 * int64(len(view.Calls)+len(view.Charges))
+	r.unsnapped, r.snapped, tx.snapped = 0, now, true
 }

@@ -9,20 +9,23 @@ import (
 // Tx is a view of the ledger's head, valid during one callback. A failure in
 // any of its methods fails the whole transaction.
 type Tx struct {
-	ledger *Ledger
-	now    core.Time
-	ahead  core.Span
-	*draft // nil in a view
-	events int64
-	stored bool // Put was called
-	err    error
+	ledger  *Ledger
+	now     core.Time
+	ahead   core.Span
+	*draft  // nil in a view
+	events  int64
+	stored  bool // Put was called
+	snapped bool // a snapshot was taken
+	err     error
 }
 
 // State returns the core's state, for queries.
 func (tx *Tx) State() *core.State { return tx.ledger.replica.state }
 
 // Halted reports whether the gate is halted, or a request to halt waits to be recorded.
-func (tx *Tx) Halted() bool { return tx.State().Halted() || tx.draft == nil && tx.ledger.haltWaits }
+func (tx *Tx) Halted() bool {
+	return tx.State().Halted() || tx.draft == nil && len(tx.ledger.requests) > 0
+}
 
 // Now returns the ledger's time, which never goes back.
 func (tx *Tx) Now() core.Time { return tx.now }

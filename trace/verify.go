@@ -156,7 +156,7 @@ func (v *verification) base(text []byte) error {
 
 // segments checks the archived events, which must lead to the base.
 func (v *verification) segments(b *base) error {
-	chain, err := findSegments(v.Archive, b.Tree.Size)
+	chain, err := findSegments(v.Archive, "", b.Tree.Size)
 	if err != nil {
 		return err
 	}

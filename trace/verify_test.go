@@ -66,6 +66,7 @@ func TestAKeptCheckpointShowsACutTail(t *testing.T) {
 	// Whoever has the key can sign another history, but not one that extends what was kept.
 	check(t, l.Close())
 	meddle(t, at, "DELETE FROM interlock_commits WHERE size = 4")
+	forgetHeads(t, at)
 	check(t, grant(open(t, at), "another"))
 	text, _ = export(t, at)
 	check(t, verify([]string{string(text)}, key, nil))

@@ -53,7 +53,7 @@ func observedFacts(f *core.Facts) monitor.Facts {
 		Fingerprint: string(t.Fingerprint), Destination: string(t.Destination), Edition: string(t.Edition),
 		Roles: [2][]string{texts(t.Roles), texts(t.CaseRoles)}, Confirm: f.Confirm, Approve: string(f.Approve),
 		Objectionable: f.Unlisted || f.Irreversible || f.Objection != "", Unmet: f.Unmet, Faulty: f.Fault != "", Shadow: f.Shadow,
-		Effect: t.Effect, Reported: t.Reported, Idempotent: f.Idempotent, Once: t.Once,
+		Effect: t.Effect, Reported: t.Reported, Idempotent: f.Idempotent, Once: t.Once, Compensable: t.Compensable,
 		Readers: texts(t.Readers), NotAfter: texts(f.NotAfter), Precedent: string(t.Precedent),
 		Ceiling: int64(t.Ceiling), HandleTTL: int64(t.HandleTTL), Keep: int64(t.Keep),
 		ApprovalTTL: int64(f.ApprovalTTL), ActsWithin: int64(f.ActsWithin),

@@ -101,16 +101,30 @@ func (x *act) takeOperands(args []string) {
 
 // halt halts the ledger without loading its state first, which can take seconds.
 func (x *act) halt(cmd *cobra.Command) error {
-	warnIfNew(x.location().Missing())
-	ended, recorded, err := operator.Halt(x.location(), x.actor(), x.order.Note, func() error {
-		return x.withLedger(true, (*trace.Ledger).Tick)
+	ended, h, err := operator.Halt(x.location(), x.actor(), x.order.Note, func() error {
+		return x.withLedger(false, (*trace.Ledger).Tick)
 	})
-	if err == nil && !recorded {
+	if err != nil {
+		return err
+	}
+	if h.Made {
+		x.warnOfNewLedger()
+	}
+	if h.Unused {
+		x.done += ", but no gate has ever started on the ledger in " + value.Visible(x.location().String()) +
+			". If one is running, it uses another: check --state and --ledger"
+	}
+	switch {
+	case h.Step.Seq != 0:
+	case h.Unrecorded != nil:
+		fmt.Fprintln(cmd.ErrOrStderr(), "interlock: no call is admitted from now on, but the halt is not recorded yet:",
+			value.Visible(h.Unrecorded.Error()))
+	default:
 		fmt.Fprintln(cmd.ErrOrStderr(),
 			"interlock: no call is admitted from now on. "+
 				"The ledger is busy, so its next transaction records the halt and aborts the running calls")
 	}
-	return x.report(cmd.OutOrStdout(), ended, err)
+	return x.report(cmd.OutOrStdout(), ended, nil)
 }
 
 // report prints that the act is done, and the calls that it changed.

@@ -134,23 +134,20 @@ func (a *app) actor() core.Principal { return principal(cmp.Or(a.as, loginName()
 // withLedger opens the ledger for one command. It says so if it makes a new one, since an act on a mistyped folder
 // must not look as if it had reached a gate.
 func (a *app) withLedger(create bool, use func(*trace.Ledger) error) error {
-	missing := a.location().Missing()
-	if missing != nil && !create {
-		return missing
+	ledger, err := trace.OpenExisting(a.location(), a.log)
+	if create && errors.Is(err, trace.ErrNoLedger) {
+		a.warnOfNewLedger()
+		ledger, err = trace.Open(a.location(), a.log)
 	}
-	ledger, err := trace.Open(a.location(), a.log)
 	if err != nil {
 		return err
 	}
-	warnIfNew(missing)
 	defer suspendOutsideCommits(ledger)()
 	return errors.Join(use(ledger), ledger.Close())
 }
 
-func warnIfNew(missing error) {
-	if missing != nil {
-		fmt.Fprintf(os.Stderr, "interlock: %s yet, so this starts one\n", value.Visible(missing.Error()))
-	}
+func (a *app) warnOfNewLedger() {
+	fmt.Fprintf(os.Stderr, "interlock: there is no ledger in %s yet, so this starts one\n", value.Visible(a.location().String()))
 }
 
 // group is a command that only holds others.

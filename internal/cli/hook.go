@@ -90,5 +90,10 @@ func (a *app) handleEvent(ctx context.Context, event *hook.Event, name agent.Nam
 	}
 	defer suspendOutsideCommits(e.Ledger)()
 	out, err := hook.Handle(ctx, e, event, principal(cmp.Or(a.as, string(name))), principal(cmp.Or(person, loginName())))
+	if event.EndsTurn() {
+		ctx, cancel := context.WithTimeout(ctx, 15*time.Second) // the next day's hook goes on from there
+		defer cancel()
+		tidy(ctx, e)
+	}
 	return out, errors.Join(err, e.Close())
 }

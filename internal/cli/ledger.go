@@ -41,7 +41,7 @@ func (a *app) ledger() *cobra.Command {
 			return a.withReader(func(r *trace.Reader) error { return print(r, cmd.OutOrStdout()) })
 		}}
 	}
-	return group("ledger", "Export, verify and archive the ledger, and erase its contents",
+	return group("ledger", "Export, verify, archive, back up and restore the ledger, and erase its contents",
 		a.export(),
 		printer("checkpoint", "Print a signed checkpoint, to keep elsewhere", (*trace.Reader).Checkpoint),
 		printer("key", "Print the first public key, which verifies an export through every rotation",
@@ -49,7 +49,7 @@ func (a *app) ledger() *cobra.Command {
 				_, err := fmt.Fprintln(w, r.PublicKey())
 				return err
 			}),
-		a.verify(), a.archive(), a.erase())
+		a.verify(), a.archive(), a.backup(), a.restore(), a.acceptLoss(), a.erase())
 }
 
 func (a *app) export() *cobra.Command {
@@ -115,17 +115,17 @@ func (a *app) archive() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.withLedger(false, func(ledger *trace.Ledger) error {
-			var total int64
-			err := ledger.Archive(cmd.Context(), args[0], t, a.actor(), func(path string, events int64) {
-				total += events
-				fmt.Fprintln(cmd.OutOrStdout(), "wrote", value.Visible(path))
-			})
-			if err == nil {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "archived %d events\n", total)
-			}
+		var total int64
+		wrote := func(path string, events int64) {
+			total += events
+			fmt.Fprintln(cmd.OutOrStdout(), "wrote", value.Visible(path))
+		}
+		archive := func(ledger *trace.Ledger) error { return ledger.Archive(cmd.Context(), args[0], t, a.actor(), wrote) }
+		if err := trace.WithRoomToArchive(a.location(), func() error { return a.withLedger(false, archive) }); err != nil {
 			return err
-		})
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "archived %d events\n", total)
+		return err
 	}
 	return cmd
 }

@@ -139,12 +139,9 @@ func (a *app) logout() *cobra.Command {
 func (a *app) surveyLogins() (logins func(policy.Server) upstream.Credentials, closeLedger func()) {
 	var ledger *trace.Ledger
 	open := sync.OnceFunc(func() {
-		if a.location().Missing() != nil {
-			return
-		}
 		var err error
-		ledger, err = trace.Open(a.location(), a.log)
-		if err != nil {
+		ledger, err = trace.OpenExisting(a.location(), a.log)
+		if err != nil && !errors.Is(err, trace.ErrNoLedger) {
 			a.log.Warn("no stored login is used", "error", err)
 		}
 	})

@@ -46,7 +46,7 @@ func (a *app) verify() *cobra.Command {
 			return err
 		}
 		report := func(s audit.Summary, err error) error {
-			if errors.Is(err, trace.ErrNewer) {
+			if trace.CouldNotRead(err) {
 				return fmt.Errorf("cannot verify the ledger: %w", err)
 			}
 			var unprinted error

@@ -1,4 +1,4 @@
-// Package container has the two general data structures in which core keeps its state. They know nothing of the
+// Package container has the general data structures in which core keeps its state. They know nothing of the
 // rules. Like core, they do no I/O and read no clock.
 package container
 

@@ -65,7 +65,7 @@ func (c *activeCall) commitAnswer() error {
 		}
 		for _, e := range tx.Step(cmd, detail) {
 			if e.Call == c.id && len(e.Evidence) > 0 {
-				tx.Put(blobName(c.id, blobRecords), tx.Now()+2*core.Time(before.Terms.HandleTTL)+core.Time(before.Terms.Ceiling), records)
+				c.storeRecords(tx, tx.Now()+2*core.Time(before.Terms.HandleTTL)+core.Time(before.Terms.Ceiling), records)
 			}
 		}
 		if c.memo != nil && cmd.Reply != core.ReplyDoubt { // it holds the arguments, which nothing needs any more

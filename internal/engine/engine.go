@@ -34,6 +34,7 @@ type Engine struct {
 	mac      ledgerKeys
 	cutOffs  cutOffs
 	memory   probe.Memory
+	stored   storedBytes
 	ownFiles *ownfiles.Guard
 	// clockOffset is the ledger's time of day less this machine's, as last seen.
 	clockOffset atomic.Int64
@@ -81,6 +82,7 @@ func open(at trace.Location, log *slog.Logger, start func(*Engine) error) (*Engi
 		cutOffs: cutOffs{routes: map[route]silence{}}, sooner: make(chan time.Duration, 1),
 	}
 	ledger.Watch(e.deliver)
+	ledger.WatchGaps(e.interrupt)
 	if err := start(e); err != nil {
 		return nil, errors.Join(err, ledger.Close())
 	}

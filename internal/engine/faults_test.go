@@ -96,10 +96,9 @@ func TestALateAnswerThatTheLedgerRefusesIsOfferedAgain(t *testing.T) {
 
 func TestAWriteIsNotSentUnlessItsDispatchIsOnDisk(t *testing.T) {
 	onRig(t, shop, func(r *rig) {
-		r.ok(os.Remove(filepath.Join(r.dir, "ledger.db-wal"))) // SQLite has it open, but a sync looks for it by name
 		args := r.read("")
 		r.sleep(20 * time.Millisecond)
-		r.start("put", args).ends("refused ledger")
+		r.withoutLogAtDispatch(func() { r.start("put", args).ends("refused ledger") })
 		r.targetHeard()
 		r.logHas("could not be synced")
 		r.sleep(time.Second)

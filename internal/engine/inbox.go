@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/trace"
@@ -19,6 +21,8 @@ type inbox struct {
 	mu     sync.Mutex
 	events []timedEvent
 	wake   chan struct{}
+	// missed says that some of the ledger's events will never come.
+	missed atomic.Bool
 	// request is the one that the call waits on. The engine's mutex guards it.
 	request core.CallID
 }
@@ -33,6 +37,10 @@ func (b *inbox) post(e timedEvent) {
 	b.mu.Lock()
 	b.events = append(b.events, e)
 	b.mu.Unlock()
+	b.stir()
+}
+
+func (b *inbox) stir() {
 	select {
 	case b.wake <- struct{}{}:
 	default:
@@ -81,6 +89,19 @@ func (e *Engine) Listen(listener func(trace.Step)) (stop func()) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		delete(e.listeners, &listener)
+	}
+}
+
+// errMissed ends a call whose events may be among those that this gate never read.
+var errMissed = errors.New("the ledger was restored or archived while this call was under way")
+
+// interrupt ends the waiting of every call that is under way.
+func (e *Engine) interrupt() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, b := range e.inboxes {
+		b.missed.Store(true)
+		b.stir()
 	}
 }
 

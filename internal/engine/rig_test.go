@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -329,4 +330,17 @@ func (r *rig) read(extra string) string {
 	result := r.call("get", "{}", `{"id":"A","v":1`+extra+`}`)
 	r.forget()
 	return fmt.Sprintf(`{"id":"A","evidence":[%q]}`, result.Evidence[0].Handle)
+}
+
+// withoutLogAtDispatch hides SQLite's log from the sync that follows a write's dispatch, which looks for it by name.
+func (r *rig) withoutLogAtDispatch(call func()) {
+	log := filepath.Join(r.dir, "ledger.db-wal")
+	stop := r.Listen(func(step trace.Step) {
+		if step.Events[len(step.Events)-1].Kind == core.Dispatched {
+			r.ok(os.Rename(log, log+".away"))
+		}
+	})
+	call()
+	stop()
+	r.ok(os.Rename(log+".away", log))
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -172,9 +170,8 @@ func TestOnlyAnAdmittedCallLeavesAMemo(t *testing.T) {
 
 func TestACallIsNotAdmittedUnlessThatIsOnDisk(t *testing.T) {
 	onRig(t, hooked, func(r *rig) {
-		r.ok(os.Remove(filepath.Join(r.dir, "ledger.db-wal")))
 		r.is(string(r.admit("run", "send", `{"n":0}`).Reason), "requirement_failed")
-		r.is(string(r.admit("run", "send", `{"n":1}`).Reason), "ledger")
+		r.withoutLogAtDispatch(func() { r.is(string(r.admit("run", "send", `{"n":1}`).Reason), "ledger") })
 	})
 }
 

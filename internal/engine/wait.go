@@ -15,6 +15,9 @@ import (
 func (c *activeCall) wait(ctx context.Context) (err error) {
 	var deadline *time.Timer
 	for err == nil {
+		if c.inbox.missed.Load() {
+			return errMissed
+		}
 		if e, more := c.inbox.take(); e.Event != nil {
 			if c.follow(ctx, e, more) {
 				return nil

@@ -56,6 +56,9 @@ const (
 
 // Tree returns the whole answer as package shown has it.
 func (a Answer) Tree() any {
+	if a.TooMany() {
+		return a.Text + string(a.Structured)
+	}
 	result := a.parse()
 	body := a.body(result)
 	if tree := a.extended(body); tree != nil {
@@ -65,6 +68,11 @@ func (a Answer) Tree() any {
 		return shown.Tree(result)
 	}
 	return shown.Tree(body)
+}
+
+// TooMany reports whether the answer holds too many values to be parsed. It is then passed on, but no rule can look at it.
+func (a Answer) TooMany() bool {
+	return value.TooMany(a.Text) || value.TooMany(a.Structured) || slices.ContainsFunc(a.Other, value.TooMany)
 }
 
 // body returns the record as rules see it. result is what parse gave.
@@ -108,6 +116,9 @@ func (a Answer) parse() any {
 	data := a.Structured
 	if len(data) == 0 || data.Kind() == 'n' {
 		data = value.Raw(a.Text)
+	}
+	if value.TooMany(data) {
+		return nil
 	}
 	if v, err := value.Parse(data); err == nil {
 		return v

@@ -84,7 +84,7 @@ func Parse(p *policy.Policy, r Request, keys Keys) *Call {
 	if err := c.parse(r.Args); err != nil {
 		c.args = nil
 		c.fault = Remark{Reason: core.ReasonBadArguments, Text: err.Error() + "."}
-		if errors.Is(err, value.ErrTooDeep) || errors.Is(err, errTooMany) {
+		if errors.Is(err, value.ErrTooDeep) || errors.Is(err, value.ErrTooMany) || errors.Is(err, errTooMany) {
 			c.fault.Reason = core.ReasonTooLarge
 		}
 	} else if c.Tool.Cases != nil {
@@ -117,6 +117,9 @@ func (c *Call) parse(raw value.Raw) error {
 	}
 	if raw.Kind() != '{' {
 		return errors.New("the arguments must be a JSON object")
+	}
+	if value.TooMany(raw) {
+		return fmt.Errorf("the arguments are too large: %w", value.ErrTooMany)
 	}
 	var err error
 	c.members, err = value.ParseObject(raw)

@@ -48,6 +48,14 @@ func limitKey(o core.Origin, key string) core.LimitKey {
 	}, "/"))
 }
 
+// ownerOfLimit returns the policy and the principal that limitKey was given.
+func ownerOfLimit(key core.LimitKey) core.Origin {
+	policy, rest, _ := strings.Cut(string(key), "/")
+	_, rest, _ = strings.Cut(rest, "/") // the tool
+	name, who := OwnerOf(policy + "/" + rest)
+	return core.Origin{Policy: name, Principal: who}
+}
+
 // Recount returns the policy with each limit counting its former keys, as [policy.Policy.Recounting] does. It looks at
 // the ledger's charges only for a policy that has a limit, since a hook does this at every start.
 func Recount(p *policy.Policy, state *core.State) (recounting *policy.Policy, notes []string) {

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/expr"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/shown"
+	"github.com/interlock-gate/interlock/internal/value"
 )
 
 // MaxFound is the most records and aliases that one answer is evidence for.
@@ -58,6 +59,8 @@ type observation struct {
 	tree   func() any
 	// unsure says that it is not known whether the answer is an error.
 	unsure bool
+	// unparsed says that the answer holds too many values for any expression to see.
+	unparsed bool
 	// absent says that every entry of "reads" shows that nothing is there.
 	absent bool
 	// doubted says that by the present entry the answer may be no record.
@@ -91,8 +94,13 @@ func (c *Call) observe(reads []*policy.Read, effect bool, now core.Time, a Answe
 	}
 	o.answer, o.result = a, sync.OnceValue(a.parse)
 	o.tree = sync.OnceValue(a.Tree)
+	o.unparsed = a.TooMany()
 	o.Reply = cmp.Or(a.Known, o.classify())
 	if reads == nil {
+		return o
+	}
+	if o.unparsed {
+		o.Empty, o.Trouble = true, "this answer is no evidence, since "+value.ErrTooMany.Error()+"; ask for less at a time"
 		return o
 	}
 	o.absent = true
@@ -107,6 +115,10 @@ func (c *Call) observe(reads []*policy.Read, effect bool, now core.Time, a Answe
 
 // holds evaluates a condition. It is not known if the expression fails.
 func (o *observation) holds(e *expr.Expr) (holds, known bool) {
+	if o.unparsed && e != nil {
+		o.trouble(e)
+		return false, false
+	}
 	holds, err := e.Holds(&o.Scope, false)
 	if err != nil {
 		o.trouble(e)

@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"net/url"
 	"slices"
@@ -55,11 +56,20 @@ func holdings(state State, p core.PolicyName, r policy.Resource) (by map[core.Pr
 			by[o.Principal] = holding{by[o.Principal].used + used, by[o.Principal].kept + kept}
 		}
 	}
-	switch r {
-	case policy.Handles:
-		for owner, n := range state.Owners() {
+	addOwners := func(counts iter.Seq2[string, int]) {
+		for owner, n := range counts {
 			name, who := OwnerOf(owner)
 			add(core.Origin{Policy: name, Principal: who}, n, n)
+		}
+	}
+	switch r {
+	case policy.Handles:
+		addOwners(state.Owners())
+	case policy.Kept:
+		addOwners(state.Kept())
+	case policy.Charges:
+		for key, n := range state.Charged() {
+			add(ownerOfLimit(key), n, n)
 		}
 	case policy.Requests:
 		for _, request := range state.Requests() {
@@ -83,7 +93,12 @@ func holdings(state State, p core.PolicyName, r policy.Resource) (by map[core.Pr
 // atMost bounds the whole ledger's use of a resource, without counting.
 func atMost(state State, r policy.Resource) int {
 	calls, handles, requests := state.Load()
+	remembered, charges := state.Piles()
 	switch r {
+	case policy.Kept:
+		return remembered
+	case policy.Charges:
+		return charges
 	case policy.Handles:
 		return handles
 	case policy.Requests:
@@ -119,6 +134,12 @@ func (s Shortage) explain(c *Call) string {
 	case policy.Handles:
 		things = "handles"
 		remedy = "close the runs that hold them with `interlock close%s`"
+	case policy.Kept:
+		things = "calls that are remembered for a compensation, a settlement or a retry"
+		remedy = "let some pass their `keep`, which the policy can shorten, or settle those listed by `interlock calls --unknown%s`"
+	case policy.Charges:
+		things = "charges against limits"
+		remedy = "let some pass their `window`, which the policy can shorten, or end runs with `interlock close%s`"
 	case policy.Requests:
 		things = "requests that wait for a person"
 		remedy = "approve them, or refuse them with `interlock reject%s`"

@@ -17,6 +17,8 @@ type stock struct {
 	calls    []core.Call
 	requests []core.Request
 	handles  map[string]int
+	kept     map[string]int
+	charges  map[core.LimitKey]int
 }
 
 func (s *stock) add(r policy.Resource, p core.PolicyName, who core.Principal, n int) *stock {
@@ -44,6 +46,19 @@ func (s *stock) Open(match func(*core.Call) bool) []core.Call {
 
 func (s *stock) Requests() []core.Request       { return s.requests }
 func (s *stock) Owners() iter.Seq2[string, int] { return maps.All(s.handles) }
+
+func (s *stock) Kept() iter.Seq2[string, int]           { return maps.All(s.kept) }
+func (s *stock) Charged() iter.Seq2[core.LimitKey, int] { return maps.All(s.charges) }
+
+func (s *stock) Piles() (calls, charges int) {
+	for _, n := range s.kept {
+		calls += n
+	}
+	for _, n := range s.charges {
+		charges += n
+	}
+	return calls, charges
+}
 
 func (s *stock) Load() (calls, handles, requests int) {
 	for _, n := range s.handles {
@@ -86,6 +101,20 @@ func TestSharesAndCapacities(t *testing.T) {
 			equal(t, w.parse("t", "{}").Stand(s, now, 1), facts.Standing{})
 		}
 	}
+}
+
+func TestKeptCallsAndChargesHaveShares(t *testing.T) {
+	w := newWorld(t, "free: {writes: []}\n  limited: {writes: [], limits: {max: 1000, per: run}}\nshares: {kept: 10, charges: 20}")
+	stand := func(tool string, s *stock) facts.Standing { return w.parse(tool, "{}").Stand(s, now, 0) }
+	own, other := facts.Owner("p", "agent"), facts.Owner("p", "other")
+	equal(t, stand("free", &stock{kept: map[string]int{own: 9, other: 10}}), facts.Standing{})
+	equal(t, stand("free", &stock{kept: map[string]int{own: 10}}), facts.Standing{NoWrite: facts.Shortage{Resource: policy.Kept}})
+
+	s := &stock{charges: map[core.LimitKey]int{"p/limited/agent/a": 10, "p/gone/agent/b": 9, "p/limited/other/a": 20}}
+	equal(t, stand("limited", s), facts.Standing{})
+	s.charges["p/gone/agent/b"]++
+	equal(t, stand("limited", s), facts.Standing{NoRoom: facts.Shortage{Resource: policy.Charges}})
+	equal(t, stand("free", s), facts.Standing{})
 }
 
 func TestWhatDoesNotCountAgainstAShare(t *testing.T) {

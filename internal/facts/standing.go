@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -31,6 +32,9 @@ type State interface {
 	Stage(core.RunID) core.Stage
 	Load() (calls, handles, requests int)
 	Owners() iter.Seq2[string, int]
+	Piles() (calls, charges int)
+	Kept() iter.Seq2[string, int]
+	Charged() iter.Seq2[core.LimitKey, int]
 }
 
 // Stand asks core's state about a call. id is zero for one that is not yet recorded.
@@ -51,7 +55,10 @@ func (c *Call) Stand(state State, now core.Time, id core.CallID) (s Standing) {
 			s.NoRoom = c.shortage(state, policy.Handles)
 		}
 		if s.Repeats == 0 { // a repeat can only end a doubt
-			s.NoWrite = c.shortage(state, policy.Doubts)
+			s.NoWrite = cmp.Or(c.shortage(state, policy.Doubts), c.shortage(state, policy.Kept))
+		}
+		if s.NoRoom == (Shortage{}) && s.Repeats == 0 && len(c.Tool.Limits) > 0 {
+			s.NoRoom = c.shortage(state, policy.Charges)
 		}
 		if c.Tool.AsksPeople() || c.Tool.TakesEvidence() {
 			if short := c.shortage(state, policy.Requests); short != (Shortage{}) && c.request(state).ID == 0 {

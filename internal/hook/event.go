@@ -79,6 +79,9 @@ func ReadEvent(from agent.Name, source io.Reader) (*Event, error) {
 	if len(data) > maxEvent {
 		return nil, errors.New("a hook's input may be at most 64 MiB")
 	}
+	if value.TooManyParts(data) {
+		return nil, fmt.Errorf("the hook's input is too large: %w", value.ErrTooMany)
+	}
 	e := &Event{agent: from}
 	// A tool's output may be cut in the middle of a character. Its arguments are checked later.
 	if err := json.Unmarshal(data, e, jsontext.AllowInvalidUTF8(true)); err != nil {
@@ -90,6 +93,8 @@ func ReadEvent(from agent.Name, source io.Reader) (*Event, error) {
 		}
 	}
 	switch {
+	case value.TooMany(e.Input):
+		return nil, fmt.Errorf("the tool's arguments are too large: %w", value.ErrTooMany)
 	case e.moment == 0:
 		return nil, fmt.Errorf("the hook for %s takes no event %.40q; run `interlock hook install` for the agent that sent it",
 			from, e.Name)
@@ -103,6 +108,9 @@ func ReadEvent(from agent.Name, source io.Reader) (*Event, error) {
 
 // Blocks reports whether the agent waits for the hook's word before it runs a tool.
 func (e *Event) Blocks() bool { return e.moment == beforeCall }
+
+// EndsTurn reports whether the agent has finished a turn, so that no tool waits for the hook.
+func (e *Event) EndsTurn() bool { return e.moment == afterTurn }
 
 // refusal returns the answer that stops a call. Nothing is printed for a call that may run, since "allow" would
 // skip the user's own permission prompt.

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/console"
 	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/operator"
+	"github.com/interlock-gate/interlock/trace"
 )
 
 type callList struct {
@@ -49,7 +50,9 @@ func (s *Server) do(ctx context.Context, op core.Op, by core.Principal, order op
 	}
 	recorded := true
 	if op == core.OpHalt {
-		done.Calls, recorded, err = operator.Halt(s.Location, by, order.Note, s.Ledger.Tick)
+		var h trace.Halting
+		done.Calls, h, err = operator.Halt(s.Location, by, order.Note, s.Ledger.Tick)
+		recorded = h.Step.Seq != 0
 	} else {
 		done.Calls, err = operator.Do(ctx, s.Ledger, s.Listen, cmd, order.Note)
 	}

@@ -25,6 +25,8 @@ type call struct {
 	// lifts is when `acts_within` runs out, or 0.
 	lifts  int64
 	lifted bool
+	// answered says that its own target gave it its outcome.
+	answered bool
 	// unheardUntil, if not 0, says that its caller has not heard its result, and until when that is kept.
 	unheardUntil int64
 	// overtakenBy is an identical call that was sent while this one waited.
@@ -41,7 +43,7 @@ type call struct {
 	continuing bool
 	requested  bool // its compensation waits for a gate
 	forced     bool
-	rewritten  bool // a base says that its records have changed since
+	rewritten  bool // a base or a restore says that its records may have changed since
 	keep, last int64
 }
 
@@ -49,7 +51,9 @@ func (c *call) sent() bool { return c.began != 0 }
 
 func (c *call) forgettable(now int64) bool {
 	inDoubt := c.acting && c.facts.Effect
-	return c.outcome != "" && !inDoubt && !c.requested && now-c.last > c.keep
+	// Nothing more can happen to a call that has its target's last word and no compensation.
+	final := c.answered && !c.facts.Compensable && !c.continued && (!c.facts.Effect || c.word != "")
+	return c.outcome != "" && !inDoubt && !c.requested && (now-c.last > c.keep || final && now >= c.unheardUntil)
 }
 
 // callOf returns a blank call for an event that is about none, or about one that was never attempted.
@@ -158,6 +162,7 @@ func (m *Monitor) note(e *Event, c *call) {
 		}
 	case "refused", "ended":
 		c.outcome = e.Outcome
+		c.answered = m.finishes(e, c)
 		delete(m.open, c.id)
 	case "compensation":
 		c.requested = e.Result == "requested"

@@ -60,6 +60,7 @@ type Facts struct {
 	// Faulty says that the call cannot be sent in any mode.
 	Faulty, Shadow    bool
 	Effect, Reported  bool
+	Compensable       bool
 	Idempotent, Once  bool
 	Readers, NotAfter []string
 	Precedent         string

@@ -14,7 +14,7 @@ type read struct {
 	// began numbers the dispatch of the call that made it.
 	began, expires int64
 	spentBy        int64
-	// stale says that a base has it as out of date.
+	// stale says that a base has it as out of date, or that events were lost after it.
 	stale bool
 }
 

@@ -176,7 +176,7 @@ func noStaleWrite(m *Monitor, v *verdict, e *Event, c *call) {
 		case slices.Contains(c.cited, Evidence{n.From, r.saw}): // it was sent on this read before, and its target paused it
 			x, by, since = r.saw, c.id, c.began
 		case r.stale:
-			v.fail("c%d is sent on a read of %s that was out of date at the base", e.Call, n.Record)
+			v.fail("c%d is sent on a read of %s that was out of date at the base or at a restore", e.Call, n.Record)
 		default:
 			x, by, since = r.saw, n.From.Call, r.began
 		}

@@ -123,6 +123,9 @@ func (m *Monitor) Step(s *Step) error {
 		if e.Kind == "started" {
 			m.start()
 		}
+		if e.Kind == "restored" {
+			m.restore()
+		}
 		m.authority.note(&s.Input, e)
 		c := m.callOf(e)
 		for n := range monitors {
@@ -139,6 +142,18 @@ func (m *Monitor) Step(s *Step) error {
 		m.sweep()
 	}
 	return nil
+}
+
+// restore takes the word that events were lost. No read and no consent from before holds any more, and any record may have changed.
+func (m *Monitor) restore() {
+	m.authority.halted = true
+	m.requests = newRequests()
+	for _, r := range m.reads {
+		r.stale = true
+	}
+	for _, c := range m.calls {
+		c.rewritten = c.rewritten || c.sent()
+	}
 }
 
 // Counts returns the cases checked so far, by invariant.

@@ -52,7 +52,7 @@ func (m *Monitor) noteStep(e *Event, c *call) {
 	if e.Kind == "dispatched" {
 		c.steps = c.facts.Steps
 		switch {
-		case c.continuing:
+		case c.continuing && m.calls[e.Related] != nil:
 			c.steps = m.calls[e.Related].steps
 		case c.facts.Effect && len(c.steps) > 0:
 			c.steps = m.run(c.origin.Run).onward(c.steps)

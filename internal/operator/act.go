@@ -92,7 +92,7 @@ func changedBy(events []core.Event, outcome core.Outcome) (changed []history.Cal
 // Halt halts the gates of a ledger, whoever holds its lock, and returns the calls
 // that that ended. record is as for trace.Halt. If the halt could not be recorded
 // in time, it is in force all the same, and the next transaction records it.
-func Halt(at trace.Location, by core.Principal, note string, record func() error) (ended []history.Call, recorded bool, err error) {
-	step, err := trace.Halt(at, by, note, record)
-	return changedBy(step.Events, ""), step.Seq != 0, err
+func Halt(at trace.Location, by core.Principal, note string, record func() error) (ended []history.Call, h trace.Halting, err error) {
+	h, err = trace.Halt(at, by, note, record)
+	return changedBy(h.Step.Events, ""), h, err
 }

@@ -33,6 +33,9 @@ var (
 	escapedInQuotes = regexp.MustCompile("\\\\([$`\"\\\\])")
 )
 
+// mostJoined bounds the signs that join commands, since each of them nests the script's tree one level deeper.
+const mostJoined = 20_000
+
 // parse reads a script. It refuses one that is too long or too deeply nested, which could exhaust the parser's stack.
 func parse(script string) (*syntax.File, error) {
 	open := 0
@@ -45,6 +48,9 @@ func parse(script string) (*syntax.File, error) {
 		if open > mostOpen {
 			return nil, errors.New("the script has too many open brackets")
 		}
+	}
+	if strings.Count(script, "&&")+strings.Count(script, "|") > mostJoined {
+		return nil, errors.New("the script joins too many commands")
 	}
 	if len(script) > MaxScript {
 		return nil, errors.New("a script may be at most 1 MiB")

@@ -60,9 +60,14 @@ func read(data []byte, options []jsontext.Options, use func(*jsontext.Decoder) e
 
 // ParseStrict parses what an agent sent. It refuses what two parsers could
 // read differently: a repeated key, or text that is not Unicode. It rounds no number.
-func ParseStrict(data []byte) (any, error) { return parse(data, strict, MaxDepth, unrounded) }
+func ParseStrict(data []byte) (any, error) {
+	if TooMany(data) {
+		return nil, ErrTooMany
+	}
+	return parse(data, strict, MaxDepth, unrounded)
+}
 
-// Parse parses what a target sent. Of a repeated key, the last counts.
+// Parse parses what a target sent. Of a repeated key, the last counts. For text of any size, ask TooMany first.
 func Parse(data []byte) (any, error) { return parse(data, lenient, math.MaxInt, Number) }
 
 func parse(data []byte, options []jsontext.Options, depth int, number func(string) any) (v any, err error) {

@@ -16,10 +16,12 @@ import (
 type Pair struct {
 	Core  *core.State
 	Model *spec.Model
+
+	restores int
 }
 
 // New returns a pair that has seen no command.
-func New() *Pair { return &Pair{core.New(), spec.New()} }
+func New() *Pair { return &Pair{Core: core.New(), Model: spec.New()} }
 
 // Differ returns go-cmp's account of how got differs from want, or nil. go-cmp
 // is slow, so it is asked only about values that are not plainly equal.
@@ -42,8 +44,15 @@ func (p *Pair) View() (core.View, error) {
 	return want, Differ("state (-model +core)", want, Canonical(p.Core.View()))
 }
 
-// Restore replaces core by what a snapshot of it restores.
-func (p *Pair) Restore() { p.Core = core.Restore(p.Core.View()) }
+// Restore replaces core by a copy: from its snapshot and from its view, in turn.
+func (p *Pair) Restore() {
+	p.restores++
+	if p.restores%2 == 1 {
+		p.Core = core.Resume(p.Core.Snapshot())
+	} else {
+		p.Core = core.Restore(p.Core.View())
+	}
+}
 
 // Drain ends every call and run and lets all time pass. Core must then hold no
 // more than a state restored from its view, or it leaks.

@@ -19,7 +19,14 @@ func (p *Pair) Audit(cmd core.Command) error {
 	}
 	var open, sent []core.Call
 	var named core.Call
+	kept, charged := map[string]int{}, map[core.LimitKey]int{}
+	for _, x := range v.Charges {
+		charged[x.Key]++
+	}
 	for _, c := range v.Calls {
+		c.Crossed, c.Seen = nil, nil // which only the view has
+		owner, _ := path.Split(string(c.Origin.Run))
+		kept[owner]++
 		doubt := c.Terms.Effect && !c.Answered && c.Target == core.TargetUnknown
 		if c.Phase != core.PhaseEnded || doubt || c.Undo == core.UndoRequested {
 			open = append(open, c)
@@ -37,18 +44,24 @@ func (p *Pair) Audit(cmd core.Command) error {
 			stage = w.Stage
 		}
 	}
-	owners := map[string]int{}
+	owners, reads := map[string]int{}, map[core.CallID]core.RunID{}
 	for _, h := range v.Handles {
 		owner, _ := path.Split(string(h.Run))
 		owners[owner]++
+		reads[h.Evidence.Handle.Call] = h.Run
 	}
 	s := p.Core
 	calls, handles, requests := s.Load()
+	remembered, charges := s.Piles()
 	got, known := s.Call(cmd.Call)
 	return errors.Join(
 		Differ("Now", v.Now, s.Now()),
 		Differ("Load", [3]int{len(open), len(v.Handles), len(v.Requests)}, [3]int{calls, handles, requests}),
 		Differ("Owners", owners, maps.Collect(s.Owners())),
+		Differ("Reads", reads, s.Reads()),
+		Differ("Kept", kept, maps.Collect(s.Kept())),
+		Differ("Charged", charged, maps.Collect(s.Charged())),
+		Differ("Piles", [2]int{len(v.Calls), len(v.Charges)}, [2]int{remembered, charges}),
 		Differ("Disabled", slices.Contains(v.Disabled, cmd.Origin.Tool), s.Disabled(cmd.Origin.Tool)),
 		Differ("Halted", v.Halted, s.Halted()),
 		Differ("Untold", firstUntold(v, cmd), s.Untold(cmd.Origin, cmd.Facts.Terms.Fingerprint)),

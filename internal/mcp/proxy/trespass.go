@@ -37,6 +37,9 @@ func (s *Session) trespass(r *request, servers []*upstream.Server) string {
 		return ""
 	}
 	for _, member := range r.Params { // each of them, since a server may take the first or the last of one name
+		if value.TooMany(member.Value) {
+			return "policy_rejection: The request is too large: " + value.ErrTooMany.Error() + "."
+		}
 		parsed, _ := value.Parse(member.Value)
 		for _, server := range servers {
 			route := facts.Route{Remote: server.Remote, Folders: s.foldersOf(server)}

@@ -16,13 +16,15 @@ const (
 	MaxBatch = 100
 )
 
-// ErrTooLarge reports a frame past MaxSize, or nested past what the JSON library reads.
-var ErrTooLarge = errors.New("the message is larger than 64 MiB, or nests too deeply")
+// ErrTooLarge reports a frame past MaxSize, with too many parts, or nested past what the JSON library reads.
+var ErrTooLarge = errors.New("the message is larger than 64 MiB, nests too deeply or has too many parts")
+
+const byteOrderMark = "\ufeff"
 
 // Frame is what a peer sent in one line, body or event.
 type Frame struct {
 	Data []byte
-	// Cut says that the frame was past MaxSize, and Data is its outline.
+	// Cut says that the frame was past a limit, and Data is its outline.
 	Cut bool
 }
 
@@ -38,7 +40,7 @@ func (f Frame) Blank() bool { return !f.Cut && len(bytes.TrimSpace(f.Data)) == 0
 
 // Messages splits the frame.
 func (f Frame) Messages() (all []Parsed, batch bool) {
-	data := bytes.TrimPrefix(f.Data, []byte("\ufeff"))
+	data := bytes.TrimPrefix(f.Data, []byte(byteOrderMark))
 	if f.Cut {
 		m, _ := Parse(data)
 		return []Parsed{{m, ErrTooLarge}}, false
@@ -96,7 +98,18 @@ func (g *gatherer) Write(piece []byte) (int, error) {
 	return len(piece), nil
 }
 
+// frame returns the frame, or only its outline if it is too large or has too many parts to be taken apart.
 func (g *gatherer) frame() Frame {
+	f := g.joined()
+	if !f.Cut && value.TooManyParts(bytes.TrimPrefix(f.Data, []byte(byteOrderMark))) {
+		var o outline
+		o.write(f.Data)
+		return Frame{o.text, true}
+	}
+	return f
+}
+
+func (g *gatherer) joined() Frame {
 	switch {
 	case g.outline != nil:
 		return Frame{g.outline.text, true}

@@ -37,7 +37,7 @@ tools:
     require:
       rule: >-
         !shellCommands(args.command).exists(c, c[0] == "interlock" &&
-          c.exists(w, w in ["confirm", "approve", "resume", "enable", "grant", "settle", "uninstall", "erase"]))
+          c.exists(w, w in ["confirm", "approve", "resume", "enable", "grant", "settle", "uninstall", "erase", "restore", "accept-loss"]))
       else: Only a person may do that. Ask the user to run it in a terminal of their own.
     confirm: >-
       shellCommands(args.command).exists(c,

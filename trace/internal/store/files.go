@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"time"
 )
 
 // creating keeps one goroutine from closing a new database file that another
@@ -27,9 +28,28 @@ func createPrivate(path string) error {
 	return f.Close()
 }
 
+// temporary is the pattern of the files that are not yet in their place.
+const temporary = ".new-*"
+
+// CreateTemporary makes a private file in a folder, and first removes what killed processes have left there.
+func CreateTemporary(dir string) (*os.File, error) {
+	RemoveLitter(dir)
+	return os.CreateTemp(dir, temporary)
+}
+
+// RemoveLitter removes a folder's temporary files that nobody has written for an hour.
+func RemoveLitter(dir string) {
+	names, _ := fs.Glob(os.DirFS(dir), temporary) // the pattern is sound, and litter that stays does no harm
+	for _, name := range names {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && time.Since(info.ModTime()) > time.Hour {
+			_ = os.Remove(filepath.Join(dir, name))
+		}
+	}
+}
+
 // WriteFile durably replaces a file that only its owner may read. A crash leaves the old one or the new.
 func WriteFile(path string, data []byte) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	f, err := CreateTemporary(filepath.Dir(path))
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,9 @@ func (s *Store) meta(name string) (value string, err error) {
 	return value, err
 }
 
+// Key returns the ledger's public key, or "" if it has not been set up.
+func (s *Store) Key() (string, error) { return s.meta("key") }
+
 // Identify returns the ledger's public key. A new ledger takes the one that
 // create returns. The write lock is held meanwhile, so only one is ever made.
 func (s *Store) Identify(create func() (string, error)) (key string, err error) {

@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,20 +21,15 @@ type remote struct {
 	config *pgconn.Config
 	conn   *pgconn.PgConn
 	types  *pgtype.Map
+	// schema is that of the tables, or empty before they exist.
+	schema string
+	// silence ends the round trip that is under way.
+	silence atomic.Pointer[time.Timer]
 
 	// batch holds the statements that are yet to be sent, rows their readers, and size their arguments' bytes.
 	batch *pgconn.Batch
 	rows  []func(func(...any) error) error
 	size  int
-}
-
-// OpenPostgres opens or creates the ledger's tables in the database at url.
-func OpenPostgres(url string) (*Store, error) {
-	config, err := pgx.ParseConfig(url)
-	if err != nil {
-		return nil, errors.New("the PostgreSQL URL does not parse") // the cause may quote a password
-	}
-	return open(&remote{config: &config.Config, types: pgtype.NewMap(), batch: &pgconn.Batch{}}, "BIGINT", "BYTEA")
 }
 
 var binaryFormat = []int16{pgtype.BinaryFormatCode}
@@ -64,29 +61,54 @@ func (r *remote) write(s statement) error {
 
 // run sends the queued statements and these, in one round trip.
 func (r *remote) run(statements ...statement) (err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
 	for _, s := range statements {
 		err = errors.Join(err, r.queue(s))
 	}
 	batch, rows := r.batch, r.rows
 	r.batch, r.rows, r.size = &pgconn.Batch{}, nil, 0
-	if err == nil && r.conn == nil {
-		r.conn, err = pgconn.ConnectConfig(ctx, r.config)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = r.read(r.conn.ExecBatch(ctx, batch), rows)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	silence := time.AfterFunc(patience, cancel)
+	r.silence.Store(silence)
+	defer silence.Stop()
+	defer r.silence.Store(nil)
+
+	// A server may close a connection that lies idle. Outside a transaction nothing is lost by asking again.
+	idle := r.conn != nil && r.conn.TxStatus() == 'I'
+	answered, err := r.exchange(ctx, batch, rows)
+	if err != nil && idle && !answered && r.conn.IsClosed() && ctx.Err() == nil {
+		r.conn = nil
+		_, err = r.exchange(ctx, batch, rows)
 	}
 	const lockNotAvailable = "55P03"
-	if failure := new(pgconn.PgError); err != nil && (ctx.Err() != nil || errors.As(err, &failure) && failure.Code == lockNotAvailable) {
-		return fmt.Errorf("%w: %w", ErrTimeout, err)
+	switch failure := new(pgconn.PgError); {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil || errors.As(err, &failure) && failure.Code == lockNotAvailable:
+		return Failure{fmt.Errorf("%w: %w", ErrTimeout, err)}
+	default:
+		return Failure{err}
 	}
-	return err
+}
+
+// exchange sends a batch. answered says that some statement of it has given a result.
+func (r *remote) exchange(ctx context.Context, batch *pgconn.Batch, rows []func(func(...any) error) error) (answered bool, err error) {
+	if r.conn == nil {
+		if err := r.connect(ctx); err != nil {
+			return false, err
+		}
+	}
+	sent := *batch // ExecBatch appends an end to it, which a second try must not repeat
+	return r.read(r.conn.ExecBatch(ctx, &sent), rows)
 }
 
 // read passes the rows of each result to its statement's function.
-func (r *remote) read(results *pgconn.MultiResultReader, rows []func(func(...any) error) error) (err error) {
+func (r *remote) read(results *pgconn.MultiResultReader, rows []func(func(...any) error) error) (answered bool, err error) {
 	for i := 0; results.NextResult(); i++ {
+		answered = true
 		result := results.ResultReader()
 		scan := func(targets ...any) error {
 			return pgx.ScanRow(r.types, result.FieldDescriptions(), result.Values(), targets...)
@@ -98,10 +120,10 @@ func (r *remote) read(results *pgconn.MultiResultReader, rows []func(func(...any
 		}
 		_, _ = result.Close() // results.Close returns the same error
 	}
-	return errors.Join(results.Close(), err)
+	return answered, errors.Join(results.Close(), err)
 }
 
-var lockStatements = []statement{
+var beginning = []statement{
 	// A read after taking the lock must see every earlier commit.
 	{sql: "BEGIN ISOLATION LEVEL READ COMMITTED"},
 	// A frozen node must keep neither the lock nor its place in the queue. A
@@ -109,13 +131,29 @@ var lockStatements = []statement{
 	{sql: "SELECT set_config('idle_in_transaction_session_timeout', '8s', true), set_config('lock_timeout', '9500ms', true), " +
 		"set_config('tcp_user_timeout', '8s', true), " +
 		"CASE WHEN current_setting('synchronous_commit') <> 'remote_apply' THEN set_config('synchronous_commit', 'on', true) END"},
-	{sql: "SELECT pg_advisory_xact_lock(hashtext('interlock'), hashtext(current_schema()))"},
 }
 
-func (r *remote) lock() error { return r.run(lockStatements...) }
+func (r *remote) locking() []statement {
+	const lock = "SELECT pg_advisory_xact_lock(hashtext('interlock'), hashtext(COALESCE(NULLIF($1, ''), current_schema())))"
+	return append(slices.Clip(beginning), statement{sql: lock, args: []any{r.schema}})
+}
+
+func (r *remote) lock() error { return r.run(r.locking()...) }
+
+func (r *remote) freeze() error {
+	return r.run(statement{sql: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"})
+}
+
+// since has the server end the page, since it sends all rows whether or not they are read.
+func (r *remote) since(size int64, commits *[]Commit) statement {
+	const page = "SELECT size, seal, CASE WHEN size > $1 THEN lines END FROM (SELECT size, seal, lines, " +
+		"sum(CASE WHEN size > $1 THEN octet_length(lines) END) OVER (ORDER BY size ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) " +
+		"AS before FROM interlock_commits WHERE size >= $1 ORDER BY size LIMIT 512) AS page WHERE COALESCE(before, 0) < $2 ORDER BY size"
+	return statement{page, []any{size, int64(pageBytes)}, func(scan func(...any) error) error { return scanCommit(scan, commits) }}
+}
 
 func (r *remote) Begin(size int64, _ func() (int64, error)) (News, error) {
-	for _, s := range lockStatements {
+	for _, s := range r.locking() {
 		if err := r.queue(s); err != nil {
 			return News{}, err
 		}
@@ -125,7 +163,7 @@ func (r *remote) Begin(size int64, _ func() (int64, error)) (News, error) {
 
 // Look returns the commits after a size, with the database's time and the requests to halt.
 func (r *remote) Look(size int64) (news News, err error) {
-	err = r.run(since(size, &news.Commits), statement{
+	err = r.run(r.since(size, &news.Commits), statement{
 		sql: "SELECT clock_timestamp(), substr(name, 6), " +
 			"value FROM (SELECT) AS one LEFT JOIN interlock_meta ON name LIKE 'halt %' ORDER BY name",
 		row: func(scan func(...any) error) error {
@@ -153,7 +191,7 @@ func (r *remote) Commit() (halted bool, err error) {
 }
 
 func (r *remote) RequestHalt(h Halt) error {
-	return r.run(lockStatements[0], lockStatements[1], setMeta("halt "+h.ID, hex.EncodeToString(h.Data)),
+	return r.run(beginning[0], beginning[1], setMeta("halt "+h.ID, hex.EncodeToString(h.Data)),
 		announcement, statement{sql: "COMMIT"})
 }
 
@@ -187,7 +225,8 @@ func hangUp(conn *pgconn.PgConn) error {
 }
 
 // Shrink leaves the work to autovacuum.
-func (r *remote) Shrink() error { return nil }
+func (r *remote) Shrink() (more bool, err error) { return false, nil }
 
-// Scour does so too.
-func (r *remote) Scour() error { return nil }
+// Checkpoint and Scour leave it to the server too.
+func (r *remote) Checkpoint() error { return nil }
+func (r *remote) Scour() error      { return nil }

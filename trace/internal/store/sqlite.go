@@ -8,11 +8,8 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
-	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -27,6 +24,12 @@ type embedded struct {
 	path     string
 	conn     driver.Conn
 	prepared map[string]driver.Stmt
+	// readOnly is set for a backup, which is read as it lies.
+	readOnly bool
+	// file and logFile are those that the connection has open.
+	file, logFile fs.FileInfo
+	// abandoned says why the connection may be neither used nor closed.
+	abandoned error
 	// left is the database's version as this connection's last commit left it.
 	left uint32
 	// halts are the requests that lay in the folder when the transaction began.
@@ -35,44 +38,6 @@ type embedded struct {
 	mu        sync.Mutex // guards what Sync uses
 	log       *os.File
 	connected bool
-}
-
-// OpenSQLite opens or creates the database file at path.
-func OpenSQLite(path string) (*Store, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := createPrivate(path); err != nil {
-		return nil, err
-	}
-	return open(&embedded{path: path}, "INTEGER", "BLOB")
-}
-
-// connect opens the connection and sets it up.
-func (e *embedded) connect() (err error) {
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(e.path), "/")}
-	conn, err := new(sqlite.Driver).Open(name.String())
-	if err != nil {
-		return err
-	}
-	e.conn, e.prepared = conn, map[string]driver.Stmt{}
-	// A checkpoint lets the log be overwritten, so on macOS it needs the full sync that the log gets.
-	pragmas := []string{
-		"journal_mode = WAL", "synchronous = NORMAL", "checkpoint_fullfsync = ON", "journal_size_limit = 33554432",
-		"secure_delete = ON", "schema_version",
-	}
-	if info, err := os.Stat(e.path); err == nil && info.Size() == 0 { // later this has no effect, but takes the write lock
-		pragmas = slices.Insert(pragmas, 0, "auto_vacuum = INCREMENTAL")
-	}
-	for _, pragma := range pragmas {
-		if err := e.run(statement{sql: "PRAGMA " + pragma}); err != nil {
-			e.Reset()
-			return err
-		}
-	}
-	e.setConnected(true)
-	return nil
 }
 
 func (e *embedded) write(s statement) error { return e.run(s) }
@@ -98,12 +63,12 @@ func (e *embedded) retry(s *statement, meanwhile func() error) error {
 			return nil
 		}
 		if failure := new(sqlite.Error); !errors.As(err, &failure) || failure.Code()&0xff != sqlite3.SQLITE_BUSY {
-			return err
+			return e.explain(err)
 		}
 		if start.IsZero() {
 			start = time.Now()
 		} else if time.Since(start) > patience {
-			return fmt.Errorf("%w: another process holds the lock, and may be suspended: %w", ErrTimeout, err)
+			return Failure{fmt.Errorf("%w: another process holds the lock, and may be suspended: %w", ErrTimeout, err)}
 		}
 		time.Sleep(pause/2 + rand.N(pause/2))
 		if meanwhile != nil {
@@ -116,6 +81,9 @@ func (e *embedded) retry(s *statement, meanwhile func() error) error {
 
 // try runs a statement once. It goes to the driver itself, since database/sql would add a pool that is not wanted.
 func (e *embedded) try(s *statement) (err error) {
+	if e.abandoned != nil {
+		return e.abandoned
+	}
 	if e.conn == nil {
 		if err := e.connect(); err != nil {
 			return err
@@ -146,11 +114,11 @@ func (e *embedded) try(s *statement) (err error) {
 	scan := func(targets ...any) error { return assign(targets, values) }
 	for err == nil {
 		err = rows.Next(values)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
 		if err == nil {
 			err = s.row(scan)
+		}
+		if errors.Is(err, io.EOF) { // from the rows, or from a reader that has enough
+			return nil
 		}
 	}
 	return err
@@ -174,7 +142,7 @@ func assign(targets []any, values []driver.Value) error {
 			}
 		}
 		if !ok {
-			return fmt.Errorf("a column holds a %T: the ledger is damaged or was edited", v)
+			return fmt.Errorf("a column holds a %T: %w", v, ErrDamaged)
 		}
 	}
 	return nil
@@ -184,19 +152,37 @@ const beginImmediate = "BEGIN IMMEDIATE"
 
 func (e *embedded) lock() error { return e.run(statement{sql: beginImmediate}) }
 
+func (e *embedded) freeze() error { return e.run(statement{sql: "BEGIN"}) }
+
+func (e *embedded) since(size int64, commits *[]Commit) statement {
+	const page = "SELECT size, seal, CASE WHEN size > $1 THEN lines END FROM interlock_commits WHERE size >= $1 ORDER BY size LIMIT 512"
+	bytes := 0
+	return statement{page, []any{size}, func(scan func(...any) error) error {
+		err := scanCommit(scan, commits)
+		bytes += len((*commits)[len(*commits)-1].Lines)
+		if err == nil && bytes >= pageBytes {
+			return io.EOF
+		}
+		return err
+	}}
+}
+
 // Begin takes the write lock, and returns what is new. While it waits for the lock it calls meanwhile, which catches up.
 func (e *embedded) Begin(size int64, meanwhile func() (int64, error)) (news News, err error) {
 	err = e.retry(&statement{sql: beginImmediate}, func() (err error) {
 		size, err = meanwhile()
 		return err
 	})
+	if err == nil {
+		err = e.checkFiles()
+	}
 	if err != nil {
 		return news, err
 	}
 	news.Time = time.Now()
 	news.Untouched = e.left != 0 && e.left == e.version()
 	if !news.Untouched {
-		err = e.run(since(size, &news.Commits))
+		err = e.run(e.since(size, &news.Commits))
 	}
 	if err == nil {
 		e.halts, news.Halts, err = e.readHalts()
@@ -205,7 +191,10 @@ func (e *embedded) Begin(size int64, meanwhile func() (int64, error)) (news News
 }
 
 func (e *embedded) Look(size int64) (news News, err error) {
-	err = e.run(since(size, &news.Commits))
+	if err := e.checkFiles(); err != nil {
+		return news, err
+	}
+	err = e.run(e.since(size, &news.Commits))
 	if err == nil {
 		_, news.Halts, err = e.readHalts()
 	}
@@ -229,8 +218,16 @@ func (e *embedded) version() uint32 {
 }
 
 // Shrink frees a page for each row that is fetched.
-func (e *embedded) Shrink() error {
-	return e.run(statement{sql: "PRAGMA incremental_vacuum(2000)", row: into()})
+func (e *embedded) Shrink() (more bool, err error) {
+	var before, after int64
+	err = e.run(statement{sql: "PRAGMA freelist_count", row: into(&before)},
+		statement{sql: "PRAGMA incremental_vacuum(128)", row: into()},
+		statement{sql: "PRAGMA freelist_count", row: into(&after)})
+	return 0 < after && after < before, err
+}
+
+func (e *embedded) Checkpoint() error {
+	return e.run(statement{sql: "PRAGMA wal_checkpoint(PASSIVE)", row: into(new(int64), new(int64), new(int64))})
 }
 
 // Scour empties the write-ahead log, which holds earlier versions of each page. The pages themselves were
@@ -283,14 +280,15 @@ func (e *embedded) Reset() { _ = e.Close() }
 
 // Close lets go of the log first. SQLite deletes that as it closes, which Windows refuses for an open file.
 func (e *embedded) Close() error {
+	_ = e.checkFiles() // which may abandon the connection
 	e.setConnected(false)
-	if e.conn == nil {
+	if e.conn == nil || e.abandoned != nil {
 		return nil
 	}
 	for _, stmt := range e.prepared {
 		stmt.Close()
 	}
 	conn := e.conn
-	e.conn, e.left = nil, 0
+	e.conn, e.left, e.file = nil, 0, nil
 	return conn.Close()
 }

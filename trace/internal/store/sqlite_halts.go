@@ -24,11 +24,11 @@ func (e *embedded) haltFolder() string { return e.path + "-halts" }
 func (e *embedded) RequestHalt(h Halt) error {
 	for {
 		if err := errors.Join(os.MkdirAll(e.haltFolder(), 0o700), SyncDir(filepath.Dir(e.path))); err != nil {
-			return err
+			return NameFullDisk(filepath.Dir(e.path), err)
 		}
 		// Another process may remove the folder while it is empty.
 		if err := WriteFile(filepath.Join(e.haltFolder(), h.ID), h.Data); !errors.Is(err, fs.ErrNotExist) {
-			return err
+			return NameFullDisk(filepath.Dir(e.path), err)
 		}
 	}
 }

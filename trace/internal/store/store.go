@@ -15,9 +15,6 @@ const Format = 3
 // patience bounds the wait for the write lock, and for a server's answer.
 const patience = 10 * time.Second
 
-// ErrTimeout is wrapped by the error of a wait that ran out.
-var ErrTimeout = errors.New("no answer within " + patience.String())
-
 // Commit is the lines that one transaction appended.
 type Commit struct {
 	Size  int64 // the ledger's length afterwards
@@ -59,6 +56,11 @@ type database interface {
 	// write may put a statement off until the next run. It does not keep the arguments.
 	write(statement) error
 	lock() error
+	// freeze begins a transaction that reads the database as it is at one moment.
+	freeze() error
+	hasTables() (bool, error)
+	// since returns the statement that reads one page of commits, from the one that ends at size.
+	since(size int64, commits *[]Commit) statement
 
 	// Begin takes the write lock, which all processes share, and returns the
 	// news since size. While it waits it may call meanwhile, and go by the size that that returns.
@@ -75,7 +77,9 @@ type database interface {
 	// ClearHalts has the transaction take the requests that Begin returned out of the news.
 	ClearHalts([]Halt) error
 	// Shrink has the transaction give some free space back to the file system, where the database can.
-	Shrink() error
+	Shrink() (more bool, err error)
+	// Checkpoint moves what it can from the database's log to its file, and waits for nobody. No transaction may be open.
+	Checkpoint() error
 	// Scour takes what was deleted out of the database's files, where the database can. No transaction may be open.
 	Scour() error
 	// Announce has the transaction's commit wake those who listen.
@@ -91,24 +95,15 @@ type database interface {
 // Store is one connection to a ledger. Only Sync and Listen are safe for concurrent use.
 type Store struct{ database }
 
-// open creates the tables unless they exist. key and bytes are the database's names for those two types.
-func open(db database, key, bytes string) (*Store, error) {
-	err := db.run(statement{sql: "SELECT 1 FROM interlock_meta LIMIT 1", row: into(new(int64))})
-	if err != nil && !errors.Is(err, ErrTimeout) {
-		err = db.lock()
-		if err == nil {
-			err = db.run(
-				statement{sql: "CREATE TABLE IF NOT EXISTS interlock_meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)"},
-				statement{
-					sql: "CREATE TABLE IF NOT EXISTS interlock_commits (size " + key +
-						" PRIMARY KEY, seal " + bytes + " NOT NULL, lines " + bytes + " NOT NULL)",
-				},
-				statement{
-					sql: "CREATE TABLE IF NOT EXISTS interlock_blobs (name " + key +
-						" PRIMARY KEY, expires BIGINT NOT NULL, data " + bytes + " NOT NULL)",
-				},
-				statement{sql: "COMMIT"})
-		}
+// open finds the tables, or with create makes them. key and bytes are the database's names for those two types.
+func open(db database, create bool, key, bytes string) (*Store, error) {
+	found, err := db.hasTables()
+	switch {
+	case err != nil || found:
+	case create:
+		err = createTables(db, key, bytes)
+	default:
+		err = ErrNoLedger
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -116,26 +111,52 @@ func open(db database, key, bytes string) (*Store, error) {
 	return &Store{db}, nil
 }
 
-// Page is the most commits that Since returns.
-const Page = 512
-
-// since returns the statement that reads one page of commits, from the one that ends at size.
-func since(size int64, commits *[]Commit) statement {
-	return statement{
-		"SELECT size, seal, CASE WHEN size > $1 THEN lines END FROM interlock_commits WHERE size >= $1 ORDER BY size LIMIT 512",
-		[]any{size},
-		func(scan func(...any) error) error {
-			var c Commit
-			err := scan(&c.Size, &c.Seal, &c.Lines)
-			*commits = append(*commits, c)
-			return err
-		},
+func createTables(db database, key, bytes string) error {
+	if err := db.lock(); err != nil {
+		return err
 	}
+	err := db.run(
+		statement{sql: "CREATE TABLE IF NOT EXISTS interlock_meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)"},
+		statement{
+			sql: "CREATE TABLE IF NOT EXISTS interlock_commits (size " + key +
+				" PRIMARY KEY, seal " + bytes + " NOT NULL, lines " + bytes + " NOT NULL)",
+		},
+		statement{
+			sql: "CREATE TABLE IF NOT EXISTS interlock_blobs (name " + key +
+				" PRIMARY KEY, expires BIGINT NOT NULL, data " + bytes + " NOT NULL)",
+		},
+		statement{sql: "COMMIT"})
+	if err == nil {
+		_, err = db.hasTables()
+	}
+	return err
+}
+
+// A page ends with this many rows, or with the row that brings it to so many bytes.
+const (
+	Page      = 512
+	pageBytes = 2 << 20
+)
+
+// IsFull reports whether a page of commits has reached its limit, so that more may follow.
+func IsFull(page []Commit) bool {
+	size := 0
+	for _, c := range page {
+		size += len(c.Lines)
+	}
+	return len(page) == Page || size >= pageBytes
+}
+
+func scanCommit(scan func(...any) error, commits *[]Commit) error {
+	var c Commit
+	err := scan(&c.Size, &c.Seal, &c.Lines)
+	*commits = append(*commits, c)
+	return err
 }
 
 // Since returns the commit that ends at size, without its lines, and those after it.
 func (s *Store) Since(size int64) (commits []Commit, err error) {
-	err = s.run(since(size, &commits))
+	err = s.run(s.since(size, &commits))
 	return commits, err
 }
 
@@ -162,67 +183,4 @@ func (s *Store) Around(seq int64) (c Commit, err error) {
 // Append adds a commit.
 func (s *Store) Append(c Commit) error {
 	return s.write(statement{sql: "INSERT INTO interlock_commits VALUES ($1, $2, $3)", args: []any{c.Size, c.Seal, c.Lines}})
-}
-
-// Put stores data beside the ledger until it expires.
-func (s *Store) Put(name, expires int64, data []byte) error {
-	return s.write(statement{
-		sql: "INSERT INTO interlock_blobs VALUES ($1, $2, " +
-			"$3) ON CONFLICT (name) DO UPDATE SET expires = excluded.expires, data = excluded.data",
-		args: []any{name, expires, data},
-	})
-}
-
-// Get returns what Put stored, or nil.
-func (s *Store) Get(name int64) (data []byte, err error) {
-	err = s.run(statement{"SELECT data FROM interlock_blobs WHERE name = $1", []any{name}, into(&data)})
-	return data, err
-}
-
-// Last returns the blob with the highest name from least to most, or nil.
-func (s *Store) Last(least, most int64) (name int64, data []byte, err error) {
-	err = s.run(statement{
-		"SELECT name, data FROM interlock_blobs WHERE name >= $1 AND name <= $2 ORDER BY name DESC LIMIT 1",
-		[]any{least, most}, into(&name, &data),
-	})
-	return name, data, err
-}
-
-// A Blob is what Put stored.
-type Blob struct {
-	Name, Expires int64
-	Data          []byte
-}
-
-// Blobs returns the first n blobs whose names are from least to most.
-func (s *Store) Blobs(least, most int64, n int) (blobs []Blob, err error) {
-	err = s.run(statement{
-		"SELECT name, expires, data FROM interlock_blobs WHERE name >= $1 AND name <= $2 ORDER BY name LIMIT $3",
-		[]any{least, most, int64(n)},
-		func(scan func(...any) error) error {
-			var b Blob
-			err := scan(&b.Name, &b.Expires, &b.Data)
-			blobs = append(blobs, b)
-			return err
-		},
-	})
-	return blobs, err
-}
-
-// Names returns the names of the blobs from least to most.
-func (s *Store) Names(least, most int64) (names []int64, err error) {
-	err = s.run(statement{
-		"SELECT name FROM interlock_blobs WHERE name >= $1 AND name <= $2", []any{least, most},
-		func(scan func(...any) error) error {
-			names = append(names, 0)
-			return scan(&names[len(names)-1])
-		},
-	})
-	return names, err
-}
-
-// Sweep deletes the blobs that have expired, of those whose names are from least to most.
-func (s *Store) Sweep(least, most, now int64) error {
-	const expired = "DELETE FROM interlock_blobs WHERE name >= $1 AND name <= $2 AND expires <= $3"
-	return s.write(statement{sql: expired, args: []any{least, most, now}})
 }
