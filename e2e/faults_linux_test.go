@@ -61,12 +61,14 @@ func TestTortureAFullDisk(t *testing.T) {
 
 func TestTortureAFailingSync(t *testing.T) {
 	p := connect(t, billing+"  quick: {<<: *refund, ceiling: 300ms}")
-	args, log := p.read(`"C1"`), p.path("state/ledger.db-wal")
-	// The gate opens the log by name for its first sync, and the kernel cannot sync a pipe.
-	p.ok(os.Rename(log, log+".aside"))
-	p.ok(unix.Mkfifo(log, 0o600))
+	args := p.read(`"C1"`)
+	// The gate opens the log for its first sync, which it cannot do once it may open no more files.
+	var files unix.Rlimit
+	pid := p.agent.cmd.Process.Pid
+	p.ok(unix.Prlimit(pid, unix.RLIMIT_NOFILE, nil, &files))
+	p.ok(unix.Prlimit(pid, unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 0, Max: files.Max}, nil))
 	p.refuses("quick", args, "ledger")
-	p.ok(os.Rename(log+".aside", log))
+	p.ok(unix.Prlimit(pid, unix.RLIMIT_NOFILE, &files, nil))
 	p.refuses("echo", "{}", "ledger") // a later sync would prove nothing
 	p.contains(p.log(), "check the disk, then restart")
 	p.ok(p.agent.cmd.Process.Kill())
@@ -127,16 +129,13 @@ func TestTortureLimitsUnderAMemoryCap(t *testing.T) {
 		t.Skip("left out by -short, since the race detector needs more memory than the cap")
 	}
 	t.Parallel()
-	start := func(w *world, mebibytes int) *peer {
-		return w.limited(fmt.Sprint("-d ", mebibytes<<10), "--", "journalist", w.path("journal"))
-	}
 	overloaded := func(agent *peer, tool, args string) {
 		agent.call(tool, args)
 		call := agent.ended(agent.next(), "refused not_sent overloaded").report().at("call")
 		agent.contains(agent.run("calls", "--last", "1", "--json"), `"call":`+string(call))
 	}
 	t.Run("an endless message", func(t *testing.T) {
-		agent := start(newWorld(t, policy), 400)
+		agent := newWorld(t, policy).capped(400)
 		fmt.Fprint(agent.out, `{"method":"tools/call","params":{"name":"hang","arguments":{"a":"`)
 		for range scale(100, 1024) {
 			fmt.Fprint(agent.out, strings.Repeat("x", 1<<20))
@@ -150,7 +149,7 @@ func TestTortureLimitsUnderAMemoryCap(t *testing.T) {
 		w := newWorld(t, policy)
 		w.verify = []string{"--signatures-only"} // the replay is slow with thousands open
 		for n := range scale(1, 4) {
-			agent := start(w, 400)
+			agent := w.capped(400)
 			for range 1024 {
 				agent.call("hang", "{}")
 			}
@@ -158,7 +157,7 @@ func TestTortureLimitsUnderAMemoryCap(t *testing.T) {
 			overloaded(agent, "hang", "{}")
 		}
 		if *full {
-			overloaded(start(w, 400), "hang", "{}")
+			overloaded(w.capped(400), "hang", "{}")
 		}
 	})
 	for name, c := range map[string]struct {
@@ -171,7 +170,7 @@ func TestTortureLimitsUnderAMemoryCap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, policy)
 			w.verify = []string{"--signatures-only"}
-			agent := start(w, c.mebibytes)
+			agent := w.capped(c.mebibytes)
 			for n := range c.calls {
 				agent.call(c.tool, fmt.Sprintf(`{"page":%d}`, n))
 				if strings.Contains(string(agent.next().report()), "overloaded") {

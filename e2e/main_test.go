@@ -5,6 +5,8 @@ import (
 	"io"
 	"net"
 	"os"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -63,6 +65,15 @@ func journalist() {
 				ids = append(ids, fmt.Sprint(string(args.Get("page")), "-", n))
 			}
 			result = textResult(string(value.Of(ids)))
+		case "objects":
+			n, _ := strconv.Atoi(string(args.Get("n")))
+			objects := make([]string, n)
+			for i := range objects {
+				objects[i] = fmt.Sprintf(`{"a":%d}`, i)
+			}
+			result = textResult("[" + strings.Join(objects, ",") + "]")
+		case "large":
+			result = textResult(fmt.Sprintf(`{"id":%s,"text":%q}`, args.Get("n"), strings.Repeat("x", 1<<20)))
 		case "refund":
 			fmt.Fprintln(journal, args.String("number"))
 			result = textResult("done")

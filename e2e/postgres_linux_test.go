@@ -5,8 +5,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -145,14 +143,12 @@ func TestTortureAStandbyThatLacksARevocationIsRefused(t *testing.T) {
 	p.agent.gets(`{"method":"notifications/tools/list_changed"}`)
 	p.refuses("refund", args, "role_missing")
 	promote()
-	for range 2 { // the first may only find its connection broken
-		p.refuses("refund", args, "ledger")
-	}
-	w.contains(w.exits(2, "proxy", "--policy", "policy.yaml", "--", "true"), "a failover or a restore has lost commits")
+	p.refuses("refund", args, "ledger")
+	w.contains(w.exits(2, "proxy", "--policy", "policy.yaml", "--", "true"), "interlock ledger accept-loss")
 	w.contains(w.exits(1, "ledger", "verify"), "is gone")
-	heads, _ := filepath.Glob(w.path("state/head-*"))
-	w.ok(os.Remove(heads[0]))
+	w.run("ledger", "accept-loss")
 	w.run("revoke", "agent", "support")
+	w.run("resume")
 }
 
 func TestThroughPgBouncer(t *testing.T) {

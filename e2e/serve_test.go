@@ -247,8 +247,12 @@ func TestTwoNodesOnPostgreSQL(t *testing.T) {
 	nodes[1].agent = nodes[0].agent // a token made on one holds on all
 	a, b := nodes[0], nodes[1]
 	for round := range 10 {
-		call := `{"tool":"refund","arguments":` + a.harnessRead(fmt.Sprint(round)) + `}`
-		steps := []stream{a.open("POST /v1/runs/r/calls", call), b.open("POST /v1/runs/r/calls", call)}
+		// The calls differ, or the second would be a retry, and wait for the first.
+		members := strings.TrimPrefix(a.harnessRead(fmt.Sprint(round)), "{")
+		call := func(node string) string {
+			return `{"tool":"refund","arguments":{"node":"` + node + `",` + members + `}`
+		}
+		steps := []stream{a.open("POST /v1/runs/r/calls", call("a")), b.open("POST /v1/runs/r/calls", call("b"))}
 		if first, second := steps[0].next(), steps[1].next(); (first.at("task") == "") == (second.at("task") == "") {
 			t.Fatalf("one handle, and the nodes said %s and %s", first, second)
 		}

@@ -16,7 +16,8 @@ type history struct {
 	// absent and present are when an answer last showed it so.
 	absent, present int64
 	versions        map[string]versionSeen // by source
-	latest          int64                  // a time
+	// latest is the time of the last news of it, and seq the event.
+	latest, seq int64
 }
 
 // A versionSeen is the version last shown and the one before it, each with when it was last shown.
@@ -31,7 +32,7 @@ func (m *Monitor) history(r Record) *history {
 		h = &history{}
 		m.records[r] = h
 	}
-	h.latest = m.now
+	h.latest, h.seq = m.now, m.seq
 	return h
 }
 

@@ -168,7 +168,10 @@ func (m *Monitor) Counts() (counts []Count) {
 func (m *Monitor) sweep() {
 	maps.DeleteFunc(m.calls, func(_ int64, c *call) bool { return c.forgettable(m.now) })
 	maps.DeleteFunc(m.reads, func(_ Handle, r *read) bool { return m.now > r.expires })
-	maps.DeleteFunc(m.records, func(_ Record, h *history) bool { return len(h.writing) == 0 && m.now-h.latest > m.horizon })
+	oldest := m.oldestStart()
+	maps.DeleteFunc(m.records, func(_ Record, h *history) bool {
+		return len(h.writing) == 0 && (m.now-h.latest > m.horizon || h.seq < oldest)
+	})
 	left := len(m.calls) + len(m.reads) + len(m.records) + m.requests.sweep(m.now) + m.sweepOwed()
 	for _, budgets := range m.budgets {
 		for _, b := range budgets {
@@ -176,4 +179,16 @@ func (m *Monitor) sweep() {
 		}
 	}
 	m.untilSweep = 2*left + 16
+}
+
+// oldestStart returns the first event of all that a read or a call which is still remembered could be compared with.
+func (m *Monitor) oldestStart() int64 {
+	oldest := m.seq
+	for _, r := range m.reads {
+		oldest = min(oldest, r.began)
+	}
+	for _, c := range m.calls {
+		oldest = min(oldest, c.id)
+	}
+	return oldest
 }

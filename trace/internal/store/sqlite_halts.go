@@ -35,7 +35,11 @@ func (e *embedded) RequestHalt(h Halt) error {
 
 // listHalts returns the names of the requests to halt.
 func (e *embedded) listHalts() (ids []string, err error) {
-	files, err := os.ReadDir(e.haltFolder())
+	var files []fs.DirEntry
+	_, err = os.Stat(e.haltFolder()) // there mostly is none, and this needs no file descriptor
+	if err == nil {
+		files, err = os.ReadDir(e.haltFolder())
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
