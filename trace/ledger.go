@@ -141,14 +141,22 @@ func (l *Ledger) MAC(purpose string, data []byte) []byte {
 }
 
 // View catches up and calls read, which must not step or put.
-func (l *Ledger) View(read func(*Tx)) error {
+func (l *Ledger) View(read func(*Tx)) error { return l.viewAt(true, read) }
+
+// Glance is View without catching up. The state may lack other processes' steps, so whatever rests on it must be
+// checked again inside Update.
+func (l *Ledger) Glance(read func(*Tx)) error { return l.viewAt(false, read) }
+
+func (l *Ledger) viewAt(head bool, read func(*Tx)) (err error) {
 	timeout := l.timeout.Load()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.timedOutSince(timeout); err != nil {
 		return err
 	}
-	err := l.catchUp()
+	if head || l.replica == nil || l.closed {
+		err = l.catchUp()
+	}
 	if err == nil {
 		err = l.view(read)
 	}

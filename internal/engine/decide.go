@@ -98,6 +98,7 @@ func (c *activeCall) commitDecision(ctx context.Context, derived facts.Result) e
 	}
 	var outdated, delivering bool
 	err := c.engine.Ledger.Update(func(tx *trace.Tx) {
+		recordTold(tx, c.engine.takeDelivered())
 		before, _ := tx.State().Call(c.id)
 		switch {
 		case before.Phase != c.phase: // the event that moved it on is in the inbox

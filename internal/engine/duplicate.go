@@ -71,26 +71,53 @@ func (c *activeCall) keepResult(tx *trace.Tx, call core.Call, result []byte) (un
 	return late || c.req.Forwards
 }
 
+// tellDelay is how long the word of a delivery waits for the next call's commit, before it gets one of its own.
+const tellDelay = 5 * time.Millisecond
+
 // teller returns the function that records, in the background, that a call's result has reached its caller.
 func (e *Engine) teller(id core.CallID) func() {
 	return func() {
-		if e.enter() {
-			go func() {
-				defer e.work.Done()
-				e.tell(id)
-			}()
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.delivered = append(e.delivered, id)
+		if !e.telling && e.closing.Err() == nil {
+			e.telling = true
+			e.work.Go(e.tellSoon)
 		}
 	}
 }
 
-func (e *Engine) tell(id core.CallID) {
-	err := e.Ledger.Update(func(tx *trace.Tx) {
+func (e *Engine) tellSoon() {
+	select {
+	case <-time.After(tellDelay):
+	case <-e.closing.Done():
+	}
+	e.mu.Lock()
+	e.telling = false
+	e.mu.Unlock()
+	if ids := e.takeDelivered(); ids != nil {
+		e.tell(ids...)
+	}
+}
+
+func (e *Engine) takeDelivered() (ids []core.CallID) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	ids, e.delivered = e.delivered, nil
+	return ids
+}
+
+func (e *Engine) tell(ids ...core.CallID) {
+	if err := e.Ledger.Update(func(tx *trace.Tx) { recordTold(tx, ids) }); err != nil {
+		e.Log.Warn("a result's delivery could not be recorded, so the next identical call gets it again", "calls", ids, "error", err)
+	}
+}
+
+func recordTold(tx *trace.Tx, ids []core.CallID) {
+	for _, id := range ids {
 		if call, _ := tx.State().Call(id); call.Untold {
 			tx.Step(core.Command{Op: core.OpTell, Call: id}, trace.Detail{})
 		}
-	})
-	if err != nil {
-		e.Log.Warn("a result's delivery could not be recorded, so the next identical call gets it again", "call", id, "error", err)
 	}
 }
 

@@ -53,6 +53,9 @@ type Engine struct {
 	undoer    Target
 	idle      bool // the present pause is the long one
 	claiming  map[core.CallID]bool
+	// delivered holds the calls whose delivery is yet to be recorded, and telling says that a commit for them is due.
+	delivered []core.CallID
+	telling   bool
 }
 
 // ledgerKeys gives package facts the ledger's key, and its ids for records.

@@ -17,7 +17,7 @@ func (c *activeCall) citingID() core.CallID { return cmp.Or(c.id, c.input.Resume
 func (c *activeCall) lookUp(wants []facts.Want) ([]facts.Read, error) {
 	reads := make([]facts.Read, len(wants))
 	lines := make([][]byte, len(wants))
-	err := c.engine.Ledger.View(func(tx *trace.Tx) {
+	err := c.engine.Ledger.Glance(func(tx *trace.Tx) { // the decision's commit checks that each read still holds
 		records := newRecordStore(tx)
 		recent := sync.OnceValue(func() bool { return unexpired(tx, c.parsed.Offered) })
 		for i, w := range wants {

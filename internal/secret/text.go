@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // A Span is the place of a secret in a text, in bytes.
@@ -90,14 +91,22 @@ var isReference = compiled(`^(?:\$\{?[A-Za-z_]\w*\}?|\$\{\{.*|\$\(.*|true|false|
 
 // Find returns the secrets that a text gives away, in order and apart.
 func Find(text string) []Span {
-	const shortestTelling = len("pw=x")
-	if len(text) < shortestTelling {
+	const shortestTelling, longestShapeless = len("pw=x"), 12
+	// Most texts are names and ids. A place needs some sign around its secret, so one word can only have a shape.
+	isWord := !strings.ContainsFunc(text, isSign)
+	if len(text) < shortestTelling || isWord && len(text) <= longestShapeless {
 		return nil
 	}
 	lower := strings.ToLower(text)
-	byPlace := append(findIn(places, text, lower), findInserted(text, lower)...)
-	byShape := append(findIn(issued, text, lower), findShapes(text, lower)...)
-	return merged(append(byPlace, byShape...))
+	spans := append(findIn(issued, text, lower), findShapes(text, lower)...)
+	if !isWord {
+		spans = slices.Concat(spans, findIn(places, text, lower), findInserted(text, lower))
+	}
+	return merged(spans)
+}
+
+func isSign(c rune) bool {
+	return c != '_' && c != '-' && c != '.' && !unicode.IsLetter(c) && !unicode.IsDigit(c)
 }
 
 func findIn(places []place, text, lower string) (spans []Span) {
