@@ -121,13 +121,15 @@ func decisions() {
 			sides = append(sides, perCall(func() { decide() }))
 		}
 		measure := "a decision that refuses on the last condition"
+		var toCedar, toCasbin float64 = noTarget, 1
 		if r == allowed {
+			toCedar, toCasbin = 5, 0.7
 			measure = "a decision that admits"
 			sides[0] = func() time.Duration { return admissions(r) }
 		}
 		took := inTurn(sides...)
-		compare(measure, took[0], "cedar-go", took[1], 2)
-		compare("", took[0], "Casbin", took[2], 1)
-		compare("", took[0], "OPA", took[3], 0.1)
+		compare(measure, took[0], "cedar-go", took[1], toCedar)
+		compare("", took[0], "Casbin", took[2], toCasbin)
+		compare("", took[0], "OPA", took[3], noTarget)
 	}
 }

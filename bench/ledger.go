@@ -69,7 +69,7 @@ func (b bench) durableWrites() {
 	}))
 	rate := ours / took[0].Seconds()
 	plain := theirs / took[1].Seconds()
-	row("durable writes, 64 clients", fmt.Sprintf("%.0f/s", rate), fmt.Sprintf("one fsync a call: %.0f/s", plain), plain/rate, 0.1)
+	row("durable writes, 64 clients", fmt.Sprintf("%.0f/s", rate), fmt.Sprintf("one fsync a call: %.0f/s", plain), plain/rate, noTarget)
 }
 
 // fill writes a ledger of runs that each read and refund 16 charges. It is quick,

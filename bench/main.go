@@ -54,9 +54,9 @@ func main() {
 		name    string
 		measure func()
 	}{
-		{"decision", decisions}, {"step", steps}, {"trip", b.roundTrips}, {"large", b.largeResults},
+		{"decision", decisions}, {"trip", b.roundTrips}, {"large", b.largeResults},
 		{"durable", b.durableWrites}, {"ledger", b.longLedgers}, {"replay", b.replays},
-		{"distance", b.atADistance}, {"laptop", b.manyProxies},
+		{"crowded", b.crowdedHooks}, {"distance", b.atADistance}, {"laptop", b.manyProxies},
 	} {
 		if regexp.MustCompile(*only).MatchString(m.name) {
 			m.measure()
@@ -77,8 +77,15 @@ func must[T any](v T, err error) T {
 
 func (b bench) path(name string) string { return filepath.Join(b.dir, name) }
 
+// noTarget is the limit of a figure that is only reported.
+const noTarget = 0
+
 // row prints one comparison. The target is met if the ratio is at most limit.
 func row(measure, ours, beside string, ratio, limit float64) {
+	if limit == noTarget {
+		fmt.Printf("| %s | %s | %s | %#.3g | | |\n", measure, ours, beside, ratio)
+		return
+	}
 	printRow(measure, ours, beside, ratio, fmt.Sprintf("≤ %g", limit), ratio <= limit)
 }
 

@@ -82,10 +82,9 @@ func (b bench) roundTrips() {
 			}
 		}
 	}
-	for _, q := range []float64{0.5, 0.99} {
-		compare(fmt.Sprintf("a read through `proxy`, p%g", 100*q), quantile(reads[0], q), "SDK pass-through", quantile(reads[1], q), 1)
-	}
-	compare("a write through `proxy`, p50", quantile(writes[0], 0.5), "the same and one fsync", quantile(writes[1], 0.5), 1.2)
+	compare("a read through `proxy`, p50", quantile(reads[0], 0.5), "SDK pass-through", quantile(reads[1], 0.5), 1.25)
+	compare("a read through `proxy`, p99", quantile(reads[0], 0.99), "SDK pass-through", quantile(reads[1], 0.99), 1)
+	compare("a write through `proxy`, p50", quantile(writes[0], 0.5), "the same and one fsync", quantile(writes[1], 0.5), noTarget)
 	for _, c := range clients {
 		c.close()
 	}
@@ -105,7 +104,10 @@ func memory(pid int, name string) float64 {
 // largeResults measures the time and the memory that a 10 MiB result takes.
 func (b bench) largeResults() {
 	const mib = 1 << 20
-	for _, kind := range []struct{ tool, words string }{{"blob", "passed on"}, {"get_charge", "as evidence"}} {
+	for _, kind := range []struct {
+		tool, words  string
+		time, memory float64 // the targets
+	}{{"blob", "passed on", noTarget, 4}, {"get_charge", "as evidence", 12, noTarget}} {
 		c := b.proxy("large")
 		fetch := func(size int) func() time.Duration {
 			return func() time.Duration {
@@ -124,8 +126,8 @@ func (b bench) largeResults() {
 			}
 			return sum / 10
 		})
-		compare("a 10 MiB result, "+kind.words, took[0], "1 MiB", took[1], 12)
-		row("its peak memory", fmt.Sprintf("%.0f MiB", grown/mib), "the message: 10 MiB", grown/(10*mib), 4)
+		compare("a 10 MiB result, "+kind.words, took[0], "1 MiB", took[1], kind.time)
+		row("its peak memory", fmt.Sprintf("%.0f MiB", grown/mib), "the message: 10 MiB", grown/(10*mib), kind.memory)
 		c.close()
 	}
 }

@@ -69,7 +69,7 @@ func (r *Replay) takeNews(cmd core.Command) {
 func (r *Replay) setNewsAside(named core.CallID) {
 	n := &r.news
 	n.step++
-	noted := false
+	noted, listening := false, 0
 	for i, c := range r.model.s.Calls {
 		l, listens := n.listeners[c.ID]
 		switch {
@@ -83,7 +83,11 @@ func (r *Replay) setNewsAside(named core.CallID) {
 			n.note(c, named)
 			noted = true
 		}
+		listening++
 		r.model.s.Calls[i].Seen, r.model.s.Calls[i].Crossed = nil, nil
+	}
+	if listening == len(n.listeners) {
+		return
 	}
 	maps.DeleteFunc(n.listeners, func(id core.CallID, _ listener) bool {
 		c, known := r.model.call(id)

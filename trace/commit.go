@@ -7,6 +7,7 @@ import (
 	"math"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/trace/internal/store"
@@ -52,6 +53,12 @@ func (l *Ledger) Update(write func(*Tx)) error {
 	defer l.handOver(batch)
 	l.commit(batch)
 	return j.err
+}
+
+func (l *Ledger) othersWait() bool {
+	l.queueMu.Lock()
+	defer l.queueMu.Unlock()
+	return len(l.queue) > 0
 }
 
 // handOver makes the next caller that waits the leader, and wakes those who followed.
@@ -124,9 +131,15 @@ func (l *Ledger) transact(batch []*job) (rest []*job, halted bool, err error) {
 	if tx.err != nil {
 		return nil, false, tx.err
 	}
-	halted, err = l.store.Commit()
+	sent := time.Now()
+	after, err := l.store.Commit(l.replica.Tree.Size, len(rest) > 0 || l.othersWait())
+	if after.Quiet {
+		l.quiet.Store(&sent)
+	} else {
+		l.quiet.Store(nil)
+	}
 	if err != nil {
-		return nil, halted, err
+		return nil, after.Halted, err
 	}
 	l.replica.dirty = false
 	l.remember()
@@ -139,7 +152,7 @@ func (l *Ledger) transact(batch []*job) (rest []*job, halted bool, err error) {
 	if tx.snapped {
 		l.at.keepReserve()
 	}
-	return rest, halted, nil
+	return rest, after.Halted, nil
 }
 
 // begin takes the write lock. It replays all that it can beforehand, so that others need not wait for that.

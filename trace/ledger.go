@@ -27,6 +27,7 @@ type Ledger struct {
 	watcher   func(Step)
 	missed    func()
 	requests  []store.Halt // those that the last look found
+	lastLook  int64        // the number of the last look that succeeded
 	reported  *cursor      // the place whose loss this process has reported
 	accepting bool         // it goes on despite a loss, in order to record that
 	swept     core.Time
@@ -34,6 +35,8 @@ type Ledger struct {
 	known     atomic.Pointer[cursor]    // the last place that is known to be committed
 	appended  atomic.Int64              // counts the commits that wrote something
 	looked    atomic.Pointer[time.Time] // when the replica last caught up
+	quiet     atomic.Pointer[time.Time] // when the last commit was sent, if it ended with a look that found no news
+	looks     atomic.Int64              // counts the looks that have begun
 	timeout   atomic.Pointer[error]     // the last wait for the database that ran out
 
 	keepContents atomic.Int64 // milliseconds
@@ -148,13 +151,14 @@ func (l *Ledger) View(read func(*Tx)) error { return l.viewAt(true, read) }
 func (l *Ledger) Glance(read func(*Tx)) error { return l.viewAt(false, read) }
 
 func (l *Ledger) viewAt(head bool, read func(*Tx)) (err error) {
-	timeout := l.timeout.Load()
+	timeout, looks := l.timeout.Load(), l.looks.Load()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.timedOutSince(timeout); err != nil {
 		return err
 	}
-	if head || l.replica == nil || l.closed {
+	// Callers that queue share a look, if it began after they came.
+	if head && l.lastLook <= looks || l.replica == nil || l.closed {
 		err = l.catchUp()
 	}
 	if err == nil {
@@ -172,6 +176,38 @@ func (l *Ledger) view(read func(*Tx)) error {
 	tx := l.newTx(nil)
 	read(tx)
 	return tx.err
+}
+
+// freshLook is the age up to which the look that ended a commit serves as a last look.
+const freshLook = 20 * time.Millisecond
+
+// LastLook returns a call as it stands after the caller's last commit has become durable, and whether the gate is halted.
+// PostgreSQL's commit looks once it is durable, so there this mostly needs no round trip.
+func (l *Ledger) LastLook(id core.CallID) (call core.Call, halted bool, err error) {
+	seen := false
+	if quiet := l.quiet.Load(); quiet != nil && time.Since(*quiet) < freshLook {
+		l.Peek(func(state *core.State, _ core.Time) {
+			call, _ = state.Call(id)
+			halted, seen = state.Halted(), true
+		})
+	}
+	if !seen {
+		err = l.View(func(tx *Tx) {
+			call, _ = tx.State().Call(id)
+			halted = tx.Halted()
+		})
+	}
+	return call, halted, err
+}
+
+// Unlocked calls do while this process holds no lock on the store, and takes none.
+func (l *Ledger) Unlocked(do func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.at.Postgres != "" && !l.closed { // the last commit may have begun the next transaction
+		l.store.Reset()
+	}
+	do()
 }
 
 // Peek calls read without asking the database, unless the replica has failed.

@@ -184,6 +184,7 @@ func memberOf(signed []byte, name string) string {
 // a quote is escaped, so only a record's own members can look like these.
 func replaceIDs(text []byte, replace func(core.RecordKind, core.RecordID) core.RecordID) (out []byte) {
 	const start = `"record":`
+	out = make([]byte, 0, len(text)+len(text)/4)
 	// member copies a member's name, and returns its string and the length of that.
 	member := func(name string) (value string, length int) {
 		rest, found := bytes.CutPrefix(text, []byte(name))

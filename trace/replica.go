@@ -46,11 +46,15 @@ func (l *Ledger) lookOnce() error {
 			return err
 		}
 	}
+	look := l.looks.Add(1)
 	news, err := l.store.Look(l.replica.Tree.Size)
-	if err != nil {
-		return err
+	if err == nil {
+		err = l.replay(news)
 	}
-	return l.replay(news)
+	if err == nil {
+		l.lastLook = look
+	}
+	return err
 }
 
 // replay takes in what other processes appended, and checks that this
@@ -64,6 +68,9 @@ func (l *Ledger) replay(news store.News) error {
 		l.remember()
 	}
 	l.requests = news.Halts
+	if len(l.requests) > 0 {
+		l.quiet.Store(nil)
+	}
 	if _, lost, _ := reportedLoss(l.requests); lost && !l.accepting {
 		return lossError(errors.New("the ledger has lost events, or is being restored"))
 	}

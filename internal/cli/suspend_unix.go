@@ -17,10 +17,7 @@ func suspendOutsideCommits(ledger *trace.Ledger) (stop func()) {
 	signal.Notify(asked, syscall.SIGTSTP)
 	go func() {
 		for range asked {
-			// No transaction is open during a view, nor after one that failed.
-			if ledger.View(func(*trace.Tx) { suspend() }) != nil {
-				suspend()
-			}
+			ledger.Unlocked(suspend)
 		}
 	}()
 	return func() {

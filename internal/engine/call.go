@@ -8,7 +8,6 @@ import (
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/value"
-	"github.com/interlock-gate/interlock/trace"
 )
 
 // An activeCall is one request on its way through the gate. The ledger's events
@@ -163,16 +162,8 @@ func (c *activeCall) secure() (stands bool, err error) {
 	if err := c.engine.Ledger.Sync(); err != nil {
 		return false, err
 	}
-	return c.engine.stands(c.id, core.PhaseRunning)
-}
-
-// stands takes a last look at the ledger before something leaves the gate for a call that should be in this phase.
-func (e *Engine) stands(id core.CallID, phase core.Phase) (stands bool, err error) {
-	err = e.Ledger.View(func(tx *trace.Tx) {
-		call, _ := tx.State().Call(id)
-		stands = call.Phase == phase && !tx.Halted()
-	})
-	return stands && err == nil, err
+	call, halted, err := c.engine.Ledger.LastLook(c.id)
+	return err == nil && call.Phase == core.PhaseRunning && !halted, err
 }
 
 // finish makes the caller's result.

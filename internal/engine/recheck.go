@@ -6,6 +6,7 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/facts"
+	"github.com/interlock-gate/interlock/trace"
 )
 
 // recheckWidth is how many of a call's rechecks are out at once.
@@ -92,7 +93,7 @@ func look(ctx context.Context, q inquiry, id core.CallID, r facts.Recheck) (foun
 	if route.Obstacle(tool) != "" {
 		return found, false
 	}
-	if stands, _ := q.engine.stands(id, core.PhaseChecking); !stands { // the recheck then fails
+	if !q.engine.isChecking(id) { // the recheck then fails
 		return found, false
 	}
 	responses := make(chan Response, 1)
@@ -106,4 +107,13 @@ func look(ctx context.Context, q inquiry, id core.CallID, r facts.Recheck) (foun
 		q.read = r.Read
 		return r.Saw(q.complete(ctx, route.Server, r.Reads(), response.Answer.Read(true), r.Cited))
 	}
+}
+
+// isChecking takes a last look at the ledger before a recheck leaves the gate.
+func (e *Engine) isChecking(id core.CallID) (is bool) {
+	err := e.Ledger.View(func(tx *trace.Tx) {
+		call, _ := tx.State().Call(id)
+		is = call.Phase == core.PhaseChecking && !tx.Halted()
+	})
+	return is && err == nil
 }

@@ -22,6 +22,14 @@ func (l *loader) link(operations []*Tool) {
 			}
 		}
 	}
+	reading := map[core.RecordKind][]*Tool{} // writes too
+	for _, t := range operations {
+		for _, r := range t.Reads {
+			if t.ReadOf(r.Kind) == r {
+				reading[r.Kind] = append(reading[r.Kind], t)
+			}
+		}
+	}
 	for _, t := range operations {
 		if t.Case != "" && p.Tools[t.ID()] != nil {
 			l.fault(place{t.Line, 1}, "%q is the name of both a tool and a case; rename the case", t.ID())
@@ -35,7 +43,7 @@ func (l *loader) link(operations []*Tool) {
 			if n.Recheck != nil {
 				l.linkRecheck(t, n)
 			}
-			for _, reader := range operations {
+			for _, reader := range reading[n.Kind] {
 				l.linkReader(t, n, reader)
 			}
 		}
@@ -45,7 +53,6 @@ func (l *loader) link(operations []*Tool) {
 // linkReader checks that what a reader gives of a record is enough for a need.
 func (l *loader) linkReader(t *Tool, n *Need, reader *Tool) {
 	switch r := reader.ReadOf(n.Kind); {
-	case r == nil:
 	case n.IfMatch != "" && r.Version == nil:
 		l.fault(n.at, `"if_match" needs the target's own version, but %s reads %s with no "version"`, reader.ID(), n.Kind)
 	case n.Write && n.Recheck == nil && r.Find != nil:

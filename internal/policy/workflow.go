@@ -51,39 +51,63 @@ func (w *Workflow) breach(tool, other []*Tool, after bool) string {
 		state string
 		seen  bool
 	}
-	queue := []node{{w.Start, false}}
-	paths := map[node]string{queue[0]: w.Start}
-	for ; len(queue) > 0; queue = queue[1:] {
+	type arrival struct {
+		from node
+		by   Step
+	}
+	from, start := w.stepsByState(), node{w.Start, false}
+	arrivals := map[node]arrival{start: {}}
+	tools, others := ids(tool), ids(other)
+	for queue := []node{start}; len(queue) > 0; queue = queue[1:] {
 		at := queue[0]
-		steps := slices.Clone(w.Steps)
+		steps := slices.Clip(from[at.state])
 		for _, t := range slices.Concat(tool, other) {
 			if len(t.Steps) == 0 && !t.Irreversible {
 				steps = append(steps, Step{at.state, t.ID(), at.state})
 			}
 		}
 		for _, s := range steps {
-			if s.From != at.state {
-				continue
+			if slices.Contains(tools, s.Tool) && at.seen == after {
+				walk := []Step{s}
+				for ; at != start; at = arrivals[at].from {
+					walk = append(walk, arrivals[at].by)
+				}
+				slices.Reverse(walk)
+				return w.spell(walk)
 			}
-			path := fmt.Sprintf("%s -[%s]-> %s", paths[at], s.Tool, s.To)
-			if slices.Contains(ids(tool), s.Tool) && at.seen == after {
-				return path
-			}
-			if next := (node{s.To, at.seen || slices.Contains(ids(other), s.Tool)}); paths[next] == "" {
-				paths[next], queue = path, append(queue, next)
+			next := node{s.To, at.seen || slices.Contains(others, s.Tool)}
+			if _, reached := arrivals[next]; !reached {
+				arrivals[next], queue = arrival{at, s}, append(queue, next)
 			}
 		}
 	}
 	return ""
 }
 
+func (w *Workflow) spell(walk []Step) string {
+	var text strings.Builder
+	text.WriteString(w.Start)
+	for _, s := range walk {
+		fmt.Fprintf(&text, " -[%s]-> %s", s.Tool, s.To)
+	}
+	return text.String()
+}
+
+func (w *Workflow) stepsByState() map[string][]Step {
+	from := map[string][]Step{}
+	for _, s := range w.Steps {
+		from[s.From] = append(from[s.From], s)
+	}
+	return from
+}
+
 // states lists the states, the start first.
 func (w *Workflow) states() []string {
-	states := []string{w.Start}
+	states, listed := []string{w.Start}, map[string]bool{w.Start: true}
 	for _, s := range w.Steps {
 		for _, state := range []string{s.From, s.To} {
-			if !slices.Contains(states, state) {
-				states = append(states, state)
+			if !listed[state] {
+				states, listed[state] = append(states, state), true
 			}
 		}
 	}

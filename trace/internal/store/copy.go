@@ -23,7 +23,7 @@ func (s *Store) CopyTo(to *Store) (err error) {
 			return err
 		}
 	}
-	if _, err := to.Commit(); err != nil {
+	if _, err := to.Commit(0, false); err != nil {
 		return err
 	}
 	return to.Sync()

@@ -15,7 +15,7 @@ import (
 )
 
 // remote is PostgreSQL. Every commit is durable when it returns, and takes two
-// round trips: one to lock and read, one to write and commit. It keeps nothing
+// round trips: one to lock and read, one to write and commit. Under load they overlap. It keeps nothing
 // in the session, neither settings nor named statements, so any pooler will do.
 type remote struct {
 	config *pgconn.Config
@@ -23,6 +23,8 @@ type remote struct {
 	types  *pgtype.Map
 	// schema is that of the tables, or empty before they exist.
 	schema string
+	// begun is the news of a transaction that the last commit began.
+	begun *News
 	// silence ends the round trip that is under way.
 	silence atomic.Pointer[time.Timer]
 
@@ -133,9 +135,11 @@ var beginning = []statement{
 		"CASE WHEN current_setting('synchronous_commit') <> 'remote_apply' THEN set_config('synchronous_commit', 'on', true) END"},
 }
 
+// lockKey takes the schema of the tables.
+const lockKey = "hashtext('interlock'), hashtext(COALESCE(NULLIF($1, ''), current_schema()))"
+
 func (r *remote) locking() []statement {
-	const lock = "SELECT pg_advisory_xact_lock(hashtext('interlock'), hashtext(COALESCE(NULLIF($1, ''), current_schema())))"
-	return append(slices.Clip(beginning), statement{sql: lock, args: []any{r.schema}})
+	return append(slices.Clip(beginning), statement{sql: "SELECT pg_advisory_xact_lock(" + lockKey + ")", args: []any{r.schema}})
 }
 
 func (r *remote) lock() error { return r.run(r.locking()...) }
@@ -153,6 +157,10 @@ func (r *remote) since(size int64, commits *[]Commit) statement {
 }
 
 func (r *remote) Begin(size int64, _ func() (int64, error)) (News, error) {
+	if begun := r.begun; begun != nil {
+		r.begun = nil
+		return *begun, nil
+	}
 	for _, s := range r.locking() {
 		if err := r.queue(s); err != nil {
 			return News{}, err
@@ -163,7 +171,12 @@ func (r *remote) Begin(size int64, _ func() (int64, error)) (News, error) {
 
 // Look returns the commits after a size, with the database's time and the requests to halt.
 func (r *remote) Look(size int64) (news News, err error) {
-	err = r.run(r.since(size, &news.Commits), statement{
+	err = r.run(r.looking(size, &news)...)
+	return news, err
+}
+
+func (r *remote) looking(size int64, news *News) []statement {
+	return []statement{r.since(size, &news.Commits), {
 		sql: "SELECT clock_timestamp(), substr(name, 6), " +
 			"value FROM (SELECT) AS one LEFT JOIN interlock_meta ON name LIKE 'halt %' ORDER BY name",
 		row: func(scan func(...any) error) error {
@@ -175,19 +188,36 @@ func (r *remote) Look(size int64) (news News, err error) {
 			}
 			return err
 		},
-	})
-	return news, err
+	}}
 }
 
 // Commit commits, and looks for requests to halt both before and after. A commit can be slow, and once it is done
 // another node can record a request and take it away.
-func (r *remote) Commit() (halted bool, err error) {
+//
+// With again it also begins the next transaction in the same round trip, unless another node takes the lock.
+func (r *remote) Commit(size int64, again bool) (after Aftermath, err error) {
 	look := statement{sql: "SELECT FROM interlock_meta WHERE name LIKE 'halt %'", row: func(func(...any) error) error {
-		halted = true
+		after.Halted = true
 		return nil
 	}}
-	err = r.run(look, statement{sql: "COMMIT"}, look)
-	return halted, err
+	var head int64
+	statements := []statement{look, {sql: "COMMIT"}, look, headOf(&head)}
+	var news News
+	var locked bool
+	if again {
+		try := statement{"SELECT pg_try_advisory_xact_lock(" + lockKey + ")", []any{r.schema}, into(&locked)}
+		statements = slices.Concat(statements, beginning, []statement{try}, r.looking(size, &news))
+	}
+	if err := r.run(statements...); err != nil {
+		return after, err
+	}
+	after.Quiet = !after.Halted && head == size
+	if locked {
+		r.begun = &news
+	} else if again {
+		err = r.write(statement{sql: "ROLLBACK"})
+	}
+	return after, err
 }
 
 func (r *remote) RequestHalt(h Halt) error {
@@ -208,7 +238,7 @@ func (r *remote) Reset() { _ = r.Close() }
 
 func (r *remote) Close() error {
 	conn := r.conn
-	r.conn = nil
+	r.conn, r.begun = nil, nil
 	r.batch = &pgconn.Batch{}
 	r.rows = nil
 	r.size = 0

@@ -202,13 +202,13 @@ func (e *embedded) Look(size int64) (news News, err error) {
 	return news, err
 }
 
-func (e *embedded) Commit() (halted bool, err error) {
+func (e *embedded) Commit(int64, bool) (Aftermath, error) {
 	e.left = 0
 	if err := e.run(statement{sql: "COMMIT"}); err != nil {
-		return false, err
+		return Aftermath{}, err
 	}
 	e.left = e.version()
-	return e.haltedSinceBegin(), nil
+	return Aftermath{Halted: e.haltedSinceBegin()}, nil
 }
 
 // version changes whenever the database does. Zero means that it is not known.

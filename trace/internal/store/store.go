@@ -32,6 +32,14 @@ type News struct {
 	Halts   []Halt
 }
 
+// Aftermath is what a commit finds as it ends.
+type Aftermath struct {
+	// Halted says that a halt was requested since Begin.
+	Halted bool
+	// Quiet says that the commit is durable, and that a look after that found no news.
+	Quiet bool
+}
+
 // A Halt is a request that was left without taking the write lock.
 type Halt struct {
 	ID   string
@@ -68,8 +76,9 @@ type database interface {
 	// Look returns the news since size, and takes no lock.
 	Look(size int64) (News, error)
 	// Commit ends the transaction, whose data then outlives this process, and
-	// after Sync the machine. It reports whether a halt was requested since Begin.
-	Commit() (halted bool, err error)
+	// after Sync the machine. size is the ledger's length with it.
+	// again promises that Begin is called next.
+	Commit(size int64, again bool) (Aftermath, error)
 	// Sync makes every earlier commit durable.
 	Sync() error
 	// RequestHalt leaves a durable request, whoever holds the write lock.
@@ -168,8 +177,12 @@ func (s *Store) Seal(size int64) (seal []byte, err error) {
 
 // Head returns the ledger's length.
 func (s *Store) Head() (size int64, err error) {
-	err = s.run(statement{sql: "SELECT COALESCE(MAX(size), 0) FROM interlock_commits", row: into(&size)})
+	err = s.run(headOf(&size))
 	return size, err
+}
+
+func headOf(size *int64) statement {
+	return statement{sql: "SELECT COALESCE(MAX(size), 0) FROM interlock_commits", row: into(size)}
 }
 
 // Around returns the first commit that ends at or after an event, without its seal.
