@@ -60,7 +60,8 @@ func (b bench) crowdedHooks() {
 			terms := core.Terms{Ceiling: 1000, HandleTTL: core.Span(time.Hour.Milliseconds())}
 			record := core.Record{Policy: "other", Kind: "file", ID: ledger.Conceal("file", core.RecordID(fmt.Sprint(n)))}
 			found := []core.Sighting{{Record: record, Version: core.Version{Value: "1"}}}
-			tx.Step(core.Command{Op: core.OpAttempt, Call: call, Origin: core.Origin{Run: "other"}, Facts: core.Facts{Terms: terms}}, trace.Detail{})
+			attempt := core.Command{Op: core.OpAttempt, Call: call, Origin: core.Origin{Run: "other"}, Facts: core.Facts{Terms: terms}}
+			tx.Step(attempt, trace.Detail{})
 			tx.Step(core.Command{Op: core.OpAnswer, Call: call, Reply: core.ReplyExecuted, Found: found}, trace.Detail{})
 		}))
 	}

@@ -38,12 +38,13 @@ func TestWaitingCallsShareWhatIsRead(t *testing.T) {
 	}
 	answer := core.Command{Op: core.OpAnswer, Call: 1, Reply: core.ReplyExecuted}
 	for i := range found {
-		answer.Found = append(answer.Found, core.Sighting{Record: core.Record{ID: core.RecordID(rune(i))}, Version: core.Version{Value: "1"}})
+		record := core.Record{ID: core.RecordID(rune(i))}
+		answer.Found = append(answer.Found, core.Sighting{Record: record, Version: core.Version{Value: "1"}})
 	}
 	s.Step(answer)
 	snap := s.Snapshot()
-	if len(snap.Seen) != found || len(snap.View.Calls[0].Seen) != 0 {
-		t.Errorf("the snapshot has %d sightings, and %d more in a call", len(snap.Seen), len(snap.View.Calls[0].Seen))
+	if len(snap.News.Seen) != found || len(snap.View.Calls[0].Seen) != 0 {
+		t.Errorf("the snapshot has %d sightings, and %d more in a call", len(snap.News.Seen), len(snap.View.Calls[0].Seen))
 	}
 	for _, c := range core.Resume(snap).View().Calls {
 		if len(c.Seen) != found {

@@ -52,7 +52,8 @@ func New() *State {
 		handles: map[Handle]*handle{}, held: table[RunID, Record, []*handle]{}, cohorts: map[Record][]*cohort{}, owned: tally[string, int]{},
 		calls: map[CallID]*call{}, undoable: table[Record, CallID, *call]{}, requests: map[requestKey]*Request{},
 		charges: map[CallID][]Charge{}, charged: table[RunID, CallID, bool]{}, used: tally[meter, Amount]{},
-		stages: map[RunID]Stage{}, streaks: table[RunID, ToolID, Streak]{}, kept: tally[string, int]{}, byLimit: tally[LimitKey, int]{},
+		stages: map[RunID]Stage{}, streaks: table[RunID, ToolID, Streak]{},
+		kept: tally[string, int]{}, byLimit: tally[LimitKey, int]{},
 		untold: table[requestKey, CallID, bool]{}, precedents: table[RunID, Precedent, bool]{},
 	}
 }

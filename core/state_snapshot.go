@@ -40,8 +40,13 @@ func (s *State) View() View { return s.view(s.withNews) }
 
 // Snapshot is the state in a form whose size follows that of the state itself. It is stored format.
 type Snapshot struct {
-	// View has calls that lack the news, which Seen and Crossed hold once for all. Since is each live call's place in them.
-	View    View                              `json:"view"`
+	// View has calls that lack the News.
+	View View `json:"view"`
+	News News `json:"news,omitzero"`
+}
+
+// News holds once for all live calls what each has in its Seen and Crossed. Since is each call's place in it.
+type News struct {
 	Seen    []container.Note[Record, Version] `json:"seen,omitempty"`
 	Crossed []container.Note[Record, CallID]  `json:"crossed,omitempty"`
 	Since   map[CallID]int64                  `json:"since,omitempty"`
@@ -50,27 +55,27 @@ type Snapshot struct {
 
 // Snapshot returns a copy of the whole state, for Resume.
 func (s *State) Snapshot() Snapshot {
-	snap := Snapshot{View: s.view(func(c *call) Call { return c.Call }), Since: map[CallID]int64{}, Count: s.news.count}
-	snap.Seen = slices.Collect(s.news.seen.Since(s.oldestNews()))
-	snap.Crossed = slices.Collect(s.news.crossed.Since(s.oldestNews()))
+	news := News{Since: map[CallID]int64{}, Count: s.news.count}
+	news.Seen = slices.Collect(s.news.seen.Since(s.oldestNews()))
+	news.Crossed = slices.Collect(s.news.crossed.Since(s.oldestNews()))
 	for _, c := range s.open {
-		snap.Since[c.ID] = c.since
+		news.Since[c.ID] = c.since
 	}
-	return snap
+	return Snapshot{s.view(func(c *call) Call { return c.Call }), news}
 }
 
 // Resume returns the state of which a snapshot was taken.
 func Resume(snap Snapshot) *State {
 	s := Restore(snap.View)
-	s.news.count = snap.Count
-	for _, n := range snap.Seen {
+	s.news.count = snap.News.Count
+	for _, n := range snap.News.Seen {
 		s.news.seen.Add(n)
 	}
-	for _, n := range snap.Crossed {
+	for _, n := range snap.News.Crossed {
 		s.news.crossed.Add(n)
 	}
 	for _, c := range s.open {
-		c.since = snap.Since[c.ID]
+		c.since = snap.News.Since[c.ID]
 	}
 	return s
 }

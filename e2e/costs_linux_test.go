@@ -129,7 +129,7 @@ func TestTortureWaitingCallsAddNothingToAList(t *testing.T) {
 		agent.call("many", fmt.Sprintf(`{"page":%d}`, page))
 		w.ended(agent.next(), "executed executed")
 	}
-	for _, command := range []string{"disable nothing", "ledger verify"} {
+	for _, command := range []string{"disable nothing", "ledger verify", "ledger archive --before 0s " + w.path("archive"), "ledger verify"} {
 		capped := exec.Command("sh", "-c", `ulimit -d 409600; exec interlock "$@" `+command, "sh", w.ledger[0], w.ledger[1])
 		if out, err := capped.CombinedOutput(); err != nil {
 			t.Errorf("%s: %v: %.300s", command, err, out)

@@ -88,6 +88,9 @@ func asEarlier(cmd core.Command) core.Command {
 	if cmd.Op == core.OpTell {
 		cmd.Op = core.OpTick
 	}
+	if cmd.Op == core.OpRestore {
+		cmd.Op = core.OpHalt
+	}
 	cmd.Unheard, cmd.Earlier = false, true
 	return cmd
 }

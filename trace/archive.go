@@ -51,7 +51,7 @@ func (l *Ledger) archive(ctx context.Context, dir string, before core.Time, by c
 	if err != nil {
 		return err
 	}
-	for state := core.Restore(old.line.State); ; {
+	for state := old.line.resume(); ; {
 		if err := l.prune(ctx, old.Tree.Size); err != nil { // the first time, what a kill left behind
 			return err
 		}
@@ -145,7 +145,8 @@ func (r *Reader) cutSegment(ctx context.Context, old *base, state *core.State, l
 	next.file = file.Bytes()
 	next.line.Tree = next.Tree
 	state.Fold()
-	next.line.State = state.View()
+	snap := state.Snapshot()
+	next.line.State, next.line.News = snap.View, snap.News
 	next.text, err = json.Marshal(next.line)
 	if err == nil && len(next.text) >= maxLine {
 		err = fmt.Errorf("the state after event %d is too large for a base; choose another time", next.Tree.Size)

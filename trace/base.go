@@ -24,6 +24,12 @@ type baseLine struct {
 	Rotations []string  `json:"rotations,omitempty"`
 	Ahead     core.Span `json:"ahead,omitzero"`
 	State     core.View `json:"state"`
+	// News is what the live calls in State have seen, once for them all.
+	News core.News `json:"news,omitzero"`
+}
+
+func (b *baseLine) resume() *core.State {
+	return core.Resume(core.Snapshot{View: b.State, News: b.News})
 }
 
 func isBase(text []byte) bool { return bytes.HasPrefix(text, []byte(`{"kind":"base",`)) }

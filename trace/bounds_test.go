@@ -214,6 +214,7 @@ func TestTheLockGoesByTheTablesAndNotByTheSearchPath(t *testing.T) {
 func TestAConnectionThatTheServerClosedWhileIdleRefusesNothing(t *testing.T) {
 	at := trace.Location{Dir: t.TempDir(), Postgres: pgtest.Database(t)}
 	l := open(t, at)
-	meddle(t, at, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()")
+	meddle(t, at, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "+
+		"WHERE datname = current_database() AND pid <> pg_backend_pid()")
 	check(t, errors.Join(grant(l, "first"), grant(l, "second")))
 }

@@ -97,7 +97,10 @@ func (l *Ledger) join() error {
 	}
 	reach, err := l.checkHead()
 	if errors.Is(err, ErrLost) {
-		err = errors.Join(err, reportLoss(l.store, reach))
+		err = l.witness(reach, func() error {
+			_, err := l.checkHead()
+			return err
+		})
 	}
 	if err == nil {
 		err = l.start()

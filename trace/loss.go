@@ -95,13 +95,25 @@ func reportedLoss(requests []store.Halt) (reach int64, reported bool, halts []st
 	return reach, reported, halts
 }
 
-// reportLoss leaves a report, unless one already says as much.
-func reportLoss(db *store.Store, reach int64) error {
+// reportLoss leaves a report, unless one already says as much. It returns the id of the one that it left.
+func reportLoss(db *store.Store, reach int64) (id string, err error) {
 	news, err := db.Look(math.MaxInt64)
 	if known, reported, _ := reportedLoss(news.Halts); err != nil || reported && known >= reach {
-		return err
+		return "", err
 	}
-	return db.RequestHalt(store.Halt{ID: fmt.Sprintf(reportID, reach) + rand.Text()})
+	id = fmt.Sprintf(reportID, reach) + rand.Text()
+	return id, db.RequestHalt(store.Halt{ID: id})
+}
+
+// witness reports the loss that check has found. An operator may have accepted it meanwhile, so it checks once more,
+// and then takes the report back.
+func (s *source) witness(reach int64, check func() error) error {
+	id, unreported := reportLoss(s.store, reach)
+	err := check()
+	if err == nil && id != "" {
+		return s.store.WithdrawHalt(id)
+	}
+	return errors.Join(err, unreported)
 }
 
 // rejoin lets the replica start afresh after the ledger has changed under it, if the ledger still has all that the
@@ -113,10 +125,11 @@ func (l *Ledger) rejoin(failure error) error {
 	}
 	l.store.Reset()
 	known := l.known.Load()
-	err := l.extends(known.Tree.Size, known.Seal)
+	check := func() error { return l.extends(known.Tree.Size, known.Seal) }
+	err := check()
 	if errors.Is(err, ErrLost) && l.reported != known {
 		l.reported = known
-		err = errors.Join(err, reportLoss(l.store, known.Tree.Size))
+		err = l.witness(known.Tree.Size, check)
 	}
 	if err == nil {
 		err = l.findHead()

@@ -96,7 +96,7 @@ func (s *source) stopFor(backup *source) (reach int64, err error) {
 	if s.public != backup.public {
 		return 0, fmt.Errorf("the backup is of another ledger than the one in %s", s.at)
 	}
-	if err := reportLoss(s.store, 0); err != nil {
+	if _, err := reportLoss(s.store, 0); err != nil {
 		return 0, err
 	}
 	defer s.store.Reset()
@@ -123,7 +123,7 @@ func (at Location) overwrite(backup *store.Store, reach int64) error {
 	if err != nil {
 		return err
 	}
-	err = reportLoss(db, reach)
+	_, err = reportLoss(db, reach)
 	if err == nil {
 		err = backup.CopyTo(db)
 	}
@@ -149,7 +149,7 @@ func AcceptLoss(at Location, word Acceptance, log *slog.Logger) (r Restoration, 
 	if err := cmp.Or(err, s.keyErr); err != nil {
 		return r, err
 	}
-	if err := reportLoss(s.store, reach); err != nil {
+	if _, err := reportLoss(s.store, reach); err != nil {
 		return r, err
 	}
 	if err := l.start(); err != nil {

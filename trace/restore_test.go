@@ -215,7 +215,8 @@ func TestWhatIsNoBackupOfThisLedgerChangesNothing(t *testing.T) {
 		whole, err := os.ReadFile(good)
 		check(t, err)
 		unfit := []string{backUp(t, other), filepath.Join(t.TempDir(), "missing"), t.TempDir()}
-		for _, data := range [][]byte{nil, []byte("text"), whole[:len(whole)/2], bytes.ReplaceAll(whole, []byte(`"kept"`), []byte(`"boss"`))} {
+		edited := bytes.ReplaceAll(whole, []byte(`"kept"`), []byte(`"boss"`))
+		for _, data := range [][]byte{nil, []byte("text"), whole[:len(whole)/2], edited} {
 			unfit = append(unfit, filepath.Join(t.TempDir(), "copy"))
 			check(t, os.WriteFile(unfit[len(unfit)-1], data, 0o600))
 		}

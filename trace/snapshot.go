@@ -37,7 +37,7 @@ func (l *Ledger) load() error {
 		if err != nil {
 			return err
 		}
-		r = &replica{cursor: b.cursor, state: core.Restore(b.line.State), ahead: b.line.Ahead}
+		r = &replica{cursor: b.cursor, state: b.line.resume(), ahead: b.line.Ahead}
 	}
 	r.Key = cmp.Or(r.Key, l.public)
 	if known := l.known.Load().clone(); known.Tree.Size > 0 {

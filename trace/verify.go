@@ -149,7 +149,7 @@ func (v *verification) base(text []byte) error {
 	v.at, v.keys = b.cursor, b.keys
 	v.noteRoot()
 	if v.Base != nil {
-		v.Base(b.Tree.Size, b.line.State)
+		v.Base(b.Tree.Size, b.line.view())
 	}
 	return nil
 }

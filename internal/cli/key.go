@@ -36,7 +36,8 @@ func (a *app) rotate() *cobra.Command {
 			if prepare {
 				public, err := ledger.PrepareKey()
 				if err == nil {
-					fmt.Fprintf(out, "prepared %s\nCopy %s to every other node, then run `interlock key rotate` within a day.\n", public, file)
+					fmt.Fprintln(out, "prepared", public)
+					fmt.Fprintf(out, "Copy %s to every other node, then run `interlock key rotate` within a day.\n", file)
 				}
 				return err
 			}

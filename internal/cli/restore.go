@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +60,7 @@ func (a *app) accepting(cmd *cobra.Command, accept func([]string, trace.Acceptan
 				value.Word(r.Replaced))
 		}
 		if err == nil {
-			a.printRestoration(cmd.OutOrStdout(), r)
+			printRestoration(cmd.OutOrStdout(), r)
 		}
 		return err
 	}
@@ -71,7 +70,7 @@ func (a *app) accepting(cmd *cobra.Command, accept func([]string, trace.Acceptan
 // mostPast keeps a slip of the finger from filling the disk, since each number that is passed over takes an event.
 const mostPast = 100_000_000
 
-func (a *app) printRestoration(out io.Writer, r trace.Restoration) {
+func printRestoration(out io.Writer, r trace.Restoration) {
 	if r.Kept == 0 {
 		fmt.Fprintln(out, "The ledger starts empty.")
 	} else {
@@ -83,8 +82,8 @@ func (a *app) printRestoration(out io.Writer, r trace.Restoration) {
 			"To rule that out, run `interlock ledger accept-loss --past SEQ` with a number above any in your notices and checkpoints.")
 	}
 	if r.Key != "" {
-		fmt.Fprintf(out, "The key of that time had been retired, so it is rotated to %s\nBack up the file %s, and copy it to every other node.\n",
-			r.Key, value.Visible(filepath.Join(a.state, "key")))
+		fmt.Fprintln(out, "The key of that time had been retired, so it is rotated to", r.Key)
+		fmt.Fprintln(out, "Back up the state folder's file `key` again, and copy it to every other node.")
 	}
 	fmt.Fprintln(out, "Writes since then count against no limit, and acts since then are undone. "+
 		"Check the targets, repeat those acts, and run `interlock resume`.")

@@ -68,6 +68,7 @@ func (c *activeCall) keepResult(tx *trace.Tx, call core.Call, result []byte) (un
 		lasts = call.Terms.Keep
 	}
 	tx.Put(resultName(c.id), tx.Now()+core.Time(lasts), result)
+	c.countStored(tx, len(result))
 	return late || c.req.Forwards
 }
 

@@ -28,18 +28,46 @@ func (b *storedBytes) add(size, share int64) bool {
 // storeRecords stores the records that a call found, and keeps its policy's principals within their share.
 func (c *activeCall) storeRecords(tx *trace.Tx, expires core.Time, records []byte) {
 	tx.Put(blobName(c.id, blobRecords), expires, records)
+	c.countStored(tx, len(records))
+}
+
+func (c *activeCall) countStored(tx *trace.Tx, size int) {
 	p := c.parsed.Policy
-	if share := p.StoredBytes(); c.engine.stored.add(int64(len(records)), share) {
-		trimRecords(tx, p.Name, share)
+	if share := p.StoredBytes(); c.engine.stored.add(int64(size), share) {
+		sizes := tx.Sizes()
+		newestFirst := slices.Sorted(maps.Keys(sizes))
+		slices.Reverse(newestFirst)
+		trimRecords(tx, newestFirst, sizes, p.Name, share)
+		trimResults(tx, newestFirst, sizes, c.id)
+	}
+}
+
+// heardResults is how much is kept, in a whole ledger, of the results that their callers have heard. Only an identical
+// call that was waiting at that moment still asks for one.
+const heardResults = 256 << 20
+
+func trimResults(tx *trace.Tx, newestFirst []uint64, sizes map[uint64]int64, answering core.CallID) {
+	var used int64
+	for _, name := range newestFirst {
+		if name < resultName(0) || name >= namesakesName {
+			continue
+		}
+		id := core.CallID(name - resultName(0))
+		if call, _ := tx.State().Call(id); !call.Untold && id != answering {
+			used += sizes[name]
+			if used > heardResults {
+				tx.Remove(name, sizes[name])
+			}
+		}
 	}
 }
 
 // trimRecords deletes the copies whose handles are all forgotten, and each principal's oldest past the share.
 // The newest always stays, however large it is.
-func trimRecords(tx *trace.Tx, policy core.PolicyName, share int64) {
-	sizes, reads := tx.Sizes(), tx.State().Reads()
+func trimRecords(tx *trace.Tx, newestFirst []uint64, sizes map[uint64]int64, policy core.PolicyName, share int64) {
+	reads := tx.State().Reads()
 	used := map[core.Principal]int64{}
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(sizes))) {
+	for _, name := range newestFirst {
 		if name >= resultName(0) || name%blobKinds != blobRecords {
 			continue
 		}

@@ -159,7 +159,10 @@ func (r *remote) since(size int64, commits *[]Commit) statement {
 func (r *remote) Begin(size int64, _ func() (int64, error)) (News, error) {
 	if begun := r.begun; begun != nil {
 		r.begun = nil
-		return *begun, nil
+		if len(begun.Commits) > 0 && begun.Commits[0].Size == size {
+			return *begun, nil
+		}
+		return r.Look(size) // a look has taken in that news meanwhile
 	}
 	for _, s := range r.locking() {
 		if err := r.queue(s); err != nil {
@@ -225,9 +228,15 @@ func (r *remote) RequestHalt(h Halt) error {
 		announcement, statement{sql: "COMMIT"})
 }
 
+func (r *remote) WithdrawHalt(id string) error { return r.run(deleteHalt(id)) }
+
+func deleteHalt(id string) statement {
+	return statement{sql: "DELETE FROM interlock_meta WHERE name = $1", args: []any{"halt " + id}}
+}
+
 func (r *remote) ClearHalts(halts []Halt) (err error) {
 	for _, h := range halts {
-		err = errors.Join(err, r.write(statement{sql: "DELETE FROM interlock_meta WHERE name = $1", args: []any{"halt " + h.ID}}))
+		err = errors.Join(err, r.write(deleteHalt(h.ID)))
 	}
 	return err
 }

@@ -21,12 +21,14 @@ type Length struct{ Key, Bytes int64 }
 
 // CommitLengths lists the first Page commits whose sizes are from least to most.
 func (s *Store) CommitLengths(least, most int64) ([]Length, error) {
-	return s.lengths("SELECT size, length(lines) FROM interlock_commits WHERE size >= $1 AND size <= $2 ORDER BY size LIMIT 512", least, most)
+	const page = "SELECT size, length(lines) FROM interlock_commits WHERE size >= $1 AND size <= $2 ORDER BY size LIMIT 512"
+	return s.lengths(page, least, most)
 }
 
 // BlobLengths lists the first Page blobs whose names are from least to most.
 func (s *Store) BlobLengths(least, most int64) ([]Length, error) {
-	return s.lengths("SELECT name, length(data) FROM interlock_blobs WHERE name >= $1 AND name <= $2 ORDER BY name LIMIT 512", least, most)
+	const page = "SELECT name, length(data) FROM interlock_blobs WHERE name >= $1 AND name <= $2 ORDER BY name LIMIT 512"
+	return s.lengths(page, least, most)
 }
 
 func (s *Store) lengths(sql string, least, most int64) (rows []Length, err error) {

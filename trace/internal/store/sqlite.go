@@ -283,7 +283,7 @@ func (e *embedded) Close() error {
 	_ = e.checkFiles() // which may abandon the connection
 	e.setConnected(false)
 	if e.conn == nil || e.abandoned != nil {
-		return nil
+		return nil //nolint:nilerr // an abandoned connection is left open on purpose
 	}
 	for _, stmt := range e.prepared {
 		stmt.Close()

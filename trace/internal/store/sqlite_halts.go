@@ -33,6 +33,8 @@ func (e *embedded) RequestHalt(h Halt) error {
 	}
 }
 
+func (e *embedded) WithdrawHalt(id string) error { return os.Remove(filepath.Join(e.haltFolder(), id)) }
+
 // listHalts returns the names of the requests to halt.
 func (e *embedded) listHalts() (ids []string, err error) {
 	var files []fs.DirEntry

@@ -83,6 +83,8 @@ type database interface {
 	Sync() error
 	// RequestHalt leaves a durable request, whoever holds the write lock.
 	RequestHalt(Halt) error
+	// WithdrawHalt takes a request back, outside any transaction.
+	WithdrawHalt(id string) error
 	// ClearHalts has the transaction take the requests that Begin returned out of the news.
 	ClearHalts([]Halt) error
 	// Shrink has the transaction give some free space back to the file system, where the database can.
