@@ -18,6 +18,9 @@ func (s *State) Due(at Time) bool {
 	return s.first(func(c *call) bool { return c.due(at) }) != nil
 }
 
+// Forgets reports whether a tick at the given time may forget anything.
+func (s *State) Forgets(at Time) bool { return s.agenda.Due(at) }
+
 // Halted reports whether an operator has halted the gate.
 func (s *State) Halted() bool { return s.halted }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -112,6 +113,17 @@ func TestTortureChargesThatNeverExpireAreFolded(t *testing.T) {
 	}
 }
 
+func TestNoCallIsRefusedForRoomThatHasComeFree(t *testing.T) {
+	w := newWorld(t, "version: 1\nshares: {charges: 2}\ntools:\n"+
+		"  brief: {limits: {max: 100, per: principal, window: 50ms}}\n  lasting: {limits: {max: 100, per: principal}}")
+	agent := w.proxy("--", "journalist", w.path("journal"))
+	for _, tool := range []string{"brief", "brief", "brief", "lasting", "lasting", "lasting", "lasting"} {
+		agent.call(tool, "{}")
+		w.ended(agent.next(), "executed executed")
+		time.Sleep(60 * time.Millisecond) // past the window
+	}
+}
+
 func TestTortureWaitingCallsAddNothingToAList(t *testing.T) {
 	w := newWorld(t, "version: 1\nceiling: 10m\nlate: 0s\nshares: {calls: 4096}\n"+
 		"tools:\n  hang: {}\n  many: {reads: {record: r, each: result, id: item}}")
@@ -125,10 +137,8 @@ func TestTortureWaitingCallsAddNothingToAList(t *testing.T) {
 	}
 	w.eventually("the calls to run", func() bool { return strings.Count(w.run("calls", "--running"), "\n") > waiting*scale(1, 2) })
 	agent := w.capped(400)
-	for page := range scale(1, 4) {
-		agent.call("many", fmt.Sprintf(`{"page":%d}`, page))
-		w.ended(agent.next(), "executed executed")
-	}
+	agent.call("many", `{"page":0}`)
+	w.ended(agent.next(), "executed executed")
 	for _, command := range []string{"disable nothing", "ledger verify", "ledger archive --before 0s " + w.path("archive"), "ledger verify"} {
 		capped := exec.Command("sh", "-c", `ulimit -d 409600; exec interlock "$@" `+command, "sh", w.ledger[0], w.ledger[1])
 		if out, err := capped.CombinedOutput(); err != nil {

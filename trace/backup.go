@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/mod/sumdb/tlog"
+
 	"github.com/interlock-gate/interlock/trace/internal/store"
 )
 
@@ -89,12 +91,42 @@ func openBackup(path, dir string) (*source, error) {
 	return s, nil
 }
 
-// authenticate checks every commit against its seal, and returns the number of events.
+// authenticate checks every commit against its seal, and all that is stored beside them. It returns the number of events.
 func (s *source) authenticate() (events int64, err error) {
 	b, err := s.base()
 	if err != nil {
 		return 0, err
 	}
-	err = s.follow(&b.cursor, func(int64, []byte) error { return nil })
-	return b.Tree.Size, err
+	var archived tree
+	err = s.eachArchivedHash(b.Tree.Size, func(_ int64, leaf tlog.Hash) { archived.addHash(leaf) })
+	if err == nil && archived.root() != b.Tree.root() {
+		err = errors.New("the hashes of the archived events are damaged")
+	}
+	if err == nil {
+		err = s.follow(&b.cursor, func(int64, []byte) error { return nil })
+	}
+	if err != nil {
+		return 0, err
+	}
+	if later, err := s.contentsAfter(b.Tree.Size+1, 1); err != nil || len(later) > 0 {
+		return 0, cmp.Or(err, fmt.Errorf("the events after %d were cut off", b.Tree.Size))
+	}
+	// Snapshots and marks are only shortcuts.
+	return b.Tree.Size, cmp.Or(s.unsealAll(sourcesFrom, leavesFrom-1), s.unsealAll(restoredName, clearName), s.unsealAll(0, nextPart-1))
+}
+
+// unsealAll checks that the data with the names from least to most can be read.
+func (s *source) unsealAll(least, most int64) error {
+	for {
+		blobs, err := s.store.BlobLengths(least, most)
+		if err != nil || len(blobs) == 0 {
+			return err
+		}
+		for _, b := range blobs {
+			if _, err := s.get(b.Key); err != nil {
+				return err
+			}
+			least = b.Key + 1
+		}
+	}
 }

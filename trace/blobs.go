@@ -62,27 +62,37 @@ func (tx *Tx) put(name, expires int64, buffer, data, follows []byte) []byte {
 }
 
 // Get returns what Put stored, or nil.
-func (tx *Tx) Get(name uint64) (data []byte) {
+func (tx *Tx) Get(name uint64) []byte {
+	if tx.err != nil {
+		return nil
+	}
+	data, err := tx.ledger.get(int64(name))
+	tx.note(err)
+	return data
+}
+
+// get joins the parts of some data. The ledger's own are each in one part.
+func (s *source) get(name int64) (data []byte, err error) {
 	var tag []byte
-	for part := int64(name); tx.err == nil; part += nextPart {
-		sealed, err := tx.ledger.store.Get(part)
-		tx.note(err)
+	for part := name; ; part += nextPart {
+		sealed, err := s.store.Get(part)
 		if sealed == nil { // never stored, or it expired between two parts
-			return nil
+			return nil, err
 		}
-		plain, err := tx.ledger.unseal(part, sealed, tag)
+		plain, err := s.unseal(part, sealed, tag)
+		if err != nil {
+			return nil, err
+		}
 		tag = sealed[max(len(sealed)-tagSize, 0):]
-		tx.note(err)
 		if data == nil {
 			data = plain // most data is one part, and needs no copy
 		} else {
 			data = append(data, plain...)
 		}
-		if len(plain) != partSize && err == nil {
-			return data
+		if len(plain) != partSize || name < 0 {
+			return data, nil
 		}
 	}
-	return nil
 }
 
 // Delete deletes the stored data for whose names a condition holds. It reads every name.

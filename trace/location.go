@@ -69,6 +69,8 @@ type source struct {
 	keys   *keyring
 	keyErr error
 	made   bool // the location had no ledger
+	// swapped says that this machine last found another ledger here, or this one before a restore.
+	swapped bool
 	// lenient lets a reader go on without the keys, once it meets one that the file lacks.
 	lenient bool
 }
@@ -98,7 +100,7 @@ func (at Location) open(how creation) (*source, error) {
 	switch {
 	case !errors.Is(err, ErrNoLedger):
 	case before != "" && how != afterLoss:
-		err = lossError(fmt.Errorf("the ledger in %s was emptied or deleted", at))
+		err = s.reportEmptied()
 	case how == existing:
 		err = fmt.Errorf("%w in %s", ErrNoLedger, at)
 	default:
@@ -109,6 +111,12 @@ func (at Location) open(how creation) (*source, error) {
 	}
 	if err := errors.Join(s.identify(at.Dir), s.findHead()); err != nil {
 		return nil, errors.Join(err, s.close())
+	}
+	s.swapped = before != "" && before != s.head.name()
+	if s.swapped && s.keyErr != nil {
+		s.keyErr = fmt.Errorf("the ledger in %s is not the one that this machine used there. "+
+			"Run `interlock ledger restore FILE` to put a backup of that one in its place; to go on with this one, "+
+			"add its key to the key file and run `interlock ledger accept-loss` (%w)", at, s.keyErr)
 	}
 	return s, nil
 }

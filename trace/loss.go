@@ -101,8 +101,32 @@ func reportLoss(db *store.Store, reach int64) (id string, err error) {
 	if known, reported, _ := reportedLoss(news.Halts); err != nil || reported && known >= reach {
 		return "", err
 	}
-	id = fmt.Sprintf(reportID, reach) + rand.Text()
-	return id, db.RequestHalt(store.Halt{ID: id})
+	h := newReport(reach)
+	return h.ID, db.RequestHalt(h)
+}
+
+func newReport(reach int64) store.Halt {
+	return store.Halt{ID: fmt.Sprintf(reportID, reach) + rand.Text()}
+}
+
+// reportEmptied returns the error for a location whose ledger has gone. Other machines may share a database, and one that
+// is new would take it for unused. So there it leaves a report, in tables that hold nothing else.
+func (s *source) reportEmptied() error {
+	lost := lossError(fmt.Errorf("the ledger in %s was emptied or deleted, or a restore of it did not finish", s.at))
+	if s.at.Postgres == "" {
+		return lost
+	}
+	db, err := s.at.openStore(true)
+	if err != nil {
+		return errors.Join(lost, err)
+	}
+	heads, _ := s.heads() // a report without a reach stops the gates as well
+	var reach int64
+	for _, h := range heads {
+		reach = max(reach, h.reach)
+	}
+	_, err = reportLoss(db, reach)
+	return errors.Join(lost, err, db.Close())
 }
 
 // witness reports the loss that check has found. An operator may have accepted it meanwhile, so it checks once more,
@@ -127,6 +151,9 @@ func (l *Ledger) rejoin(failure error) error {
 	known := l.known.Load()
 	check := func() error { return l.extends(known.Tree.Size, known.Seal) }
 	err := check()
+	if errors.Is(err, store.ErrReplaced) && l.at.Postgres != "" {
+		return l.reportEmptied()
+	}
 	if errors.Is(err, ErrLost) && l.reported != known {
 		l.reported = known
 		err = l.witness(known.Tree.Size, check)

@@ -3,7 +3,6 @@ package trace
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -68,10 +67,10 @@ func describe(events []core.Event, i int) string {
 func eachLine(r io.Reader, visit func([]byte) error) error {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 1<<16), maxLine)
-	for lines.Scan() {
+	for lines.Scan() && lines.Err() == nil { // a read that fails leaves half a line
 		if text := bytes.TrimSpace(lines.Bytes()); len(text) > 0 {
 			if err := visit(text); err != nil {
-				return cmp.Or(lines.Err(), err) // a read that fails leaves half a line
+				return err
 			}
 		}
 	}

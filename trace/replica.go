@@ -18,6 +18,8 @@ type replica struct {
 	dirty bool
 	// unsnapped counts the bytes of the events since the last known snapshot, and snapped is the weight of that one.
 	unsnapped, snapped int
+	// restored says that it has replayed a restore, and has yet to find the head file of what follows.
+	restored bool
 	// folded is the number of charges when those were last folded.
 	folded int
 }
@@ -65,6 +67,12 @@ func (l *Ledger) replay(news store.News) error {
 		if err := l.followFrom(&r.cursor, news.Commits, 0, l.replayCommit); err != nil {
 			return err
 		}
+		if r.restored { // which gave the ledger a new id
+			if err := l.findHead(); err != nil {
+				return err
+			}
+			r.restored = false
+		}
 		l.remember()
 	}
 	l.requests = news.Halts
@@ -96,6 +104,7 @@ func (l *Ledger) replayCommit(first int64, lines []byte) error {
 			return err
 		}
 		r.ahead = step.Ahead
+		r.restored = r.restored || step.Command.Op == core.OpRestore
 		l.tell(step)
 		return nil
 	})
@@ -108,9 +117,13 @@ func (l *Ledger) replayCommit(first int64, lines []byte) error {
 func (r *replica) grow(bytes int) {
 	r.unsnapped += bytes
 	if _, charged := r.state.Piles(); charged > 2*r.folded+1000 {
-		r.state.Fold()
-		_, r.folded = r.state.Piles()
+		r.fold()
 	}
+}
+
+func (r *replica) fold() {
+	r.state.Fold()
+	_, r.folded = r.state.Piles()
 }
 
 // remember notes that the replica's place is known to be committed. Only PostgreSQL has made it durable too.

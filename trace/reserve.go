@@ -23,7 +23,7 @@ const (
 	reserveStaysFree = 10 * time.Minute
 )
 
-// keepReserve brings the reserve up to a third of the ledger's size. On a disk without the room it stays as it is.
+// keepReserve brings the reserve up to a third of the ledger's size. On a disk without the room it takes only the least.
 func (at Location) keepReserve() {
 	ledger, err := os.Stat(filepath.Join(at.Dir, storeFile))
 	if err != nil || at.Postgres != "" {
@@ -44,8 +44,8 @@ func (at Location) keepReserve() {
 	}
 	defer f.Close()
 	// A file system may compress zeros to nothing.
-	if _, err := io.CopyN(io.NewOffsetWriter(f, have), rand.NewChaCha8([32]byte{byte(have >> 16)}), want-have); err != nil {
-		_ = f.Truncate(have) // then it is merely larger
+	if n, err := io.CopyN(io.NewOffsetWriter(f, have), rand.NewChaCha8([32]byte{byte(have >> 16)}), want-have); err != nil {
+		_ = f.Truncate(max(have, min(have+n, leastReserve))) // then it is merely larger
 	}
 }
 
@@ -67,19 +67,17 @@ func (at Location) withRoom(bytes int64, do func() error) error {
 	if err != nil || unread != nil || os.Truncate(path, max(info.Size()-bytes, 0)) != nil {
 		return failure
 	}
-	_ = os.Chtimes(path, time.Time{}, time.Now().Add(reserveStaysFree)) // otherwise a gate may take the room back sooner
-	return do()
+	// If either change of its time fails, the gates take the room back sooner or later than they should.
+	_ = os.Chtimes(path, time.Time{}, time.Now().Add(reserveStaysFree))
+	err = do()
+	_ = os.Chtimes(path, time.Time{}, time.Now())
+	if err == nil {
+		at.keepReserve()
+	}
+	return err
 }
 
 // WithRoomToArchive calls archive, which opens the ledger and archives. If the disk is full, that gets all of the reserve.
 func WithRoomToArchive(at Location, archive func() error) error {
-	if err := at.withRoom(mostReserve, archive); err != nil {
-		return err
-	}
-	at, err := at.resolved()
-	if err == nil && at.reserveIsFree() {
-		err = os.Chtimes(filepath.Join(at.Dir, reserveFile), time.Time{}, time.Now())
-		at.keepReserve()
-	}
-	return err
+	return at.withRoom(mostReserve, archive)
 }

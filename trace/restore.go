@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,32 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/trace/internal/store"
 )
-
-// Acceptance is an operator's word that a ledger goes on without the events that it has lost.
-type Acceptance struct {
-	By   core.Principal
-	Note string
-	// Past is the number of an event that the operator knows to have been made, or zero.
-	Past int64
-}
-
-// Restoration says how a ledger went on.
-type Restoration struct {
-	// Kept is the number of events that it still had, and Last the time of the last.
-	Kept int64
-	Last core.Time
-	// Seq is the number of the "restored" event.
-	Seq int64
-	// Bounded says that something showed how far the ledger had come. Otherwise lost calls' names may be given again.
-	Bounded bool
-	// Key is the public key that was put in force, if the one from before had been retired.
-	Key string
-	// Replaced is the folder that holds the ledger which a backup replaced, if there was one.
-	Replaced string
-}
 
 // Restore puts a backup in the place of a ledger, and accepts the loss of what came after it. Gates may be running.
 func Restore(at Location, path string, word Acceptance, log *slog.Logger) (r Restoration, err error) {
@@ -52,59 +27,104 @@ func Restore(at Location, path string, word Acceptance, log *slog.Logger) (r Res
 	if err != nil {
 		return r, fmt.Errorf("%s is no backup that can be restored, so nothing was changed: %w", path, err)
 	}
-	replaced, reach, err := at.setAside(backup)
-	if err == nil {
-		err = at.overwrite(backup.store, reach)
+	if at.Postgres != "" {
+		err = at.replaceTables(backup)
+	} else {
+		err = at.replaceFile(backup)
 	}
 	if err == nil {
 		r, err = AcceptLoss(at, word, log)
 	}
-	r.Replaced = replaced
+	// An earlier restore that was cut short may have kept the ledger that matters, so they are all named.
+	kept, _ := fs.Glob(os.DirFS(at.Dir), "replaced-*/"+storeFile) // the pattern is sound
+	for _, name := range kept {
+		r.Replaced = append(r.Replaced, filepath.Join(at.Dir, filepath.Dir(name)))
+	}
 	return r, err
 }
 
-// setAside stops the gates, and keeps what the location holds as a state folder inside its own. reach is as far as that had come.
-func (at Location) setAside(backup *source) (dir string, reach int64, err error) {
+// replaceFile makes the whole copy first, so that a full disk changes nothing.
+func (at Location) replaceFile(backup *source) error {
+	path := filepath.Join(at.Dir, storeFile)
+	return writeCopy(backup.store, path, func(string) error {
+		reach, err := at.setAside(backup, func(_ *source, dir string) error { return moveStore(at.Dir, dir) })
+		if err != nil {
+			return err
+		}
+		for _, suffix := range storeSuffixes { // a ledger that was emptied may have left its log
+			if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		return store.RequestHaltAt(path, newReport(reach)) // so that no gate acts on the copy
+	})
+}
+
+func (at Location) replaceTables(backup *source) error {
+	reach, err := at.setAside(backup, func(old *source, dir string) error {
+		return writeCopy(old.store, filepath.Join(dir, storeFile), func(string) error { return nil })
+	})
+	if err != nil {
+		return err
+	}
+	db, err := at.openStore(true)
+	if err != nil {
+		return err
+	}
+	_, err = reportLoss(db, reach) // so that no gate acts on the copy
+	if err == nil {
+		err = backup.store.CopyTo(db)
+	}
+	return errors.Join(err, db.Close())
+}
+
+// setAside stops the gates, and has keep put the location's ledger in a new state folder inside its own. reach is as far
+// as that ledger had come. If it fails, the gates go on.
+func (at Location) setAside(backup *source, keep func(old *source, dir string) error) (reach int64, err error) {
 	old, err := at.open(existing)
+	damaged := func() bool { return errors.Is(err, store.ErrDamaged) && at.Postgres == "" }
 	switch {
 	case errors.Is(err, ErrNoLedger), errors.Is(err, ErrLost):
-		return "", 0, nil
+		return 0, nil
 	case err == nil:
 		defer old.close()
-		reach, err = old.stopFor(backup)
+		if old.public != backup.public && !old.swapped {
+			return 0, fmt.Errorf("the backup is of another ledger than the one in %s", at)
+		}
+		var report string
+		report, reach, err = old.stop()
+		defer func() {
+			if err != nil && report != "" {
+				err = errors.Join(err, old.store.WithdrawHalt(report))
+			}
+		}()
 	}
-	damaged := errors.Is(err, store.ErrDamaged) && at.Postgres == ""
-	if err != nil && !damaged {
-		return "", 0, err
+	if err != nil && !damaged() {
+		return 0, err
 	}
-	dir, err = os.MkdirTemp(at.Dir, "replaced-"+time.Now().UTC().Format("20060102")+"-")
+	dir, err := os.MkdirTemp(at.Dir, "replaced-"+time.Now().UTC().Format("20060102-150405")+"-")
 	if err == nil {
 		err = store.WriteFile(filepath.Join(dir, secretFile), []byte(backup.keys.text))
 	}
-	switch {
-	case err != nil:
-	case at.Postgres != "":
-		err = writeCopy(old.store, filepath.Join(dir, storeFile), func(string) error { return nil })
-	default:
-		err = moveStore(at.Dir, dir)
+	if err == nil {
+		err = keep(old, dir)
 	}
-	return dir, reach, err
+	return reach, store.NameFullDisk(at.Dir, err)
 }
 
-// stopFor reports the loss that a backup is about to bring, and returns the ledger's length once no gate can add to it.
-func (s *source) stopFor(backup *source) (reach int64, err error) {
-	if s.public != backup.public {
-		return 0, fmt.Errorf("the backup is of another ledger than the one in %s", s.at)
-	}
-	if _, err := reportLoss(s.store, 0); err != nil {
-		return 0, err
+// stop reports the loss that a backup is about to bring, and returns the ledger's length once no gate can add to it.
+func (s *source) stop() (report string, reach int64, err error) {
+	report, err = reportLoss(s.store, 0)
+	if err != nil {
+		return "", 0, err
 	}
 	defer s.store.Reset()
 	// A transaction that began before the report ends before this one begins.
-	if _, err := s.store.Begin(math.MaxInt64, func() (int64, error) { return math.MaxInt64, nil }); err != nil {
-		return 0, err
+	_, err = s.store.Begin(math.MaxInt64, func() (int64, error) { return math.MaxInt64, nil })
+	if err == nil {
+		reach, err = s.store.Head()
 	}
-	return s.store.Head()
+	return report, reach, err
 }
 
 func moveStore(from, to string) error {
@@ -115,80 +135,4 @@ func moveStore(from, to string) error {
 		}
 	}
 	return store.SyncDir(to)
-}
-
-// overwrite copies a backup into the location. The report comes first, so that no gate acts on the copy.
-func (at Location) overwrite(backup *store.Store, reach int64) error {
-	db, err := at.openStore(true)
-	if err != nil {
-		return err
-	}
-	_, err = reportLoss(db, reach)
-	if err == nil {
-		err = backup.CopyTo(db)
-	}
-	return errors.Join(err, db.Close())
-}
-
-// AcceptLoss has a ledger go on after it has lost events. It records that, which voids all handles and consent and halts.
-// If the ledger is gone altogether, it starts a new one.
-func AcceptLoss(at Location, word Acceptance, log *slog.Logger) (r Restoration, err error) {
-	if err := at.Missing(); err != nil {
-		return r, err
-	}
-	s, err := at.open(afterLoss)
-	if err != nil {
-		return r, err
-	}
-	reach, _ := s.checkHead() // whatever it finds is being accepted
-	reach = max(reach, word.Past)
-	l := newLedger(s, log)
-	l.accepting = true
-	defer func() { err = errors.Join(err, l.Close()) }()
-	r.Kept, err = s.store.Head()
-	if err := cmp.Or(err, s.keyErr); err != nil {
-		return r, err
-	}
-	if _, err := reportLoss(s.store, reach); err != nil {
-		return r, err
-	}
-	if err := l.start(); err != nil {
-		return r, err
-	}
-	r.Last = l.replica.state.Now() - core.Time(l.replica.ahead)
-	for r.Seq == 0 && err == nil {
-		err = l.Update(func(tx *Tx) { tx.restore(word, &r) })
-	}
-	if err := cmp.Or(err, l.Sync()); err != nil {
-		return r, err
-	}
-	return r, l.notePlace()
-}
-
-// restore takes one stride towards the "restored" event. A call is named after its first event, and receivers drop
-// notices whose number they have seen. So ticks first take up the numbers that the lost events may have had.
-func (tx *Tx) restore(word Acceptance, r *Restoration) {
-	const stride = 2000
-	l := tx.ledger
-	reach, _, halts := reportedLoss(l.requests)
-	r.Bounded = reach > 0
-	for tx.next() <= reach {
-		if tx.events >= stride {
-			return
-		}
-		tx.Step(core.Command{Op: core.OpTick}, Detail{})
-	}
-	tx.tick()
-	r.Seq = tx.next()
-	tx.Step(core.Command{Op: core.OpRestore, By: word.By}, Detail{Contents: Contents{Note: word.Note}, Kept: r.Kept})
-	tx.putRestoredAt(r.Seq)
-	tx.recordHalts(halts)
-	tx.note(errors.Join(l.store.ClearHalts(l.requests), l.store.DeleteBlobs(preparedName, preparedName)))
-
-	// A later key in the file means that a lost event retired this one, perhaps because it was stolen.
-	keys, err := l.keys.reload()
-	tx.note(err)
-	if err == nil && keys[len(keys)-1].public != l.replica.Key {
-		r.Key, _ = tx.rotate(word.By, "the restore brought back a key that was not the newest")
-	}
 }

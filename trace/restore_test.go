@@ -3,6 +3,7 @@ package trace_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/pgtest"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -95,7 +97,7 @@ func TestARestoreUnderARunningGateHaltsItAndGivesNoNameTwice(t *testing.T) {
 		}
 		check(t, grant(l, "later"))
 		verifies(t, at)
-		if replaced := open(t, trace.Location{Dir: r.Replaced}); !holds(t, replaced, "lost") {
+		if replaced := open(t, trace.Location{Dir: r.Replaced[0]}); !holds(t, replaced, "lost") {
 			t.Error("the replaced ledger was not kept")
 		}
 	})
@@ -269,4 +271,76 @@ func TestARunningGateNoticesThatItsFilesWereSwapped(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARestoreElsewhereLeavesTheOriginalSound(t *testing.T) {
+	at := trace.Location{Dir: t.TempDir()}
+	l := open(t, at)
+	check(t, grant(l, "kept"))
+	spare := trace.Location{Dir: at.Dir, Postgres: pgtest.Database(t)}
+	_, err := trace.Restore(spare, backUp(t, at), trace.Acceptance{}, quiet)
+	check(t, errors.Join(err, grant(open(t, spare), "elsewhere"), opening(at), grant(l, "later")))
+}
+
+func TestAGateThatOutlivesAnAcceptanceStillNotesItsHead(t *testing.T) {
+	onBothStores(t, func(t *testing.T, at trace.Location) {
+		l := open(t, at)
+		r, err := trace.AcceptLoss(at, trace.Acceptance{}, quiet)
+		check(t, errors.Join(err, grant(l, "lost"), l.Close()))
+		meddle(t, at, fmt.Sprint("DELETE FROM interlock_commits WHERE size > ", r.Seq+1))
+		isLost(t, opening(at))
+	})
+}
+
+func TestAnEmptiedDatabaseStopsANewNodeToo(t *testing.T) {
+	for _, running := range []bool{true, false} {
+		at := trace.Location{Dir: t.TempDir(), Postgres: pgtest.Database(t)}
+		l := open(t, at)
+		check(t, grant(l, "lost"))
+		meddle(t, at, "DROP TABLE interlock_meta, interlock_commits, interlock_blobs")
+		if running {
+			isLost(t, grant(l, "refused"))
+		} else {
+			isLost(t, opening(at))
+		}
+		isLost(t, opening(otherMachine(t, at)))
+	}
+}
+
+func TestABackupWithDamagedContentsOrACutTailIsRefused(t *testing.T) {
+	at := trace.Location{Dir: t.TempDir()}
+	check(t, grant(open(t, at), "kept"))
+	for _, damage := range []string{"UPDATE interlock_blobs SET data = zeroblob(length(data))", "DELETE FROM interlock_commits"} {
+		copied := trace.Location{Dir: t.TempDir()}
+		path := filepath.Join(copied.Dir, "ledger.db")
+		check(t, os.Rename(backUp(t, at), path))
+		meddle(t, copied, damage)
+		_, err := trace.Restore(at, path, trace.Acceptance{}, quiet)
+		fails(t, err, "nothing was changed")
+	}
+}
+
+func TestABackupReplacesALedgerThatWasSwappedIn(t *testing.T) {
+	at, other := trace.Location{Dir: t.TempDir()}, trace.Location{Dir: t.TempDir()}
+	l := open(t, at)
+	check(t, errors.Join(grant(l, "kept"), l.Close(), opening(other)))
+	backup := backUp(t, at)
+	check(t, os.Rename(filepath.Join(other.Dir, "ledger.db"), filepath.Join(at.Dir, "ledger.db")))
+	fails(t, opening(at), "is not the one that this machine used there")
+	_, err := trace.Restore(at, backup, trace.Acceptance{}, quiet)
+	check(t, err)
+	if !holds(t, open(t, at), "kept") {
+		t.Error("the backup is not in place")
+	}
+}
+
+func TestTheLossOfTheEventsBehindASnapshotCanBeAccepted(t *testing.T) {
+	onBothStores(t, func(t *testing.T, at trace.Location) {
+		l := open(t, at)
+		check(t, errors.Join(recordLarge(l), l.Close()))
+		meddle(t, at, "DELETE FROM interlock_commits")
+		_, err := trace.AcceptLoss(at, trace.Acceptance{}, quiet)
+		check(t, errors.Join(err, opening(at)))
+		verifies(t, at)
+	})
 }

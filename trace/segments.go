@@ -108,6 +108,9 @@ func (s *source) eachArchived(dir string, b *base, visit func(seq int64, line []
 				return err
 			}
 			if !isCheckpoint(signed) {
+				if got := seqOf(signed); got != seq {
+					return fmt.Errorf("event %d stands where event %d belongs", got, seq)
+				}
 				at.add(signed)
 			}
 			return visit(seq, append(slices.Clip(signed), '\n'))

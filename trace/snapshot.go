@@ -80,7 +80,6 @@ func (l *Ledger) restore() (*replica, error) {
 		}
 		r := &replica{cursor: snap.Cursor, state: core.Resume(snap.State), ahead: snap.Ahead}
 		r.snapped = weight(r.state)
-		_, r.folded = r.state.Piles()
 		return r, nil
 	}
 	return &replica{state: core.New()}, nil

@@ -46,6 +46,17 @@ func (tx *Tx) tick() {
 	}
 }
 
+// MakeRoom has the state let go of what it no longer needs, before a call is refused for lack of room.
+func (tx *Tx) MakeRoom() {
+	r := tx.ledger.replica
+	if r.state.Forgets(tx.now) {
+		tx.Step(core.Command{Op: core.OpTick}, Detail{})
+	}
+	if _, charges := r.state.Piles(); charges > r.folded+r.folded/16 {
+		r.fold()
+	}
+}
+
 func (tx *Tx) next() int64 { return tx.ledger.replica.Tree.Size + tx.events + 1 }
 
 // NewCall returns an id that no call has had: the next step's sequence number.

@@ -53,7 +53,7 @@ func (a Audit) Verify(export io.Reader) (events int64, err error) {
 	if a.Checkpoint != nil {
 		v.kept, err = parseCheckpoint(a.Checkpoint)
 		if err != nil {
-			return 0, fmt.Errorf("the kept checkpoint: %w", err)
+			return 0, unread{fmt.Errorf("the kept checkpoint: %w", err)}
 		}
 	}
 	v.noteRoot()

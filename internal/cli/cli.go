@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"os/user"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -99,7 +100,10 @@ func (a *app) root() *cobra.Command {
 // setUp takes the defaults of the shared flags from the environment, and makes the logger.
 func (a *app) setUp() error {
 	a.state = cmp.Or(a.state, os.Getenv("INTERLOCK_STATE"))
-	a.postgres = cmp.Or(a.postgres, os.Getenv("INTERLOCK_LEDGER"))
+	// The word --ledger= names the state folder's own ledger. --ledger "", as a script may pass it, leaves the default.
+	if a.postgres == "" && !slices.Contains(os.Args, "--ledger=") {
+		a.postgres = os.Getenv("INTERLOCK_LEDGER")
+	}
 	if a.postgres != "" && !strings.HasPrefix(a.postgres, "postgres://") && !strings.HasPrefix(a.postgres, "postgresql://") {
 		return errors.New("--ledger takes a postgres:// URL; name a folder with --state")
 	}

@@ -55,9 +55,9 @@ func (a *app) accepting(cmd *cobra.Command, accept func([]string, trace.Acceptan
 		}
 		word.By = a.actor()
 		r, err := accept(args, word)
-		if r.Replaced != "" {
-			fmt.Fprintf(cmd.OutOrStdout(), "The ledger that was there is kept. To see what it had: interlock calls --state %s\n",
-				value.Word(r.Replaced))
+		for _, dir := range r.Replaced {
+			fmt.Fprintf(cmd.OutOrStdout(), "A ledger that was replaced is kept. To see what it had: interlock calls --ledger= --state %s\n",
+				value.Word(dir))
 		}
 		if err == nil {
 			printRestoration(cmd.OutOrStdout(), r)
@@ -82,7 +82,7 @@ func printRestoration(out io.Writer, r trace.Restoration) {
 			"To rule that out, run `interlock ledger accept-loss --past SEQ` with a number above any in your notices and checkpoints.")
 	}
 	if r.Key != "" {
-		fmt.Fprintln(out, "The key of that time had been retired, so it is rotated to", r.Key)
+		fmt.Fprintln(out, "The key file has a later key than the ledger was using, so that is rotated to", r.Key)
 		fmt.Fprintln(out, "Back up the state folder's file `key` again, and copy it to every other node.")
 	}
 	fmt.Fprintln(out, "Writes since then count against no limit, and acts since then are undone. "+

@@ -31,9 +31,12 @@ func (a *Agenda[Time]) Cancel(x *Chore) {
 	}
 }
 
+// Due reports whether a chore is due.
+func (a *Agenda[Time]) Due(now Time) bool { return len(a.chores) > 0 && a.chores[0].at <= int64(now) }
+
 // Run does the chores that are due.
 func (a *Agenda[Time]) Run(now Time) {
-	for len(a.chores) > 0 && a.chores[0].at <= int64(now) {
+	for a.Due(now) {
 		heap.Pop(&a.chores).(*Chore).do()
 	}
 }

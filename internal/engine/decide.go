@@ -68,7 +68,12 @@ func (c *activeCall) stillHolds(tx *trace.Tx, derived *facts.Result) bool {
 	onTime := !derived.UsedTime || max(wall-in.Now, in.Now-wall) <= clockSlack
 	holds := onTime && c.engine.Policy() == c.parsed.Policy
 
-	if standing := c.parsed.Stand(state, now, c.id); standing != in.Standing {
+	standing := c.parsed.Stand(state, now, c.id)
+	if standing.IsShort() {
+		tx.MakeRoom()
+		standing = c.parsed.Stand(state, now, c.id)
+	}
+	if standing != in.Standing {
 		holds = false // the ledger has changed, so derive the facts again
 		in.Standing, in.First = standing, nil
 		if standing.Repeats != 0 {

@@ -136,10 +136,10 @@ func (s Shortage) explain(c *Call) string {
 		remedy = "close the runs that hold them with `interlock close%s`"
 	case policy.Kept:
 		things = "calls that are remembered for a compensation, a settlement or a retry"
-		remedy = "let some pass their `keep`, which the policy can shorten, or settle those listed by `interlock calls --unknown%s`"
+		remedy = "wait until some are forgotten, settle those listed by `interlock calls --unknown%s`"
 	case policy.Charges:
 		things = "charges against limits"
-		remedy = "let some pass their `window`, which the policy can shorten, or end runs with `interlock close%s`"
+		remedy = "wait until some have passed their `window`, end runs with `interlock close%s`"
 	case policy.Requests:
 		things = "requests that wait for a person"
 		remedy = "approve them, or refuse them with `interlock reject%s`"

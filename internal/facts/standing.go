@@ -25,6 +25,9 @@ type Standing struct {
 	NoRoom, NoWrite, NoRequest Shortage
 }
 
+// IsShort reports whether some share or capacity has been reached.
+func (s Standing) IsShort() bool { return cmp.Or(s.NoRoom, s.NoWrite, s.NoRequest) != Shortage{} }
+
 // State is the part of a *core.State that Stand asks.
 type State interface {
 	Open(match func(*core.Call) bool) []core.Call

@@ -12,8 +12,8 @@ var (
 	ErrTimeout = errors.New("no answer within " + patience.String())
 	// ErrNoLedger says that a place holds no ledger.
 	ErrNoLedger = errors.New("there is no ledger")
-	// ErrReplaced says that the files which the connection has open are no longer those at the ledger's path.
-	ErrReplaced = errors.New("the ledger's files were replaced or deleted")
+	// ErrReplaced says that the files or the tables which the connection was using are no longer in the ledger's place.
+	ErrReplaced = errors.New("the ledger was replaced or deleted")
 	// ErrFull is wrapped by the error of a write that the disk had no room for.
 	ErrFull = errors.New("the disk is full")
 	// ErrDamaged is wrapped by the error for a database that is not as it was written.

@@ -54,6 +54,9 @@ func (s *Store) Identify(create func() (string, error)) (key string, err error) 
 // ID returns what tells this ledger from others with the same key. Format 1 has none.
 func (s *Store) ID() (string, error) { return s.meta("id") }
 
+// Rename gives the ledger a new id, outside any transaction.
+func (s *Store) Rename() error { return s.run(setMeta("id", rand.Text())) }
+
 // Format returns the format that the store is in now, or 0 for a new store.
 func (s *Store) Format() (int, error) {
 	text, err := s.meta("format")

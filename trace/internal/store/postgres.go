@@ -85,12 +85,14 @@ func (r *remote) run(statements ...statement) (err error) {
 		r.conn = nil
 		_, err = r.exchange(ctx, batch, rows)
 	}
-	const lockNotAvailable = "55P03"
+	const lockNotAvailable, undefinedTable = "55P03", "42P01"
 	switch failure := new(pgconn.PgError); {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil || errors.As(err, &failure) && failure.Code == lockNotAvailable:
 		return Failure{fmt.Errorf("%w: %w", ErrTimeout, err)}
+	case errors.As(err, &failure) && failure.Code == undefinedTable:
+		return Failure{fmt.Errorf("%w: %w", ErrReplaced, err)}
 	default:
 		return Failure{err}
 	}

@@ -33,6 +33,9 @@ func (e *embedded) RequestHalt(h Halt) error {
 	}
 }
 
+// RequestHaltAt leaves a request for the database file that is at a path, or is about to be.
+func RequestHaltAt(path string, h Halt) error { return (&embedded{path: path}).RequestHalt(h) }
+
 func (e *embedded) WithdrawHalt(id string) error { return os.Remove(filepath.Join(e.haltFolder(), id)) }
 
 // listHalts returns the names of the requests to halt.
