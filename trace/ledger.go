@@ -105,6 +105,9 @@ func (l *Ledger) join() error {
 	if err == nil {
 		err = l.start()
 	}
+	if _, cut := errors.AsType[breach](err); cut && !CouldNotRead(err) { // the snapshot is of events that are gone
+		err = lossError(err)
+	}
 	if err != nil {
 		return err
 	}
