@@ -262,7 +262,7 @@ func TestARunningGateNoticesThatItsFilesWereSwapped(t *testing.T) {
 			before, err := os.ReadFile(backup)
 			check(t, errors.Join(err, grant(l, "lost"), os.Remove(path+"-wal"), os.Remove(path+"-shm")))
 			swap(t, backup, path)
-			if err := grant(l, "refused"); err == nil {
+			if _, _, err := l.LastLook(0); err == nil {
 				t.Error("the gate went on")
 			}
 			_ = l.Close() // which cannot sync

@@ -53,15 +53,19 @@ func (c *Call) redactor(paths []string) *secret.Redactor {
 // keep returns a value without secrets and handles, and cut to size.
 func (c *Call) keep(v any, paths []string) (kept any, secrets []string) {
 	size := sizeOf(v)
-	for _, limit := range slices.Insert(slices.Clone(cuts), 0, cut{MaxLogged, MaxLogged}) {
+	if size <= MaxLogged {
+		r := c.redactor(paths)
+		return cut{MaxLogged, MaxLogged}.apply(r.Value(v), true), r.Known
+	}
+	for _, limit := range cuts {
 		// A text is cut after it is redacted, so that no part of a secret is left. Twice as much holds all of one.
 		looked := cut{2 * limit.text, limit.items}.apply(v, false)
-		if sizeOf(looked) > 2*MaxLogged || limit.text == MaxLogged && size > MaxLogged {
+		if sizeOf(looked) > 2*MaxLogged {
 			continue
 		}
 		r := c.redactor(paths)
 		kept = limit.apply(r.Value(looked), true)
-		if limit.text == MaxLogged || sizeOf(kept) <= MaxLogged {
+		if sizeOf(kept) <= MaxLogged {
 			return kept, r.Known
 		}
 	}

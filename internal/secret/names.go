@@ -40,17 +40,7 @@ func words(name string) (all []string) {
 	if len(name) > longestName {
 		return nil
 	}
-	var spaced strings.Builder
-	runes := []rune(name)
-	for i, c := range runes {
-		afterLower := i > 0 && unicode.IsLower(runes[i-1])
-		endsAcronym := i > 0 && i+2 < len(runes) && unicode.IsLower(runes[i+1]) && unicode.IsLower(runes[i+2])
-		if unicode.IsUpper(c) && (afterLower || endsAcronym) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(c))
-	}
-	for _, word := range strings.FieldsFunc(spaced.String(), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
+	for word := range strings.FieldsFuncSeq(spaced(name), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
 		if slices.Contains(forms, word) {
 			all = append(all, word)
 			continue
@@ -64,6 +54,24 @@ func words(name string) (all []string) {
 		}
 	}
 	return all
+}
+
+// spaced returns a name in lower case, with a space wherever a capital began a word.
+func spaced(name string) string {
+	if strings.ToLower(name) == name {
+		return name
+	}
+	var out strings.Builder
+	runes := []rune(name)
+	for i, c := range runes {
+		afterLower := i > 0 && unicode.IsLower(runes[i-1])
+		endsAcronym := i > 0 && i+2 < len(runes) && unicode.IsLower(runes[i+1]) && unicode.IsLower(runes[i+2])
+		if unicode.IsUpper(c) && (afterLower || endsAcronym) {
+			out.WriteByte(' ')
+		}
+		out.WriteRune(unicode.ToLower(c))
+	}
+	return out.String()
 }
 
 // ending returns a name's last word that is no form, and the word before that.

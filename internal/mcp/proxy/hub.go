@@ -29,6 +29,7 @@ type Hub struct {
 	// Stderr gets the servers' own logs.
 	Stderr io.Writer
 
+	workers workers
 	closing context.Context
 	close   context.CancelFunc
 	work    sync.WaitGroup
@@ -36,7 +37,7 @@ type Hub struct {
 
 // NewHub returns a hub with no session.
 func NewHub(e *engine.Engine, command []string, stderr io.Writer) *Hub {
-	h := &Hub{Engine: e, Command: command, Stderr: stderr}
+	h := &Hub{Engine: e, Command: command, Stderr: stderr, workers: make(workers)}
 	h.closing, h.close = context.WithCancel(context.Background())
 	return h
 }

@@ -173,7 +173,7 @@ func (s *Session) start(r *request, d Delivery) {
 		return
 	}
 	wait := s.dispatch(r)
-	go func() {
+	s.hub.workers.run(func() {
 		defer s.work.Done()
 		defer r.cancel(nil)
 		if d.Present != nil {
@@ -188,7 +188,7 @@ func (s *Session) start(r *request, d Delivery) {
 		} else {
 			r.answer(m.WithID(id), r.delivered)
 		}
-	}()
+	})
 }
 
 // refuse answers a request that is unfit to pass on. A tool call is recorded.
