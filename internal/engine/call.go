@@ -84,6 +84,7 @@ func (e *Engine) Call(ctx context.Context, req Request) (result Result) {
 // that it must be decided anew.
 func (c *activeCall) complete(ctx context.Context) (result Result, again bool) {
 	defer c.leaveListener()
+	c.arrive()
 	err := c.run(ctx)
 	c.explainStale(ctx)
 	result = c.finish(err)
@@ -92,7 +93,7 @@ func (c *activeCall) complete(ctx context.Context) (result Result, again bool) {
 	}
 	c.renew(ctx, &result)
 	if c.req.Forwards && c.recorded && c.decided.Once() && c.end.Reason == "" {
-		result.Delivered = c.engine.teller(c.id)
+		result.Delivered = c.teller(c.id)
 	}
 	return result, false
 }
@@ -168,6 +169,7 @@ func (c *activeCall) secure() (stands bool, err error) {
 
 // finish makes the caller's result.
 func (c *activeCall) finish(err error) Result {
+	c.markDecided()
 	c.unsubscribe()
 	c.rechecks.stop()
 	if err != nil {

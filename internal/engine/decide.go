@@ -139,6 +139,7 @@ func (c *activeCall) commitDecision(ctx context.Context, derived facts.Result) e
 	if err != nil || outdated {
 		return err
 	}
+	c.markDecided()
 	c.tries = 0
 	c.rechecks.stop()
 	c.rechecks = nil

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -72,79 +71,6 @@ func (c *activeCall) keepResult(tx *trace.Tx, call core.Call, result []byte) (un
 	return late || c.req.Forwards
 }
 
-// tellDelay is how long the word of a delivery waits for the next call's commit, before it gets one of its own.
-const tellDelay = 5 * time.Millisecond
-
-// teller returns the function that records, in the background, that a call's result has reached its caller.
-func (e *Engine) teller(id core.CallID) func() {
-	return func() {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		e.delivered = append(e.delivered, id)
-		if !e.telling && e.closing.Err() == nil {
-			e.telling = true
-			e.work.Go(e.tellSoon)
-		}
-	}
-}
-
-func (e *Engine) tellSoon() {
-	select {
-	case <-time.After(tellDelay):
-	case <-e.closing.Done():
-	}
-	e.mu.Lock()
-	e.telling = false
-	e.mu.Unlock()
-	if ids := e.takeDelivered(); ids != nil {
-		e.tell(ids...)
-	}
-}
-
-func (e *Engine) takeDelivered() (ids []core.CallID) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	ids, e.delivered = e.delivered, nil
-	return ids
-}
-
-func (e *Engine) tell(ids ...core.CallID) {
-	if err := e.Ledger.Update(func(tx *trace.Tx) { recordTold(tx, ids) }); err != nil {
-		e.Log.Warn("a result's delivery could not be recorded, so the next identical call gets it again", "calls", ids, "error", err)
-	}
-}
-
-func recordTold(tx *trace.Tx, ids []core.CallID) {
-	for _, id := range ids {
-		if call, _ := tx.State().Call(id); call.Untold {
-			tx.Step(core.Command{Op: core.OpTell, Call: id}, trace.Detail{})
-		}
-	}
-}
-
-// deliveryGrace is how long a delivery may take to reach the ledger.
-const deliveryGrace = time.Second
-
-// awaitsDelivery reports whether an identical call was answered just before this one came. Its caller may have that
-// answer already, and mean this call as a second one, while the word of the delivery is still on its way.
-func (c *activeCall) awaitsDelivery(tx *trace.Tx, derived *facts.Result) bool {
-	if !derived.Once() || c.waited {
-		return false
-	}
-	first, untold := tx.State().Call(tx.State().Untold(c.parsed.Origin, c.parsed.Fingerprint))
-	answered := first.Deadline - core.Time(first.Terms.Keep)
-	const rounding = 1 // millisecond
-	return untold && answered <= tx.At(c.arrived)+rounding && tx.Now()-answered < core.Time(deliveryGrace.Milliseconds())
-}
-
-// awaitDelivery gives that word a moment to arrive. If it does not, the call is a duplicate.
-func (c *activeCall) awaitDelivery(ctx context.Context) error {
-	c.waited = true
-	ctx, cancel := context.WithTimeout(ctx, deliveryGrace)
-	defer cancel()
-	return c.engine.await(ctx, func(state *core.State) bool { return state.Untold(c.parsed.Origin, c.parsed.Fingerprint) == 0 })
-}
-
 // await waits until something holds of the ledger, or the context or the engine ends. Its error is the ledger's.
 func (e *Engine) await(ctx context.Context, holds func(*core.State) bool) (failure error) {
 	_ = trace.Await(ctx, func() (found bool, _ error) { // the context's end is no failure
@@ -190,7 +116,7 @@ func (c *activeCall) replay(refused Result) (result Result, again bool) {
 	}
 	result = c.resultOf(first, kept, refused)
 	if first.Untold && c.req.Forwards {
-		result.Delivered = c.engine.teller(first.ID)
+		result.Delivered = c.teller(first.ID)
 	} else if first.Untold {
 		c.engine.tell(first.ID)
 	}

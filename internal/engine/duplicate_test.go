@@ -43,6 +43,20 @@ func TestAnIdenticalCallWaitsForTheFirstAndGetsItsResult(t *testing.T) {
 	})
 }
 
+func TestACallThatCameBeforeTheResultIsARetryHoweverLateItIsDecided(t *testing.T) {
+	onRig(t, shop, func(r *rig) {
+		first := r.start("send", mail, forwards)
+		r.routing = append(r.routing, func() { time.Sleep(time.Second) })
+		second := r.start("send", mail)
+		r.sleep(10 * time.Millisecond)
+		r.answer("sent")
+		result := first.ends(done)
+		result.Delivered()
+		second.replays(result.Call, "sent")
+		r.targetHeard("send " + mail)
+	})
+}
+
 func TestOnlyTheSameEffectOfOneCallerIsADuplicate(t *testing.T) {
 	const tools = shop + "  tick: {writes: [], repeatable: true}\n"
 	same := func(*engine.Request) {}

@@ -56,6 +56,7 @@ type Engine struct {
 	// delivered holds the calls whose delivery is yet to be recorded, and telling says that a commit for them is due.
 	delivered []core.CallID
 	telling   bool
+	undecided map[*activeCall]arrival
 }
 
 // ledgerKeys gives package facts the ledger's key, and its ids for records.
@@ -81,7 +82,7 @@ func open(at trace.Location, log *slog.Logger, start func(*Engine) error) (*Engi
 	}
 	e := &Engine{
 		Ledger: ledger, Log: log, mac: ledgerKeys{ledger.MAC, ledger}, inboxes: map[core.CallID]*inbox{},
-		listeners: map[*func(trace.Step)]bool{}, claiming: map[core.CallID]bool{},
+		listeners: map[*func(trace.Step)]bool{}, claiming: map[core.CallID]bool{}, undecided: map[*activeCall]arrival{},
 		cutOffs: cutOffs{routes: map[route]silence{}}, sooner: make(chan time.Duration, 1),
 	}
 	ledger.Watch(e.deliver)
