@@ -49,11 +49,11 @@ type State struct {
 func New() *State {
 	return &State{
 		disabled: map[ToolID]bool{}, seeds: map[PolicyName][]Grant{}, overrides: map[Grant]bool{},
-		handles: map[Handle]*handle{}, held: table[RunID, Record, []*handle]{}, cohorts: map[Record][]*cohort{}, owned: tally[string, int]{},
+		handles: map[Handle]*handle{}, held: table[RunID, Record, []*handle]{}, cohorts: map[Record][]*cohort{},
+		owned: tally[string, int]{}, kept: tally[string, int]{}, byLimit: tally[LimitKey, int]{},
 		calls: map[CallID]*call{}, undoable: table[Record, CallID, *call]{}, requests: map[requestKey]*Request{},
 		charges: map[CallID][]Charge{}, charged: table[RunID, CallID, bool]{}, used: tally[meter, Amount]{},
 		stages: map[RunID]Stage{}, streaks: table[RunID, ToolID, Streak]{},
-		kept: tally[string, int]{}, byLimit: tally[LimitKey, int]{},
 		untold: table[requestKey, CallID, bool]{}, precedents: table[RunID, Precedent, bool]{},
 	}
 }

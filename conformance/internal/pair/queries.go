@@ -76,6 +76,7 @@ func (p *Pair) Audit(cmd core.Command) error {
 		})}).Calls),
 		Differ("Due", len(core.Restore(v).Step(core.Command{Op: core.OpTick, Time: max(v.Now, cmd.Time)})) > 1,
 			s.Due(max(v.Now, cmd.Time))),
+		Differ("Forgets", false, forgets(v, cmd.Time) && !s.Forgets(max(v.Now, cmd.Time))),
 		p.auditCitable(v, cmd, named),
 		p.auditLatest(v),
 	)
@@ -94,6 +95,13 @@ func (p *Pair) auditLatest(v core.View) error {
 		}
 	}
 	return nil
+}
+
+// forgets reports whether a handle, a request or a charge has run out by a time.
+func forgets(v core.View, at core.Time) bool {
+	return slices.ContainsFunc(v.Handles, func(h core.HandleState) bool { return v.Now < h.Forget && h.Forget <= at }) ||
+		slices.ContainsFunc(v.Requests, func(r core.Request) bool { return v.Now < r.Expires && r.Expires <= at }) ||
+		slices.ContainsFunc(v.Charges, func(x core.Charge) bool { return v.Now < x.Expires && x.Expires <= at })
 }
 
 func firstUntold(v core.View, cmd core.Command) core.CallID {
