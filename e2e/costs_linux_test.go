@@ -139,7 +139,8 @@ func TestTortureWaitingCallsAddNothingToAList(t *testing.T) {
 	agent := w.capped(400)
 	agent.call("many", `{"page":0}`)
 	w.ended(agent.next(), "executed executed")
-	for _, command := range []string{"disable nothing", "ledger verify", "ledger archive --before 0s " + w.path("archive"), "ledger verify"} {
+	archive := "ledger archive --before 0s " + w.path("archive")
+	for _, command := range []string{"disable nothing", "ledger verify", archive, "ledger verify"} {
 		capped := exec.Command("sh", "-c", `ulimit -d 409600; exec interlock "$@" `+command, "sh", w.ledger[0], w.ledger[1])
 		if out, err := capped.CombinedOutput(); err != nil {
 			t.Errorf("%s: %v: %.300s", command, err, out)
