@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/interlock-gate/interlock/core"
 )
 
 func limited(limit string) string {
@@ -68,5 +70,13 @@ workflow:
 		r.has(r.start("ship", "{}").ends("refused workflow").Refusal, "look")
 		r.call("look", "{}", "fine")
 		r.call("ship", "{}", "shipped")
+	})
+}
+
+func TestAReloadThatWeakensSaysSo(t *testing.T) {
+	onRig(t, shop+"  ask: {writes: [], confirm: true}\n", func(r *rig) {
+		r.ok(r.Reload(r.policy(shop + "  ask: {writes: []}\n")))
+		r.logHas("the new policy is weaker")
+		r.has(r.lastStep(core.OpStart).Detail.Note, "ask")
 	})
 }
