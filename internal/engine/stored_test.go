@@ -13,7 +13,7 @@ import (
 func TestTheOldestCopiesGiveWayAndThoseOfAClosedRunGo(t *testing.T) {
 	onRig(t, shop+"shares: {stored_mib: 1}\n", func(r *rig) {
 		var reads []core.CallID
-		run := r.Run("agent", "chat")
+		run := r.Engine.Run("agent", "chat")
 		read := func() {
 			call := r.start("get", "{}", func(req *engine.Request) { req.Origin.Run = run })
 			r.answer(`{"id":"A","v":1,"text":"` + strings.Repeat("x", 400<<10) + `"}`)
@@ -34,5 +34,16 @@ func TestTheOldestCopiesGiveWayAndThoseOfAClosedRunGo(t *testing.T) {
 		r.ok(r.CloseRun("agent", run))
 		read()
 		r.is(fmt.Sprint(stored()), "[false false false true]")
+	})
+}
+
+func TestAnErasedResultLeavesAMarkThatThereWasOne(t *testing.T) {
+	onRig(t, shop, func(r *rig) {
+		first := r.start("send", mail, forwards)
+		r.answer("sent")
+		id := first.ends(done).Call
+		r.ok(r.Ledger.Update(func(tx *trace.Tx) { engine.Forget(tx, map[core.CallID]bool{id: true}) }))
+		const results = 1 << 44 // stored format
+		r.ok(r.Ledger.View(func(tx *trace.Tx) { r.is(string(tx.Get(results+uint64(id))), "{}") }))
 	})
 }

@@ -96,3 +96,20 @@ func TestAShortageSaysWhatIsFull(t *testing.T) {
 	equal(t, w.input.IsShort(), true)
 	equal(t, strings.Contains(said(w.verdict("t", "{}", "overloaded")), "calls that are remembered"), true)
 }
+
+func TestWhatWasSeenIsPartialOnlyIfARuleMetASecret(t *testing.T) {
+	w := newWorld(t, `get: {reads: {record: row, id: result.id}}
+  put: {writes: {record: row, id: '"password=" + args.word'}}
+  act:
+    cases:
+      - {name: first, when: 'args.password == "x"'}
+      - {name: second, when: 'args.n == 1'}`)
+	equal(t, string(w.derive("put", `{"word":"hunter22"}`).Saw()), "")
+	equal(t, string(w.derive("act", `{"password":"hunter22","n":1}`).Saw()), `{"partial":true}`)
+}
+
+func TestALongKeyOfLargeArgumentsIsLabelledOnce(t *testing.T) {
+	w, key := newWorld(t, "t: {}"), strings.Repeat("k", 600)
+	logged := w.parse("t", `{"`+key+`":"`+strings.Repeat("x ", facts.MaxLogged)+`"}`).Logged()
+	equal(t, value.Members(logged)[0].Name, handle.Label(key))
+}
