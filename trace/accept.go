@@ -57,8 +57,14 @@ func AcceptLoss(at Location, word Acceptance, log *slog.Logger) (r Restoration, 
 	if _, err := reportLoss(s.store, reach); err != nil {
 		return r, err
 	}
+	if err := s.dropBeyond(r.Kept); err != nil {
+		return r, err
+	}
 	// A copy that was restored elsewhere must not be taken for a later state of the original.
-	if err := cmp.Or(s.dropBeyond(r.Kept), s.store.Rename(), s.findHead()); err != nil {
+	if err := s.store.Rename(); err != nil {
+		return r, err
+	}
+	if err := s.findHead(); err != nil {
 		return r, err
 	}
 	if err := l.start(); err != nil {

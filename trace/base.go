@@ -90,15 +90,8 @@ func (s *source) base() (*base, error) {
 		return nil, fmt.Errorf("%w: %w", damaged, err)
 	}
 	b.Seal = stored[macSize : macSize+sealSize]
-	if s.keys == nil {
-		return b, nil
-	}
-	k, err := s.keys.find(b.Key)
-	if err != nil && s.lenient {
-		s.keys, s.keyErr = nil, err
-		return b, nil
-	}
-	if err == nil && !hmac.Equal(k.mac("base", stored[macSize:]), stored[:macSize]) {
+	k, err := s.keyInForce(b.Key)
+	if k != nil && !hmac.Equal(k.mac("base", stored[macSize:]), stored[:macSize]) {
 		err = damaged
 	}
 	return b, err

@@ -96,7 +96,7 @@ func (l *Ledger) commit(all []*job) {
 	}
 }
 
-// commitSome commits the first jobs, and returns those that did not fit. However it ends, it leaves no transaction
+// commitSome commits the first jobs, and returns those that did not fit. If it fails, it leaves no transaction
 // open, so no other process waits for the lock.
 func (l *Ledger) commitSome(batch []*job) (rest []*job) {
 	err := errors.New("a fault in the program cut the transaction short; the log has it")

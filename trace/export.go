@@ -81,6 +81,7 @@ type Exporting struct {
 // key is lost it writes the events without their contents, then fails.
 func (r *Reader) Export(w io.Writer, how Exporting) error {
 	r.lenient = true
+	defer func() { r.lenient = false }()
 	b, err := r.base()
 	if err != nil {
 		return err

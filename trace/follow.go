@@ -78,15 +78,24 @@ func (s *source) followPage(at *cursor, commits []store.Commit, goal int64, visi
 }
 
 func (s *source) isSealed(at *cursor) (bool, error) {
-	if s.keys == nil {
-		return true, nil
+	k, err := s.keyInForce(at.Key)
+	if k == nil {
+		return err == nil, err
 	}
-	k, err := s.keys.find(at.Key)
+	return hmac.Equal(k.seal(&at.Tree), at.Seal), nil
+}
+
+// keyInForce returns the key with a public half. It returns neither a key nor an error to a reader that goes on without keys.
+func (s *source) keyInForce(public string) (*key, error) {
+	if s.keys == nil {
+		return nil, nil
+	}
+	k, err := s.keys.find(public)
 	if err != nil && s.lenient {
 		s.keys, s.keyErr = nil, err
-		return true, nil
+		return nil, nil
 	}
-	return err == nil && hmac.Equal(k.seal(&at.Tree), at.Seal), err
+	return k, err
 }
 
 // A breach says that the store does not go on from a cursor: that commit is gone, or what follows was archived.

@@ -16,7 +16,7 @@ import (
 )
 
 // A ledger that lacks a commit which some machine has seen may lack a payment, a revocation or a halt. Whoever notices
-// leaves a report in the store, which stops every other gate too, until an operator accepts the loss (restore.go).
+// leaves a report in the store, which stops every other gate too, until an operator accepts the loss (accept.go).
 
 // ErrLost is wrapped by the error for a ledger that has lost commits.
 var ErrLost = errors.New("no call is admitted until an operator runs `interlock ledger restore FILE` " +

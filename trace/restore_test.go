@@ -262,6 +262,9 @@ func TestARunningGateNoticesThatItsFilesWereSwapped(t *testing.T) {
 			before, err := os.ReadFile(backup)
 			check(t, errors.Join(err, grant(l, "lost"), os.Remove(path+"-wal"), os.Remove(path+"-shm")))
 			swap(t, backup, path)
+			if grant(l, "after") == nil {
+				t.Error("the gate committed to the old files")
+			}
 			if _, _, err := l.LastLook(0); err == nil {
 				t.Error("the gate went on")
 			}

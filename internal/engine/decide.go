@@ -102,8 +102,10 @@ func (c *activeCall) commitDecision(ctx context.Context, derived facts.Result) e
 		basis = derived.Basis()
 	}
 	var outdated, delivering bool
+	var told []core.CallID
 	err := c.engine.Ledger.Update(func(tx *trace.Tx) {
-		recordTold(tx, c.engine.takeDelivered())
+		told = append(told, c.engine.takeDelivered()...)
+		recordTold(tx, told)
 		before, _ := tx.State().Call(c.id)
 		switch {
 		case before.Phase != c.phase: // the event that moved it on is in the inbox
@@ -129,6 +131,9 @@ func (c *activeCall) commitDecision(ctx context.Context, derived facts.Result) e
 			c.storeFor(tx, &cmd.Facts, tx.Step(cmd, detail))
 		}
 	})
+	if err != nil && told != nil {
+		c.engine.warnUntold(told, err)
+	}
 	if err != nil && isNew {
 		c.unsubscribe()
 		c.id = 0

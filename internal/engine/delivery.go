@@ -92,8 +92,12 @@ func (e *Engine) takeDelivered() (ids []core.CallID) {
 
 func (e *Engine) tell(ids ...core.CallID) {
 	if err := e.Ledger.Update(func(tx *trace.Tx) { recordTold(tx, ids) }); err != nil {
-		e.Log.Warn("a result's delivery could not be recorded, so the next identical call gets it again", "calls", ids, "error", err)
+		e.warnUntold(ids, err)
 	}
+}
+
+func (e *Engine) warnUntold(ids []core.CallID, err error) {
+	e.Log.Warn("a result's delivery could not be recorded, so the next identical call gets it again", "calls", ids, "error", err)
 }
 
 func recordTold(tx *trace.Tx, ids []core.CallID) {

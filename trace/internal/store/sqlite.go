@@ -28,7 +28,6 @@ type embedded struct {
 	readOnly bool
 	// file and logFile are those that the connection has open.
 	file, logFile fs.FileInfo
-	checked       time.Time // when they were last found in their place
 	// abandoned says why the connection may be neither used nor closed.
 	abandoned error
 	// left is the database's version as this connection's last commit left it.
@@ -149,8 +148,6 @@ func assign(targets []any, values []driver.Value) error {
 	return nil
 }
 
-const checkEvery = 2 * time.Millisecond
-
 const beginImmediate = "BEGIN IMMEDIATE"
 
 func (e *embedded) lock() error { return e.run(statement{sql: beginImmediate}) }
@@ -176,8 +173,7 @@ func (e *embedded) Begin(size int64, meanwhile func() (int64, error)) (news News
 		size, err = meanwhile()
 		return err
 	})
-	// A look always checks, and one comes before each write is sent. So a burst of commits may share a check.
-	if err == nil && time.Since(e.checked) >= checkEvery {
+	if err == nil {
 		err = e.checkFiles()
 	}
 	if err != nil {

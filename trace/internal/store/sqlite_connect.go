@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -116,8 +115,6 @@ func (e *embedded) checkFiles() error {
 	case file.Size() == 0 || logErr != nil || !os.SameFile(e.logFile, log):
 		// As the connection closed, SQLite would write its old log into whatever the file now holds.
 		e.abandoned = Failure{errors.New("ledger.db was overwritten, or its log deleted, while this process had it open; restart it")}
-	default:
-		e.checked = time.Now()
 	}
 	return e.abandoned
 }
