@@ -29,6 +29,9 @@ const (
 	Gemini Name = "gemini"
 )
 
+// Names lists the agents.
+var Names = []Name{Claude, Codex, Gemini}
+
 // Call is a call as a policy sees it.
 type Call struct {
 	Tool core.ToolID
@@ -38,20 +41,28 @@ type Call struct {
 	// Writes says that the call changes its Files. Otherwise it shows them.
 	Writes bool
 	Files  []string
+	// Deleted lists those of the Files that it takes away.
+	Deleted []string
+	// Runs says that the call is a script. Script is its text, and Background says that it outlasts the call.
+	Runs, Background bool
+	Script           string
 	// Dir is the folder in which its relative paths start.
 	Dir string
 }
 
 // files is what one call names. A file that it may create is in created alone.
 type files struct {
-	existing, created []string
-	writes            bool
+	existing, created, deleted []string
+	writes, runs               bool
 }
 
 type tool func(args value.Object, dir string) files
 
 var tools = map[Name]map[core.ToolID]tool{
-	Claude: {"Read": reads, "Write": overwrites, "Edit": edits, "MultiEdit": edits, "NotebookEdit": edits, "Bash": runs},
+	Claude: {
+		"Read": reads, "Write": overwrites, "Edit": edits, "MultiEdit": edits, "NotebookEdit": edits,
+		"Bash": runs, "Monitor": runs, "PowerShell": runs,
+	},
 	Codex:  {"apply_patch": patches, "Bash": runs},
 	Gemini: {"read_file": reads, "write_file": overwrites, "replace": edits, "run_shell_command": runs},
 }
@@ -69,12 +80,26 @@ func (n Name) Call(name core.ToolID, args value.Raw, dir string) Call {
 	if own := cmp.Or(members.String("dir_path"), members.String("directory")); own != "" {
 		dir = shell.Path(dir, own)
 	}
+	if n == Codex && name == "Bash" {
+		if patch, patchDir, is := patchIn(members.String("command"), dir); is {
+			return n.Call("apply_patch", value.Object{}.With("command", value.Quote(patch)).Raw(), patchDir)
+		}
+	}
 	f := read(members, dir)
-	members = members.With("cwd", value.Quote(dir)).With("files", list(f.existing)).With("new_files", list(f.created))
-	return Call{Tool: name, Args: members.Raw(), BuiltIn: true, Writes: f.writes, Files: slices.Concat(f.existing, f.created), Dir: dir}
+	c := Call{Tool: name, BuiltIn: true, Writes: f.writes, Files: slices.Concat(f.existing, f.created), Deleted: f.deleted, Dir: dir}
+	members = members.With("cwd", value.Quote(dir)).With("files", List(f.existing)).With("new_files", List(f.created))
+	if f.runs {
+		c.Runs, c.Script = true, members.String("command")
+		c.Background = inBackground(members) || name == "Monitor"
+		commands, _ := shell.Commands(c.Script) // the hook refuses a script that does not parse
+		members = members.With("operates", value.Of(slices.ContainsFunc(commands, Operates)))
+	}
+	c.Args = members.With("destroys", List(f.deleted)).Raw()
+	return c
 }
 
-func list(paths []string) value.Raw {
+// List returns texts as a JSON array.
+func List(paths []string) value.Raw {
 	items := []any{}
 	for _, path := range paths {
 		items = append(items, path)
@@ -103,11 +128,16 @@ func edits(args value.Object, dir string) files {
 	return files{existing: named(args, dir), writes: true}
 }
 
+// runs returns the files that a script prints. A Monitor may have no script.
 func runs(args value.Object, dir string) files {
-	if args.Get("run_in_background").Kind() == 't' || args.Get("is_background").Kind() == 't' {
-		return files{}
+	if inBackground(args) {
+		return files{runs: true}
 	}
-	return files{existing: shell.Shown(args.String("command"), dir)}
+	return files{existing: shell.Shown(args.String("command"), dir), runs: args.Get("command") != nil}
+}
+
+func inBackground(args value.Object) bool {
+	return args.Get("run_in_background").Kind() == 't' || args.Get("is_background").Kind() == 't'
 }
 
 // Codex takes a header with white space before it too.
@@ -121,6 +151,8 @@ func patches(args value.Object, dir string) files {
 		case slices.Contains(f.existing, path), slices.Contains(f.created, path):
 		case header[1] == "Add File" || header[1] == "Move to":
 			f.created = append(f.created, path)
+		case header[1] == "Delete File":
+			f.existing, f.deleted = append(f.existing, path), append(f.deleted, path)
 		default:
 			f.existing = append(f.existing, path)
 		}
@@ -132,9 +164,16 @@ func patches(args value.Object, dir string) files {
 type File struct {
 	Path    string `json:"path"`
 	Version string `json:"version"`
+	// Partial says that the run has yet to see some of its lines.
+	Partial bool `json:"partial,omitzero"`
 }
 
-// Result is what a policy sees as the result of a call that showed these files.
-func Result(shown []File) value.Raw {
-	return value.Of(map[string][]File{"files": slices.DeleteFunc(slices.Clone(shown), func(f File) bool { return f.Version == "" })})
+// Result is what a policy sees as the result of a call that showed these files and commits.
+func Result(shown []File, commits ...string) value.Raw {
+	exist := slices.DeleteFunc(slices.Clone(shown), func(f File) bool { return f.Version == "" })
+	result := value.Object{}.With("files", value.Of(exist))
+	if commits != nil {
+		result = result.With("commits", List(commits))
+	}
+	return result.Raw()
 }

@@ -85,7 +85,7 @@ func (a *app) root() *cobra.Command {
 			"Guard tools:",
 			[]*cobra.Command{a.demo(), a.init(), a.policy(), a.proxy(), a.serve(), a.hook(), a.token(), a.login(), a.logout()},
 		},
-		{"Operate:", append([]*cobra.Command{a.calls(), a.explain(), a.console()}, a.acts()...)},
+		{"Operate:", append([]*cobra.Command{a.calls(), a.explain(), a.console(), a.undo()}, a.acts()...)},
 		{"Audit:", []*cobra.Command{a.ledger(), a.key(), a.grade()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/natefinch/atomic"
@@ -17,6 +19,7 @@ import (
 
 	"github.com/interlock-gate/interlock/internal/agent"
 	"github.com/interlock-gate/interlock/internal/hook"
+	"github.com/interlock-gate/interlock/internal/worktree"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -78,15 +81,18 @@ func (s *agentSettings) change(cmd *cobra.Command, edit func([]byte) ([]byte, er
 
 func (a *app) hookInstall() *cobra.Command {
 	var s agentSettings
-	var file, person string
+	var flags hookFlags
 	cmd := s.command("install", "Add the hook to an agent's settings", func(cmd *cobra.Command, name agent.Name) error {
 		if runtime.GOOS == "windows" && !s.print {
 			return errors.New("the hook's command is written for a POSIX shell; use --print, and adapt it to the shell that the agent uses")
 		}
-		if _, err := agentPolicy(file); err != nil {
+		if _, err := agentPolicy(flags.policy); err != nil {
 			return err
 		}
-		command, err := a.hookCommand(name, file, person)
+		if _, err := flags.list(); err != nil {
+			return err
+		}
+		command, err := a.hookCommand(name, flags)
 		if err == nil && !s.print { // a hook without a ledger would stop every call
 			err = a.withLedger(true, func(*trace.Ledger) error { return nil })
 		}
@@ -96,32 +102,68 @@ func (a *app) hookInstall() *cobra.Command {
 		if err != nil || s.print {
 			return err
 		}
-		next := "Start the agent anew."
-		if name == agent.Codex {
-			next = "Codex skips a new hook until you trust it: start Codex, and use /hooks."
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "The hook is in %s. %s\n", oneLine(s.file), next)
-		return err
+		return s.report(cmd, name)
 	})
-	hookFlags(cmd, &file, &person)
+	flags.add(cmd)
 	return cmd
+}
+
+// report says where the hook now is, and what still keeps the agent from running it.
+func (s *agentSettings) report(cmd *cobra.Command, name agent.Name) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	next := "Start the agent anew."
+	switch name {
+	case agent.Codex:
+		next = "Codex skips a new hook until you trust it: start Codex, and use /hooks."
+	case agent.Gemini:
+		next += " Gemini CLI runs hooks only in folders that you trust"
+		if !hook.Trusted(cmd.Context(), name, dir).Holds {
+			next += ", and this is not one"
+		}
+		next += "."
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "The hook is in %s. %s\n", oneLine(s.file), next)
+	if on := hook.SwitchedOn(name, dir, s.file); !on.Holds {
+		_, why, _ := strings.Cut(on.Text, ": ")
+		return finding{fmt.Errorf("the hook has no effect yet: %s", why)}
+	}
+	return nil
+}
+
+func hasPassword(address string) bool {
+	u, err := url.Parse(address)
+	return err != nil || u.Query().Has("password") || strings.Contains(u.User.String(), ":")
+}
+
+// ownPath returns the program's name on the path, if that leads to it. A package manager's upgrade keeps that name,
+// and not the file behind it.
+func ownPath() (string, error) {
+	self, err := os.Executable()
+	if named, missing := exec.LookPath(filepath.Base(os.Args[0])); missing == nil && worktree.Real(named) == worktree.Real(self) {
+		return filepath.Abs(named)
+	}
+	return self, err
 }
 
 // hookCommand returns the command line that an agent runs as its hook. It spells out the ledger's place, since an
 // agent may not pass its environment on.
-func (a *app) hookCommand(name agent.Name, file, person string) (string, error) {
-	if u, err := url.Parse(a.postgres); err != nil || u.Query().Has("password") || strings.Contains(u.User.String(), ":") {
+func (a *app) hookCommand(name agent.Name, flags hookFlags) (string, error) {
+	if hasPassword(a.postgres) {
 		return "", errors.New("--ledger goes in the agent's settings, so give a URL with no password, and put that in ~/.pgpass")
 	}
-	self, err := os.Executable()
+	self, err := ownPath()
 	words := []string{self, "hook", string(name)}
 	if home := os.Getenv("XDG_STATE_HOME"); home != "" && a.state == "" {
 		words = append([]string{"env", "XDG_STATE_HOME=" + home}, words...)
 	}
 	for _, flag := range [][2]string{
-		{"--state", a.state}, {"--policy", file}, {"--ledger", a.postgres}, {"--as", a.as}, {"--for", person},
+		{"--state", a.state}, {"--policy", flags.policy}, {"--risks", flags.risks},
+		{"--ledger", a.postgres}, {"--as", a.as}, {"--for", flags.person},
 	} {
-		if flag[1] != "" && (flag[0] == "--state" || flag[0] == "--policy") && err == nil {
+		if flag[1] != "" && slices.Contains([]string{"--state", "--policy", "--risks"}, flag[0]) && err == nil {
 			flag[1], err = filepath.Abs(flag[1])
 		}
 		if flag[1] != "" {

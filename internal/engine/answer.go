@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/interlock-gate/interlock/core"
@@ -45,6 +46,9 @@ func (c *activeCall) commitAnswer() error {
 	detail.Names = c.decided.NamesAfter(c.reading)
 	if c.answer.Lost {
 		detail.Note = c.decided.Call.WithoutSecrets(c.answer.Text)
+	}
+	if c.note != "" {
+		detail.Note = strings.TrimPrefix(detail.Note+"; "+c.note, "; ")
 	}
 	records := encodeRecords(c.reading.Found)
 	var answer []byte

@@ -26,6 +26,9 @@ func blobName(call core.CallID, kind uint64) uint64 { return uint64(call)*blobKi
 // memoName is the blob that an admitted call leaves for the process that reports it.
 func memoName(call core.CallID) uint64 { return 1<<47 + uint64(call) }
 
+// MemoryName is a blob in which the hook remembers something of a run. The key should be a digest.
+func MemoryName(key uint64) uint64 { return 1<<47 + 1<<46 + key%(1<<46) }
+
 // resultName is the blob with the result that a call keeps for identical ones.
 func resultName(call core.CallID) uint64 { return 1<<44 + uint64(call) }
 

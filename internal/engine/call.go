@@ -49,6 +49,8 @@ type activeCall struct {
 	waited  bool
 	// memo is stored with the dispatch, for the process that will record the answer.
 	memo []byte
+	// note is what that process has to say of the answer.
+	note string
 }
 
 func (e *Engine) newCall(req Request) *activeCall {

@@ -137,11 +137,16 @@ func (e *Engine) Unanswered(run core.RunID) (calls []Admitted, err error) {
 	return calls, err
 }
 
+// Derive returns the facts that the policy gives a request before any record is read. It records nothing.
+func (e *Engine) Derive(req facts.Request) facts.Result {
+	return facts.Parse(e.Policy(), req, e.mac).Derive(facts.Input{Now: localTime()})
+}
+
 // Conclude records the answer to an admitted call, in time or late, and makes
-// its renewals through the target.
-func (e *Engine) Conclude(ctx context.Context, a Admitted, target Target, answer facts.Answer) error {
+// its renewals through the target. The note, which may be "", goes in the ledger with it.
+func (e *Engine) Conclude(ctx context.Context, a Admitted, target Target, answer facts.Answer, note string) error {
 	c := e.newCall(Request{Request: facts.Request{Origin: a.Origin, Args: a.memo.Args, Reported: true}, Target: target})
-	c.id = a.ID
+	c.id, c.note = a.ID, note
 	var err error
 	c.decided, err = c.derive(ctx)
 	if err != nil {

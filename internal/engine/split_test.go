@@ -59,7 +59,7 @@ func (r *rig) awaiting(want string) []engine.Admitted {
 
 func (r *rig) conclude(a engine.Admitted, answer facts.Answer) {
 	go func() {
-		if err := r.Conclude(r.Context(), a, r, answer); err != nil {
+		if err := r.Conclude(r.Context(), a, r, answer, ""); err != nil {
 			r.Error(err)
 		}
 	}()
@@ -135,7 +135,7 @@ func TestHalfACallFailsWithItsLedger(t *testing.T) {
 		call := r.awaiting(`{"id":"A"} {}`)[0]
 		mend := r.refuseWrites()
 		r.is(string(r.admit("run", "get", "{}").Reason), "ledger")
-		if r.Conclude(r.Context(), call, r, facts.Answer{}) == nil {
+		if r.Conclude(r.Context(), call, r, facts.Answer{}, "") == nil {
 			r.Error("an answer that was not recorded gave no error")
 		}
 		mend()

@@ -24,6 +24,8 @@ type Request struct {
 	Origin core.Origin
 	// Claims are those of the caller's token, as a JSON object, if it had any.
 	Args, Claims value.Raw
+	// Identity, if set, takes the place of the arguments in the call's fingerprint. Consent is then bound to it.
+	Identity value.Raw
 	// Fault and Flaw say why the transport found the request unfit to send.
 	Fault core.Reason
 	Flaw  string
@@ -99,7 +101,11 @@ func Parse(p *policy.Policy, r Request, keys Keys) *Call {
 	c.Origin.Policy = p.Name
 	c.Origin.Tool = core.ToolID(handle.Label(string(r.Origin.Tool)))
 	c.Origin.Case = c.Tool.Case
-	c.Fingerprint = keys.Digest(value.Append(nil, []any{string(p.Name), string(c.Origin.Tool), c.args}))
+	identity := any(c.args)
+	if r.Identity != nil {
+		identity = string(r.Identity)
+	}
+	c.Fingerprint = keys.Digest(value.Append(nil, []any{string(p.Name), string(c.Origin.Tool), identity}))
 	return c
 }
 

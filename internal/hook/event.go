@@ -1,18 +1,15 @@
 package hook
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/agent"
-	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -27,6 +24,7 @@ const (
 	afterCall
 	afterFailure
 	afterBatch
+	beforeTurn
 	afterTurn
 	afterRun
 )
@@ -40,7 +38,8 @@ type subscription struct {
 var subscriptions = map[agent.Name][]subscription{
 	agent.Claude: {
 		{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"PostToolUseFailure", afterFailure}, {"PostToolBatch", afterBatch},
-		{"Stop", afterTurn}, {"SubagentStop", afterRun}, {"SessionEnd", afterRun},
+		// There is no Stop after an interrupt, so the next prompt stands in for it.
+		{"UserPromptSubmit", beforeTurn}, {"StopFailure", afterTurn}, {"Stop", afterTurn}, {"SubagentStop", afterRun}, {"SessionEnd", afterRun},
 	},
 	agent.Codex: {
 		{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"Stop", afterTurn},
@@ -58,12 +57,14 @@ type Event struct {
 	Tool     core.ToolID `json:"tool_name"`
 	Input    value.Raw   `json:"tool_input"`
 	ID       string      `json:"tool_use_id"`
+	Mode     string      `json:"permission_mode"`
 
 	Response    value.Raw `json:"tool_response"`
 	Error       string    `json:"error"`
 	Interrupted bool      `json:"is_interrupt"`
 	Batch       []struct {
-		ID string `json:"tool_use_id"`
+		ID       string    `json:"tool_use_id"`
+		Response value.Raw `json:"tool_response"`
 	} `json:"tool_calls"`
 
 	agent  agent.Name
@@ -106,50 +107,11 @@ func ReadEvent(from agent.Name, source io.Reader) (*Event, error) {
 	return e, nil
 }
 
+// Agent returns who sent the event.
+func (e *Event) Agent() agent.Name { return e.agent }
+
 // Blocks reports whether the agent waits for the hook's word before it runs a tool.
 func (e *Event) Blocks() bool { return e.moment == beforeCall }
 
 // EndsTurn reports whether the agent has finished a turn, so that no tool waits for the hook.
 func (e *Event) EndsTurn() bool { return e.moment == afterTurn }
-
-// refusal returns the answer that stops a call. Nothing is printed for a call that may run, since "allow" would
-// skip the user's own permission prompt.
-func (e *Event) refusal(why string) value.Raw {
-	if e.agent == agent.Gemini {
-		return value.Of(map[string]string{"decision": "deny", "reason": why})
-	}
-	return value.Of(map[string]map[string]string{
-		"hookSpecificOutput": {"hookEventName": e.Name, "permissionDecision": "deny", "permissionDecisionReason": why},
-	})
-}
-
-// answer reads the tool's response, which is text, a list of parts, an MCP result or any other object.
-func (e *Event) answer() facts.Answer {
-	if e.moment == afterFailure {
-		return facts.Answer{Failed: true, Text: e.Error}
-	}
-	o := value.Members(e.Response)
-	content, failure := e.Response, o.Object("error")
-	switch {
-	case e.agent == agent.Gemini && failure != nil:
-		return facts.Answer{Failed: true, Text: failure.String("message")}
-	case e.agent == agent.Gemini:
-		content = o.Get("llmContent")
-	case o.Get("content").Kind() == '[':
-		content = o.Get("content")
-	}
-	if content.Kind() != '[' {
-		return facts.JSONAnswer(content)
-	}
-	a := facts.Answer{Failed: o.Get("isError").Kind() == 't', Structured: o.Get("structuredContent")}
-	var texts []string
-	for _, part := range value.Items(content) {
-		if text := value.Members(part).Get("text"); text.Kind() == '"' || part.Kind() == '"' {
-			texts = append(texts, cmp.Or(value.String(text), value.String(part)))
-		} else {
-			a.Other = append(a.Other, part)
-		}
-	}
-	a.Text = strings.Join(texts, "\n")
-	return a
-}

@@ -13,13 +13,17 @@ import (
 // A hook cannot show the agent what it finds after a write. So it works out beforehand what the write should leave,
 // and the agent goes on without a new read only if that is what is there.
 
-// expected returns, by path, the digest of what a write should leave.
-func expected(call agent.Call) map[string]string {
+// predict returns, by path, the text that a write should leave.
+func predict(call agent.Call) map[string]string {
 	if !call.Writes {
 		return nil
 	}
+	return call.Predict(func(path string) string { return string(contents(path)) })
+}
+
+func likenesses(texts map[string]string) map[string]string {
 	digests := map[string]string{}
-	for path, text := range call.Predict(func(path string) string { return string(contents(path)) }) {
+	for path, text := range texts {
 		digests[path] = likeness(text)
 	}
 	return digests
@@ -55,7 +59,7 @@ func asExpected(paths []string, digests map[string]string, response value.Object
 			want = likeness(updated)
 		}
 		if data := contents(path); data != nil && likeness(string(data)) == want {
-			files = append(files, agent.File{Path: path, Version: fmt.Sprintf("%.16x", sha256.Sum256(data))})
+			files = append(files, agent.File{Path: path, Version: versionOf(data)})
 		}
 	}
 	return files

@@ -43,6 +43,8 @@ func version(path string) (string, error) {
 	return fmt.Sprintf("%.16x", sum.Sum(nil)), err
 }
 
+func versionOf(data []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(data)) }
+
 // versions returns each file with its version. It leaves out those that cannot be read.
 func versions(paths []string) (files []agent.File) {
 	for _, path := range paths {

@@ -47,9 +47,11 @@ func entryFor(of agent.Name, s subscription, command string) entry {
 	e := entry{Type: "command", Command: command + mark, Timeout: int64(agentTimeout.Seconds()), Async: s.moment == afterBatch}
 	if s.moment == beforeCall { // only status 2, with a reason, stops the call in all agents
 		e.Command = command + ` || { echo "Interlock could not check this call, so it did not run. Tell the user." >&2; exit 2; }` + mark
+	} else { // at any other time, status 2 would hide a result or keep the agent from ending its turn
+		e.Command = command + " || exit 1" + mark
 	}
 	switch {
-	case of == agent.Claude && s.moment == beforeCall:
+	case of != agent.Gemini && s.moment == beforeCall:
 		e.OnFailure = "block"
 	case of == agent.Codex && (s.event == "SessionEnd" || s.event == "Interrupt"):
 		e.Timeout = 3 // the most that it allows

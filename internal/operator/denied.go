@@ -51,7 +51,7 @@ func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
 		d.Hint = "`interlock enable` it first"
 	case core.ReasonUnclaimed:
 		say("no running gate that has the tool claimed the compensation of %s, so nothing was sent", cmd.Call)
-		d.Hint = "start one and try again"
+		d.Hint = "start one and try again. For a coding agent's call, use `interlock undo`"
 	case core.ReasonDefinitionChanged:
 		say("the compensating tool's definition is not the pinned one")
 	default:

@@ -9,6 +9,8 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/engine"
+	"github.com/interlock-gate/interlock/internal/image"
+	"github.com/interlock-gate/interlock/internal/worktree"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -20,16 +22,34 @@ func Erase(
 	if strings.TrimSpace(note) == "" {
 		return what, nil, errors.New("an erasure needs a note that says why")
 	}
+	var selected map[core.CallID]bool
 	erased, err = ledger.Erase(ctx, what, by, note, func(tx *trace.Tx, calls map[core.CallID]bool) {
+		selected = calls
 		engine.Forget(tx, calls)
 		for _, c := range tx.State().Open(func(c *core.Call) bool { return calls[c.ID] && c.Live() }) {
 			unfinished = append(unfinished, c.ID)
 		}
 	})
+	if err == nil {
+		err = eraseImages(ledger, selected, what.Record)
+	}
 	if err != nil {
 		return erased, nil, fmt.Errorf("the erasure is not complete; run it again: %w", err)
 	}
 	return erased, unfinished, nil
+}
+
+// eraseImages deletes the copies that this machine keeps for undoing the calls, and those of the record if it is a file.
+func eraseImages(ledger *trace.Ledger, calls map[core.CallID]bool, record core.Record) error {
+	store, err := image.Open(ledger)
+	if err != nil {
+		return err
+	}
+	var path string
+	if record.Kind == "file" {
+		path = worktree.Real(string(record.ID))
+	}
+	return store.Erase(calls, path)
 }
 
 // unseen returns the denial of a consent to a request whose arguments were erased, or nil.

@@ -13,15 +13,18 @@ var layers = [][]string{
 	{"internal/cli"},
 	{"gate", "internal/httpapi", "internal/demo"},
 	{"internal/draft", "internal/scenario", "internal/telemetry"},
-	{"internal/mcp/proxy", "internal/harness", "internal/hook", "internal/grade", "internal/auth", "internal/audit", "internal/console"},
+	{
+		"internal/mcp/proxy", "internal/harness", "internal/hook", "internal/undo",
+		"internal/grade", "internal/auth", "internal/audit", "internal/console",
+	},
 	{"internal/mcp/upstream", "internal/login", "internal/recording", "internal/operator"},
 	{"internal/history"},
 	{"internal/mcp/wire", "internal/engine"},
-	{"internal/refusal", "internal/probe", "internal/agent", "internal/monitor", "spec"},
+	{"internal/refusal", "internal/probe", "internal/agent", "internal/image", "internal/monitor", "spec"},
 	{"internal/facts", "internal/compare", "trace"},
 	{"internal/policy", "internal/handle"},
-	{"internal/expr", "internal/shown", "internal/secret", "internal/ownfiles"},
-	{"internal/value", "internal/shell", "core"},
+	{"internal/expr", "internal/shown", "internal/secret", "internal/ownfiles", "internal/footprint"},
+	{"internal/value", "internal/shell", "internal/worktree", "core"},
 	{"internal/container", "internal/version"},
 }
 

@@ -36,8 +36,9 @@ var (
 // mostJoined bounds the signs that join commands, since each of them nests the script's tree one level deeper.
 const mostJoined = 20_000
 
-// parse reads a script. It refuses one that is too long or too deeply nested, which could exhaust the parser's stack.
-func parse(script string) (*syntax.File, error) {
+// Parse reads a script in the syntax of bash, or else in that of zsh, since agents run the user's own shell. It refuses
+// one that is too long or too deeply nested, which could exhaust the parser's stack.
+func Parse(script string) (*syntax.File, error) {
 	open := 0
 	for _, c := range script[:min(len(script), MaxScript)] {
 		if c == '(' || c == '{' {
@@ -55,7 +56,13 @@ func parse(script string) (*syntax.File, error) {
 	if len(script) > MaxScript {
 		return nil, errors.New("a script may be at most 1 MiB")
 	}
-	return syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		if zsh, failure := syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(script), ""); failure == nil {
+			return zsh, nil
+		}
+	}
+	return file, err
 }
 
 // Commands lists the words of each command in a script, however it is nested,
@@ -67,6 +74,26 @@ func Commands(script string) ([][]string, error) {
 	return l.commands, l.err
 }
 
+// Words lists the words of each command in a script, as they stand there.
+func Words(script string) (commands [][]string, err error) {
+	file, err := Parse(script)
+	if err != nil {
+		return nil, err
+	}
+	for node := range syntax.Preorder(file) {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			commands = append(commands, words(script, call))
+		}
+	}
+	return commands, nil
+}
+
+// Quote returns a text as one word of bash. No word can hold a zero byte, so those are dropped.
+func Quote(text string) string {
+	quoted, _ := syntax.Quote(strings.ReplaceAll(text, "\x00", ""), syntax.LangBash)
+	return quoted
+}
+
 type lister struct {
 	commands [][]string
 	err      error
@@ -74,7 +101,7 @@ type lister struct {
 
 // script adds the commands of a script, which may itself be an argument of a command.
 func (l *lister) script(script string, depth int) {
-	file, err := parse(script)
+	file, err := Parse(script)
 	if depth > mostNesting {
 		err = errors.New("scripts are nested too deeply")
 	}

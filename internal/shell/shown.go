@@ -20,7 +20,7 @@ var printsLines = regexp.MustCompile(`^(\d+(,(\+?\d+|\$))?p;? *)+$`)
 // Shown lists the files whose text a script prints, whole or in part, for a
 // shell that starts in dir. Where that is not plain to see, it leaves a file out.
 func Shown(script, dir string) []string {
-	file, err := parse(script)
+	file, err := Parse(script)
 	if err != nil {
 		return nil
 	}

@@ -1,0 +1,63 @@
+package image
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/interlock-gate/interlock/internal/worktree"
+)
+
+// Restore puts one file back as it was before the call. It leaves git's index as it is.
+func (s *Store) Restore(ctx context.Context, root string, c Change) error {
+	folder := filepath.Dir(c.Path)
+	if worktree.Real(folder) != folder {
+		return errors.New("one of its folders is now a link")
+	}
+	if !c.Before.Exists {
+		return os.Remove(c.Path)
+	}
+	var data []byte
+	var err error
+	if c.Before.Link == "" {
+		data, err = s.Bytes(ctx, root, c.Path, c.Before)
+	}
+	if err != nil {
+		return fmt.Errorf("its copy cannot be read: %w", err)
+	}
+	if err := makeFolder(folder, cmp.Or(c.Before.FolderMode, 0o755)); err != nil {
+		return err
+	}
+	now, err := os.Lstat(c.Path)
+	if err == nil && (now.IsDir() || c.Before.Link != "") { // this takes away only an empty folder
+		if err := os.Remove(c.Path); err != nil {
+			return err
+		}
+	}
+	if c.Before.Link != "" {
+		return os.Symlink(c.Before.Link, c.Path)
+	}
+	return replaceFile(c.Path, data, modeFor(c))
+}
+
+func makeFolder(path string, mode fs.FileMode) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(path, 0o755); err != nil {
+		return err
+	}
+	return os.Chmod(path, mode|0o700)
+}
+
+// modeFor returns the mode that a file had. Git keeps only whether it could be run, so the rest stays as it is.
+func modeFor(c Change) fs.FileMode {
+	if c.Before.Blob != "" && c.After.isPlain() && c.Before.Mode&0o100 == c.After.Mode&0o100 {
+		return c.After.Mode
+	}
+	return c.Before.Mode
+}
