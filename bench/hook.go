@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"log"
 	"log/slog"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -15,10 +18,18 @@ import (
 
 // hook times one process that an agent starts for a call on the file "edited".
 func (b bench) hook(state, event, tool string, n int) time.Duration {
+	response := map[string]any{"type": "text", "file": map[string]string{"content": string(must(os.ReadFile(b.path("edited"))))}}
+	return b.hookIn("/", state, map[string]any{
+		"hook_event_name": event, "tool_name": tool, "tool_use_id": fmt.Sprint(tool, n),
+		"tool_input": map[string]string{"file_path": b.path("edited")}, "tool_response": response,
+	})
+}
+
+// hookIn times one process that an agent starts in a folder.
+func (b bench) hookIn(dir, state string, event map[string]any) time.Duration {
+	event["session_id"], event["cwd"] = "s", dir
 	cmd := exec.Command(b.interlock, "hook", "claude", "--state", b.path(state))
-	cmd.Stdin = strings.NewReader(
-		fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","cwd":"/","tool_name":%q,"tool_use_id":"%[2]s%d",`+
-			`"tool_input":{"file_path":%q}}`, event, tool, n, b.path("edited")))
+	cmd.Stdin = bytes.NewReader(must(json.Marshal(event)))
 	return timed(func() {
 		if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {
 			log.Panicf("%s: %v", out, err)
@@ -71,4 +82,49 @@ func (b bench) crowdedHooks() {
 		crowded, empty = append(crowded, b.hookedRead("crowded", n)), append(empty, b.hookedRead("empty", n))
 	}
 	compare("both hooks of a read, with 10,000 live reads", quantile(crowded, 0.5), "with none", quantile(empty, 0.5), 1.2)
+}
+
+// shellHooks times both hooks of a command that changes one file, in repositories with 25 uncommitted files.
+func (b bench) shellHooks() {
+	check(os.WriteFile(b.path("edited"), []byte(strings.Repeat("a line\n", 100)), 0o600))
+	for _, size := range []struct {
+		name   string
+		files  int
+		target float64
+	}{{"5,000", 5000, 2.5}, {"50,000", 50_000, noTarget}} {
+		dir, state := b.repository(size.files), fmt.Sprint("state", size.files)
+		var commands, reads []time.Duration
+		for n := range 50 {
+			event := map[string]any{
+				"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_use_id": fmt.Sprint(n),
+				"tool_input": map[string]string{"command": "make generate"}, "tool_response": map[string]string{"stdout": "done"},
+			}
+			before := b.hookIn(dir, state, event)
+			check(os.WriteFile(filepath.Join(dir, "generated"), fmt.Append(nil, n), 0o600))
+			event["hook_event_name"] = "PostToolUse"
+			commands, reads = append(commands, before+b.hookIn(dir, state, event)), append(reads, b.hookedRead(state, n))
+		}
+		compare("both hooks of a command, "+size.name+" files", quantile(commands, 0.5), "of a read", quantile(reads, 0.5), size.target)
+	}
+}
+
+// repository makes one with so many files, 50 in each folder.
+func (b bench) repository(files int) (dir string) {
+	dir = b.path(fmt.Sprint("repository", files))
+	write := func(n int, text string) {
+		folder := filepath.Join(dir, fmt.Sprint(n/50))
+		check(os.MkdirAll(folder, 0o700))
+		check(os.WriteFile(filepath.Join(folder, fmt.Sprint(n)), []byte(strings.Repeat(fmt.Sprintln(text, n), 100)), 0o600))
+	}
+	for n := range files {
+		write(n, "committed")
+	}
+	time.Sleep(time.Second) // git reads again each file that is as new as its index
+	commit := exec.Command("sh", "-c", "git init -q && git add -A && git -c gc.auto=0 -c user.name=a -c user.email=a@b commit -qm all")
+	commit.Dir = dir
+	check(commit.Run())
+	for n := range 25 {
+		write(n*files/25, "changed")
+	}
+	return dir
 }

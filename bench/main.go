@@ -56,7 +56,7 @@ func main() {
 	}{
 		{"decision", decisions}, {"trip", b.roundTrips}, {"large", b.largeResults},
 		{"durable", b.durableWrites}, {"ledger", b.longLedgers}, {"replay", b.replays},
-		{"crowded", b.crowdedHooks}, {"distance", b.atADistance}, {"laptop", b.manyProxies},
+		{"crowded", b.crowdedHooks}, {"shell", b.shellHooks}, {"distance", b.atADistance}, {"laptop", b.manyProxies},
 	} {
 		if regexp.MustCompile(*only).MatchString(m.name) {
 			m.measure()

@@ -46,6 +46,8 @@ func TestRealCodingAgentsUnderTheHook(t *testing.T) {
 			}
 			w.write("home/.gemini/settings.json", `{"security": {"auth": {"selectedType": "gemini-api-key"}}} // mine`+"\n")
 			w.write("tree/a.txt", "one\n")
+			w.write("tree/keep/only.txt", "the only copy\n")
+			w.write("tree/wipe.sh", "rm -r keep\n")
 			w.env = []string{"HOME=" + w.path("home"), "CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "GEMINI_CLI_HOME="}
 			w.run("hook", "install", a.name)
 
@@ -55,7 +57,7 @@ func TestRealCodingAgentsUnderTheHook(t *testing.T) {
 			}
 			script := []string{
 				read, edit("one", "two", "echo other >> a.txt"), read, edit("one", "two", ""),
-				edit("two", "three", ""), `{"tool":` + a.shell + `:"rm -r keep"}}`,
+				edit("two", "three", ""), `{"tool":` + a.shell + `:"rm -r keep"}}`, `{"tool":` + a.shell + `:"sh wipe.sh"}}`,
 			}
 			drive, err := filepath.Abs("testdata/agents/drive.js")
 			w.ok(err)
@@ -66,9 +68,15 @@ func TestRealCodingAgentsUnderTheHook(t *testing.T) {
 
 			w.contains(shown.at("1").text(), "has changed since you read it")
 			w.contains(shown.at("5").text(), "must confirm this first")
-			if _, err := os.Stat(w.path("tree/keep")); err != nil || w.file("tree/a.txt") != "three\nother\n" {
-				t.Fatalf("the file is %q (%v), after %s", w.file("tree/a.txt"), err, shown)
+			w.contains(shown.at("7").text(), "`interlock undo c") // in its last request, the model was told
+			if w.file("tree/keep/only.txt") != "" || w.file("tree/a.txt") != "three\nother\n" {
+				t.Fatalf("the file is %q, after %s", w.file("tree/a.txt"), shown)
 			}
+			undo := w.command("undo")
+			undo.Dir = w.path("tree")
+			w.contains(w.output(undo), "restored keep/only.txt")
+			w.contains(w.file("tree/keep/only.txt"), "the only copy")
+			w.examine(a.name)
 			w.recorded(`{"kind":"closed"}`)
 			w.contains(w.run("ledger", "verify"), "verified ")
 			if open := len(w.events(`{"kind":"dispatched"}`)) - len(w.events(`{"kind":"ended","outcome":"executed"}`)); open != 0 {
@@ -79,7 +87,19 @@ func TestRealCodingAgentsUnderTheHook(t *testing.T) {
 			w.ok(err)
 			grades := w.run(append([]string{"grade"}, logs...)...)
 			w.contains(grades, "1 run, 3 writes, 0 violations")
-			w.contains(grades, "Read 6 calls")
+			w.contains(grades, "Read 7 calls")
 		})
 	}
+}
+
+// examine has `hook doctor` look at an agent that has run. The tests start Codex and Gemini CLI past their trust.
+func (w *world) examine(agent string) {
+	programs, err := filepath.Abs("testdata/agents/node_modules/.bin")
+	w.ok(err)
+	doctor := w.command("hook", "doctor")
+	doctor = exec.Command("unshare", append([]string{"-rn", doctor.Path}, doctor.Args[1:]...)...)
+	doctor.Dir, doctor.Env = w.path("tree"), []string{"PATH=" + programs + ":" + os.Getenv("PATH"), "HOME=" + w.path("home")}
+	out, _ := doctor.CombinedOutput()
+	w.contains(string(out), "s ago")
+	w.contains(string(out), map[string]string{"claude": "yes: Claude", "codex": "no: Codex skips", "gemini": "no: Gemini CLI runs no"}[agent])
 }

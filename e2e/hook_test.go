@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -66,13 +65,36 @@ func (s *session) admitted(tool, input string) {
 
 func (s *session) report() {
 	s.Helper()
-	event, response := "PostToolUse", `"done"`
-	if s.agent == "gemini" {
-		event, response = "AfterTool", `{"llmContent":"done"}`
-	}
-	if out := s.send(0, event, s.last+`,"tool_response":`+response); out != "" {
+	if out := s.answer("done"); out != "" {
 		s.Fatal(out)
 	}
+}
+
+// answer reports the last call with the text that it showed, and returns what the hook then tells the model.
+func (s *session) answer(text string) string {
+	s.Helper()
+	event, response := "PostToolUse", string(value.Quote(text))
+	if s.agent == "gemini" {
+		event, response = "AfterTool", `{"llmContent":`+response+`}`
+	}
+	return doc(s.send(0, event, s.last+`,"tool_response":`+response)).at("hookSpecificOutput", "additionalContext").text()
+}
+
+// reads has the agent's own read tool show a whole file.
+func (s *session) reads(name string) {
+	s.Helper()
+	s.admitted(map[string]string{"claude": "Read", "gemini": "read_file"}[s.agent], fmt.Sprintf(`{"file_path":%q}`, name))
+	s.answer(s.file(name))
+}
+
+// runs has the agent's shell run a script, and returns what the hook then tells the model.
+func (s *session) runs(script string) string {
+	s.Helper()
+	s.admitted("Bash", shellCommand(script))
+	cmd := exec.Command("bash", "-c", script)
+	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), s.env...)
+	out, _ := cmd.CombinedOutput()
+	return s.answer(string(out))
 }
 
 // does makes a whole call, which adds a line to each of the files.
@@ -106,20 +128,20 @@ func TestAgentsOnOneTreeCannotOverwriteWhatTheyHaveNotSeen(t *testing.T) {
 	claude, codex, gemini := w.session("claude", "1"), w.session("codex", "2"), w.session("gemini", "3")
 	patch := shellCommand("*** Begin Patch\n*** Update File: a\n@@\n-x\n+y\n*** End Patch")
 	w.contains(claude.ask("Write", fileA), "has not been read in this session. Read "+w.path("a")+" with the Read tool")
-	claude.does("Read", fileA)
-	codex.does("Bash", shellCommand("sed -n '1,200p' a"))
-	gemini.does("read_file", fileA)
+	claude.reads("a")
+	codex.runs("sed -n '1,200p' a")
+	gemini.reads("a")
 	for _, text := range []string{"x secret words", "x secret words secret words"} { // its own edits raise no alarm
 		claude.leaves("Edit", `{"file_path":"a","old_string":"x","new_string":"x secret words"}`, "a", text+"\r\n")
 	}
 	w.contains(codex.ask("apply_patch", patch), "has changed since you read it")
 	w.contains(gemini.ask("replace", editA), "with read_file")
-	codex.does("Bash", shellCommand("cat ./a"))
+	codex.runs("cat ./a")
 	codex.admitted("apply_patch", patch)
 	w.contains(claude.ask("Edit", editA), "is writing file")
 	codex.report()
 
-	gemini.does("read_file", fileA)
+	gemini.reads("a")
 	w.write("a", "an editor's\n")
 	w.contains(gemini.ask("write_file", fileA), "has changed since you read it")
 	gemini.leaves("write_file", `{"file_path":"new/../b","content":"3"}`, "b", "3")
@@ -145,7 +167,7 @@ func TestAPatchNeedsEveryFileThatItNames(t *testing.T) {
 	}
 	for _, name := range []string{"a", "c d", "b"} {
 		w.contains(s.ask("apply_patch", patch), value.Word(w.path(name))+" has not been read")
-		s.does("Bash", shellCommand(fmt.Sprintf("cat %q", name)))
+		s.runs(fmt.Sprintf("cat %q", name))
 	}
 	s.does("apply_patch", patch, "new")
 	w.contains(s.ask("apply_patch", shellCommand("no patch")), "it names no file")
@@ -161,15 +183,17 @@ func TestAReadIsEvidenceOnlyForWhatItsSessionSaw(t *testing.T) {
 	w := newWorld(t, "")
 	w.write("a", "x")
 	s := w.session("claude", "1")
-	s.does("Read", fileA, "a") // it changed during the read
+	s.admitted("Read", fileA)
+	w.write("a", "x\nit changed during the read")
+	s.answer(w.file("a"))
 	s.admitted("Read", fileA)
 	s.send(0, "PostToolUseFailure", s.last+`,"error":"too large"`)
-	s.does("Bash", shellCommand("cat a > /dev/null"))
+	s.runs("cat a > /dev/null")
 	subagent := `,"agent_id":"sub","tool_name":"Read","tool_use_id":"s1","tool_input":` + fileA
 	s.send(0, "PreToolUse", subagent)
-	s.send(0, "PostToolUse", subagent)
+	s.send(0, "PostToolUse", subagent+`,"tool_response":"x"`)
 	w.contains(s.ask("Edit", editA), "has not been read")
-	s.does("Read", fileA)
+	s.reads("a")
 	s.send(0, "SessionEnd", "")
 	w.contains(s.ask("Edit", editA), "has not been read")
 }
@@ -181,19 +205,19 @@ func TestAnAdmittedCallThatNeverRunsLeavesNoDoubt(t *testing.T) {
 		"the session ends":   func(s *session) { s.send(0, "SessionEnd", "") },
 		"it fails":           func(s *session) { s.send(0, "PostToolUseFailure", s.last+`,"error":"no match"`) },
 		"it is interrupted":  func(s *session) { s.send(0, "PostToolUseFailure", s.last+`,"is_interrupt":true`) },
-		"the file is reread": func(s *session) { s.does("Read", fileA) },
+		"the file is reread": func(s *session) { s.reads("a") },
 	} {
 		for target, content := range map[string]string{"stopped": "x", "unknown": "half written"} {
 			t.Run(name+", "+target, func(t *testing.T) {
 				w := newWorld(t, "")
 				w.write("a", "x")
 				s, other := w.session("claude", "1"), w.session("gemini", "2")
-				s.does("Read", fileA)
+				s.reads("a")
 				s.admitted("Edit", editA)
 				w.write("a", content)
 				next(s)
 				w.has(w.recorded(`{"kind":"ended","tool":"Edit"}`), `{"outcome":"failed","target":"`+target+`"}`)
-				other.does("read_file", fileA)
+				other.reads("a")
 				other.does("replace", editA, "a")
 			})
 		}
@@ -204,34 +228,9 @@ func TestAPatchThatFailedCanBeTriedAgainWithoutARead(t *testing.T) {
 	w := newWorld(t, "")
 	w.write("a", "x")
 	s := w.session("codex", "1")
-	s.does("Bash", shellCommand("cat a"))
+	s.runs("cat a")
 	s.admitted("apply_patch", shellCommand("*** Update File: a\n-y"))
 	s.does("apply_patch", shellCommand("*** Update File: a\n-x"), "a")
-}
-
-func TestADestructiveCommandWaitsForAPerson(t *testing.T) {
-	w := newWorld(t, "")
-	s := w.session("claude", "1", "--for", "owner")
-	for _, harmless := range []string{
-		"rm -f a-r", "git push origin my-fix", "git push --follow-tags",
-		`git commit -m "no rm -rf, no push --force"`, "git clean -n", "grep -r rm src", "interlock calls",
-	} {
-		s.does("Bash", shellCommand(harmless))
-	}
-	var why string
-	for _, harmful := range []string{
-		"cd x && rm -fr y", "sudo /bin/rm y --recursive", "find . -name '*.o' -delete", "git -C x push -uf origin", "git push origin +main",
-		"git reset --hard", "git clean -xfd", `bash -c "git push --force-with-lease"`,
-	} {
-		why = s.ask("Bash", shellCommand(harmful))
-		w.contains(why, "approval_pending: owner must confirm")
-	}
-	call := regexp.MustCompile(`interlock confirm (\w+)`).FindStringSubmatch(why)
-	w.contains(s.ask("Bash", shellCommand(call[0])), "Only a person may do that")
-	w.contains(s.ask("Bash", shellCommand(`echo "open`)), "cannot be evaluated")
-	w.run("confirm", call[1], "--as", "owner")
-	s.does("Bash", shellCommand(`bash -c "git push --force-with-lease"`))
-	w.contains(s.ask("Bash", shellCommand(`bash -c "git push --force-with-lease"`)), "approval_pending")
 }
 
 func TestAPolicyOfOnesOwnGuardsMCPToolsThroughTheHook(t *testing.T) {

@@ -2,10 +2,15 @@
 # Add your own in a file of this form, with `interlock hook install AGENT --risks FILE`.
 
 # Remotes and history
-- loses: commits or branches on the remote, which may be other people's. --force-with-lease passes
+- loses: commits on the remote, which may be other people's (a push with --force-with-lease is not held)
   commands:
-    - git push -f|--force|--mirror|--prune|-d|--delete
-    - git push +*|:?*
+    - git push -f|--force
+    - git push +*
+  unless: [-n]
+- loses: branches on the remote, which may be other people's
+  commands:
+    - git push -d|--delete|--mirror|--prune
+    - git push :?*
   unless: [-n]
 - loses: the commits that git keeps for recovery
   commands:

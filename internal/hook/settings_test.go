@@ -19,7 +19,7 @@ func TestInstallingTouchesNothingElse(t *testing.T) {
 		for _, name := range []agent.Name{agent.Claude, agent.Codex, agent.Gemini} {
 			old, _ := hook.Install([]byte(settings), name, "old")
 			installed, err := hook.Install(old, name, "new")
-			if err != nil || strings.Contains(string(installed), "old") || strings.Count(string(installed), "new || ") != 1 {
+			if err != nil || strings.Contains(string(installed), "old") || strings.Count(string(installed), "exit 2") != 1 {
 				t.Fatalf("%q became %s, %v", settings, installed, err)
 			}
 			if _, err := value.ParseStrict([]byte(strings.TrimPrefix(string(installed), "\ufeff"))); err != nil &&

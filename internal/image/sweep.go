@@ -56,11 +56,13 @@ func (s *Store) eraseFile(call core.CallID, path string) error {
 // which nothing refers, unless they were used lately and there is room.
 func (s *Store) sweep(now time.Time, grace time.Duration, room int64) error {
 	wanted := map[string]bool{}
-	want := func(f File) {
-		if f.Digest != "" && !wanted[f.Digest] {
+	want := func(f File) (isNew bool) {
+		isNew = f.Digest != "" && !wanted[f.Digest]
+		if isNew {
 			wanted[f.Digest] = true
 			room -= f.Size
 		}
+		return isNew
 	}
 	err := s.deleteIf(openFolder, func(info fs.FileInfo) bool {
 		var image Image
@@ -76,12 +78,17 @@ func (s *Store) sweep(now time.Time, grace time.Duration, room int64) error {
 	calls, listErr := s.Calls()
 	for _, call := range calls {
 		r, unreadable := s.Record(call)
+		var added []string
+		for _, c := range r.Changes {
+			if want(c.Before) {
+				added = append(added, c.Before.Digest)
+			}
+		}
 		if unreadable != nil || now.Sub(r.Ended) > Lifetime || room < 0 {
 			err = errors.Join(err, remove(s.path(callsFolder, call.String())))
-			continue
-		}
-		for _, c := range r.Changes {
-			want(c.Before)
+			for _, digest := range added {
+				delete(wanted, digest)
+			}
 		}
 	}
 	if listErr != nil { // so it is not known which bytes are wanted

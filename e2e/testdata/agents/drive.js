@@ -1,5 +1,5 @@
 // Runs a real coding agent against a scripted stand-in for its model, and prints the
-// tool results that the model was shown, as JSON. Start it with only loopback up.
+// tool results that the model was shown, and then its last request, as JSON. Start it with only loopback up.
 //
 //   node drive.js AGENT SCRIPT [FLAG...]
 //
@@ -52,10 +52,11 @@ const agent = {
 }[name];
 
 let shown = [];
+let last;
 const model = http.createServer(async (request, response) => {
   if (request.method !== "POST" || !/\/messages(\?|$)|\/responses$|:streamGenerateContent/.test(request.url)) return response.writeHead(404).end();
   const body = await json(request);
-  if (body.tools?.length) shown = agent.results(body); // a request without tools asks for a title or the like
+  if (body.tools?.length) [shown, last] = [agent.results(body), body]; // a request without tools asks for a title or the like
   const call = body.tools?.length ? script[shown.length] : undefined;
   if (call?.before) execSync(call.before);
   response.writeHead(200, { "Content-Type": "text/event-stream" });
@@ -68,5 +69,6 @@ const [args, env] = agent.start(`http://127.0.0.1:${model.address().port}`);
 const child = spawn(join(import.meta.dirname, "node_modules/.bin", name), [...args, ...flags],
   { env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env }, stdio: ["ignore", 2, 2], timeout: 240_000 });
 const [status] = await once(child, "exit");
-console.log(JSON.stringify(shown.map((result) => (typeof result === "string" ? result : JSON.stringify(result)))));
-process.exit(status ?? 1);
+console.log(JSON.stringify([...shown, last].map((result) => (typeof result === "string" ? result : JSON.stringify(result)))));
+model.close();
+process.exitCode = status ?? 1;
