@@ -45,6 +45,7 @@ func TestTheAdviceForADestructiveCommandWorks(t *testing.T) {
 	for _, script := range []string{"git restore .", "git branch -D trial", "git stash drop", "git reset --hard && git stash clear"} {
 		t.Run(script, func(t *testing.T) {
 			s := newProject(t).session("codex", "1")
+			s.user("git config color.ui always")
 			for _, step := range regexp.MustCompile("run `(.*?)`").FindAllStringSubmatch(s.held(script, "nowhere else"), -1) {
 				s.runs(step[1] + " | head -n 3") // which is too little
 				s.held(script, "nowhere else")
@@ -97,6 +98,9 @@ func TestOnlyWhatARunMadeOfItsOwnWorkIsFreeToIt(t *testing.T) {
 	s.held("rm moved", "nowhere else")
 	s.runs("git stash pop")
 	s.held("git restore tax", "nowhere else")
+	w.user("echo staged >> .gitignore; git add .gitignore; git show HEAD:.gitignore > .gitignore")
+	s.runs("cat .gitignore")
+	s.held("git checkout HEAD .gitignore", "must confirm")
 	s.runs("git stash")
 	s.held("git stash drop", "nowhere else")
 }
@@ -175,6 +179,11 @@ func TestTheDoctorFindsAHookThatWouldNotRun(t *testing.T) {
 	w.contains(w.exits(1, "hook", "doctor"), "switched off by disableAllHooks")
 	w.contains(w.exits(1, "hook", "install", "claude"), "no effect")
 	w.user("rm -r .claude")
+	w.write("risks.yaml", "[]")
+	w.run("hook", "install", "claude", "--risks", "risks.yaml")
+	w.write("risks.yaml", "[")
+	w.contains(w.exits(1, "hook", "doctor"), "it stops calls")
+	w.run("hook", "install", "claude")
 
 	w.contains(w.run("hook", "install", "gemini"), "this is not one")
 	w.contains(w.exits(1, "hook", "doctor"), "until you trust that folder")

@@ -23,12 +23,13 @@ func callIn(text string) string { return regexp.MustCompile(`undo (c\d+)`).FindS
 
 func TestUndoPutsBackWhatAScriptDestroyed(t *testing.T) {
 	for name, script := range map[string]string{
-		"it cleans all":              "git checkout .; git clean -fdxq -e node_modules; exit 1",
-		"it changes committed files": "rm .gitignore notes; date > tax",
-		"it swaps files and folders": "rm -r drafts notes; date > drafts; mkdir notes; date > notes/a",
-		"it changes links and modes": "rm notes; ln -s tax notes; chmod 644 .env; chmod +x tax",
-		"it drops refs":              "git branch -D trial; git stash drop; rm notes",
-		"its names are odd":          "mv drafts/one \"$(printf 'a\\n\\377 b')\"; : > notes",
+		"it cleans all":               "git checkout .; git clean -fdxq -e node_modules; exit 1",
+		"it changes committed files":  "rm .gitignore notes; date > tax",
+		"it swaps files and folders":  "rm -r drafts notes; date > drafts; mkdir notes; date > notes/a",
+		"it changes links and modes":  "rm notes; ln -s tax notes; chmod 644 .env; chmod +x tax",
+		"it puts a link for a folder": "mv drafts moved; ln -s moved drafts; rm notes",
+		"it drops refs":               "git branch -D trial; git stash drop; rm notes",
+		"its names are odd":           "mv drafts/one \"$(printf 'a\\n\\377 b')\"; : > notes",
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newProject(t)
@@ -75,6 +76,16 @@ func TestUndoSparesLaterWorkUnlessForced(t *testing.T) {
 	w.contains(w.file("notes"), "later work")
 }
 
+func TestUndoNeverRemovesTheOnlyCopyOfAFile(t *testing.T) {
+	w := newProject(t)
+	s := w.session("claude", "1")
+	w.user("truncate -s 40M large")
+	s.opaque("mv large larger; mv node_modules/a kept")
+	w.contains(w.exits(1, "undo"), "left kept: it may hold the only copy")
+	w.contains(w.exits(1, "undo", "--force"), "left larger: no copy can be kept")
+	w.user("test -s larger")
+}
+
 func TestUndoGoesBackCallByCall(t *testing.T) {
 	w := newProject(t)
 	s, other, before := w.session("claude", "1"), w.session("claude", "2"), w.picture()
@@ -97,6 +108,9 @@ func TestUndoGoesBackCallByCall(t *testing.T) {
 
 func TestOnlyALossIsToldToTheAgent(t *testing.T) {
 	s := newProject(t).session("claude", "1")
+	if said := s.runs("gzip drafts/one; mv .env node_modules/"); said != "" {
+		t.Error(said)
+	}
 	for _, harmless := range []string{"echo more >> notes", "mv notes moved", "sed -i 's/ /  /' cart", "rm -r node_modules tax", "git stash -u"} {
 		if said := s.opaque(harmless); said != "" {
 			t.Errorf("after %s: %s", harmless, said)

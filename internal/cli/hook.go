@@ -44,6 +44,13 @@ func (f *hookFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.risks, "risks", "", "a `file` of more commands that wait for a person")
 }
 
+// check reads the files that the flags name.
+func (f hookFlags) check() error {
+	_, policyErr := agentPolicy(f.policy)
+	_, listErr := f.list()
+	return errors.Join(policyErr, listErr)
+}
+
 // list returns the commands that wait for a person.
 func (f hookFlags) list() (footprint.List, error) {
 	if f.risks == "" {

@@ -29,6 +29,9 @@ func (a *app) hookDoctor() *cobra.Command {
 		present, broken := 0, 0
 		for _, name := range agent.Names {
 			c := hook.Examine(cmd.Context(), name, dir, file, trace.Location{Dir: a.state}.String())
+			if err := flagsIn(c.Words).check(); err != nil && c.Installed.Holds {
+				c.Installed = hook.Finding{Text: fmt.Sprintf("%s, but it stops calls: %v", c.Installed.Text, err)}
+			}
 			rows = append(rows, []string{string(name), "installed", c.Installed.Text})
 			if !c.Present {
 				continue
@@ -51,6 +54,14 @@ func (a *app) hookDoctor() *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+// flagsIn returns the flags in the words of a hook's command.
+func flagsIn(words []string) (flags hookFlags) {
+	cmd := &cobra.Command{FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}}
+	flags.add(cmd)
+	_ = cmd.ParseFlags(words) // install wrote them
+	return flags
 }
 
 func firing(at time.Time) string {

@@ -86,10 +86,7 @@ func (a *app) hookInstall() *cobra.Command {
 		if runtime.GOOS == "windows" && !s.print {
 			return errors.New("the hook's command is written for a POSIX shell; use --print, and adapt it to the shell that the agent uses")
 		}
-		if _, err := agentPolicy(flags.policy); err != nil {
-			return err
-		}
-		if _, err := flags.list(); err != nil {
+		if err := flags.check(); err != nil {
 			return err
 		}
 		command, err := a.hookCommand(name, flags)

@@ -124,7 +124,7 @@ func (u *undoing) verdict(plan *undo.Plan, left int) error {
 	case left == 0:
 		return nil
 	case slices.ContainsFunc(plan.Steps, func(s undo.Step) bool { return s.Forcible }):
-		return finding{fmt.Errorf("%d of %d cannot be put back safely; `interlock undo %s --force%s` overrules later changes",
+		return finding{fmt.Errorf("%d of %d were left, to lose nothing; `interlock undo %s --force%s` overwrites or removes them",
 			left, len(plan.Steps), plan.Of.Call, u.placeFlags())}
 	}
 	return finding{fmt.Errorf("%d of %d cannot be put back", left, len(plan.Steps))}

@@ -88,8 +88,10 @@ func (w *walker) builtin(c command) (r result, known bool) {
 			c.assign(name, "")
 		}
 	case "trap":
-		w.script(c.nested(), parse(c.args, "").operand(0), unknown)
-	case "exit", "return", "break", "continue", "shopt", "setopt", "umask", "ulimit", "wait", "alias":
+		w.traps = append(w.traps, command{scope: c.scope, input: parse(c.args, "").operand(0)})
+	case "shopt", "setopt":
+		c.matchesDots = c.matchesDots || slices.Contains(c.args, "dotglob") || slices.Contains(c.args, "globdots")
+	case "exit", "return", "break", "continue", "umask", "ulimit", "wait", "alias":
 	default:
 		return r, false
 	}

@@ -2,7 +2,6 @@ package footprint
 
 import (
 	"cmp"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,11 +54,13 @@ func (w *walker) copy(c command) {
 		all[0].to = c.path(destination)
 	}
 	for _, t := range all {
-		switch c.name {
-		case "mv":
+		switch {
+		case w.exists(filepath.Dir(t.to)) == fails && !o.has("-D", "--parents"):
+		case c.name == "mv":
 			w.move(t)
-		case "ln":
+		case c.name == "ln", c.name == "cp" && o.has("-s", "--symbolic-link"):
 			w.place(transfer{to: t.to})
+		case w.disk.isFolder(t.from) && !o.has("-r", "-R", "-a", "--recursive", "--archive"):
 		default:
 			w.merge(transfer{t.from, worktree.Real(t.to)})
 		}
@@ -116,7 +117,7 @@ func (w *walker) merge(t transfer) {
 	if w.exists(t.from) == either {
 		w.cannotTell()
 	}
-	w.eachFile(w.originOf(t.from), func(name string) {
+	w.eachFile(t.from, "", func(name string) {
 		if to := filepath.Join(t.to, name); w.disk.has(to) {
 			w.merge(transfer{filepath.Join(t.from, name), to})
 		}
@@ -136,19 +137,21 @@ func isSame(a, b string) bool {
 	return cmp.Or(firstErr, secondErr) == nil && slices.Equal(one, other)
 }
 
-// eachFile visits the files below a folder, by their names from there.
-func (w *walker) eachFile(folder string, visit func(name string)) {
-	_ = fs.WalkDir(os.DirFS(cmp.Or(folder, os.DevNull)), ".", func(name string, entry fs.DirEntry, err error) error {
+// eachFile visits the files below a folder of the top one, by their names from the top.
+func (w *walker) eachFile(top, folder string, visit func(name string)) {
+	entries, _ := w.disk.list(filepath.Join(top, folder)) // the program could not read it either
+	for _, entry := range entries {
 		w.entries++
-		if w.entries > mostEntries {
+		switch name := filepath.Join(folder, entry.Name()); {
+		case w.entries > mostEntries:
 			w.risk("`%.200s` would overwrite more files than can be checked", w.source)
-			return fs.SkipAll
-		}
-		if err == nil && !entry.IsDir() { // the program could not read the others either
+			return
+		case entry.IsDir():
+			w.eachFile(top, name, visit)
+		default:
 			visit(name)
 		}
-		return nil
-	})
+	}
 }
 
 // rsync follows a copy to this machine. Its list has those to another.
@@ -196,7 +199,7 @@ func (w *walker) deleteExtra(t transfer, args []string) {
 	if w.site.Temporary(t.to) || w.site.Rebuilt(t.to) {
 		return
 	}
-	w.eachFile(w.disk.origin(t.to), func(name string) {
+	w.eachFile(t.to, "", func(name string) {
 		isSpared := slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return matchesAny(excluded, part) })
 		if !isSpared && !w.disk.has(filepath.Join(t.from, name)) {
 			w.replace(filepath.Join(t.to, name), content{isGone: true})

@@ -1,8 +1,10 @@
 package footprint
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/interlock-gate/interlock/internal/worktree"
@@ -17,6 +19,8 @@ type content struct {
 	// from is the path that holds it before the script runs. It is "" for what the script has made.
 	from             string
 	isGone, isFolder bool
+	// text is what the script has written there, if that is known.
+	text string
 }
 
 // nearest returns the change that covers a path, and the path at which that was made.
@@ -54,6 +58,52 @@ func (d disk) has(path string) bool {
 func (d disk) isFolder(path string) bool {
 	info, err := os.Stat(d.origin(path))
 	return d[path].isFolder || err == nil && info.IsDir()
+}
+
+// list returns what the script will find in a folder.
+func (d disk) list(folder string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(d.origin(folder))
+	if err != nil && !d.isFolder(folder) {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		_, changed := d[filepath.Join(folder, e.Name())]
+		return changed
+	})
+	for path, c := range d {
+		if filepath.Dir(path) == folder && !c.isGone {
+			entries = append(entries, newEntry{filepath.Base(path), d.isFolder(path)})
+		}
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, nil
+}
+
+// A newEntry is a file or folder that the script has put in its place.
+type newEntry struct {
+	name     string
+	isFolder bool
+}
+
+func (e newEntry) Name() string               { return e.name }
+func (e newEntry) IsDir() bool                { return e.isFolder }
+func (e newEntry) Info() (fs.FileInfo, error) { return nil, fs.ErrNotExist }
+
+func (e newEntry) Type() fs.FileMode {
+	if e.isFolder {
+		return fs.ModeDir
+	}
+	return 0
+}
+
+// moved returns the origins of what the script has moved into a folder, and left nowhere else.
+func (d disk) moved(folder string) (origins []string) {
+	for path, c := range d {
+		if c.from != "" && worktree.Within(path, folder) && d.origin(c.from) != c.from {
+			origins = append(origins, c.from)
+		}
+	}
+	return origins
 }
 
 // put replaces all that is at and below a path. It returns the origins of what was there.

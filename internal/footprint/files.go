@@ -49,7 +49,11 @@ func (w *walker) fileCommand(c command) (r result, known bool) {
 		w.tar(c)
 	case "sed":
 		w.editInPlace(c)
-	case "touch", "chmod", "rmdir", "trash", "gzip", "gunzip":
+	case "gzip", "bzip2", "xz":
+		w.compress(c, o)
+	case "sqlite3":
+		w.sqlite(c)
+	case "touch", "chmod", "rmdir", "trash", "gunzip":
 		w.touchAll(c, o.operands)
 	default:
 		return w.namedOutput(c)
@@ -59,6 +63,11 @@ func (w *walker) fileCommand(c command) (r result, known bool) {
 }
 
 func (w *walker) namedOutput(c command) (r result, known bool) {
+	if o := parse(c.args, "-H -d -X -u -A -o"); c.name == "curl" && o.has("-O", "--remote-name") {
+		for _, address := range o.operands {
+			w.overwrite(c.scope, filepath.Base(address))
+		}
+	}
 	names := outputOptions[c.name]
 	if file := parse(c.args, names).value(strings.Fields(names)...); file != "" && file != "-" {
 		w.overwrite(c.scope, file)
@@ -133,11 +142,37 @@ func (w *walker) editInPlace(c command) {
 	}
 }
 
+// compress takes compressing a file for moving it.
+func (w *walker) compress(c command, o options) {
+	if o.has("-c", "-k", "-d", "-t", "-l", "--stdout", "--keep", "--decompress") || c.isRemote {
+		w.opaque()
+		return
+	}
+	suffix := map[string]string{"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz"}[c.name]
+	for _, word := range o.operands {
+		if path := c.path(word); isKnown(path) && (o.has("-f", "--force") || !w.disk.has(path+suffix)) {
+			w.move(transfer{path, path + suffix})
+		}
+	}
+}
+
+// sqlite takes a statement that the list knows for an overwrite of the database's file, which may be free.
+func (w *walker) sqlite(c command) {
+	file := parse(c.args, "-cmd -init -separator").operand(0)
+	if c.isRemote || w.listing(c) == nil {
+		w.touch(c.scope, file)
+	} else if file != ":memory:" {
+		w.overwrite(c.scope, file)
+	}
+}
+
 func (w *walker) makeFolders(c command) {
 	for _, word := range parse(c.args, "-m --mode").operands {
 		if path := c.path(word); !c.isRemote && isKnown(path) && !w.disk.has(path) {
 			w.name(path)
-			w.disk[path] = content{isFolder: true}
+			for ; !w.disk.has(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
+				w.disk[path] = content{isFolder: true}
+			}
 		}
 	}
 }

@@ -84,7 +84,19 @@ func (w *walker) find(c command) result {
 		if s.isPlain && !slices.Contains(s.words, "-printf") {
 			found = w.ask(c, "find", s.selecting(i)...)
 		}
+		if len(action) > 0 && isOneOf(action[0], "rm unlink shred") {
+			w.doubtListing(c.dir)
+		}
 		w.each(c.scope, action, "{}", strings.FieldsFunc(found, func(c rune) bool { return c == 0 }))
+	}
+	return opaque
+}
+
+// fd follows the command that fd runs for each file. Which files those are is unknown.
+func (w *walker) fd(c command) result {
+	at := slices.IndexFunc(c.args, func(word string) bool { return isOneOf(word, "-x -X --exec --exec-batch") })
+	if at >= 0 {
+		w.each(c.scope, append(slices.Clone(c.args[at+1:]), "{}"), "{}", []string{unknown})
 	}
 	return opaque
 }

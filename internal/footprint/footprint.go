@@ -26,6 +26,8 @@ type Footprint struct {
 	Diffs  []Diff
 	// Named lists the files and folders that it plainly writes, moves or deletes, whatever they hold.
 	Named []string
+	// Moved lists those that it only puts elsewhere.
+	Moved []string
 
 	// Files and Commits are what it would destroy, and what exists nowhere else.
 	Files   []File
@@ -64,13 +66,22 @@ func Of(script string, site *worktree.Site, list List) (*Footprint, error) {
 		return nil, err
 	}
 	w := newWalker(site, list)
-	w.script(w.firstScope(), script, "")
+	w.whole(script)
 	if w.wantsOutput { // few scripts are worth the programs that this runs
 		w = newWalker(site, list)
 		w.asks = true
-		w.script(w.firstScope(), script, "")
+		w.whole(script)
 	}
 	return &w.Footprint, nil
+}
+
+// whole follows a script to its end, and then the scripts of its traps.
+func (w *walker) whole(script string) {
+	w.script(w.firstScope(), script, "")
+	for _, trap := range w.traps {
+		w.script(trap.nested(), trap.input, unknown)
+	}
+	w.Moved = w.disk.moved("/")
 }
 
 // walker is a Footprint in the making.
@@ -81,6 +92,9 @@ type walker struct {
 	disk disk
 	// repositories has what the script's own git commands have done so far, by root.
 	repositories map[string]*repository
+
+	// traps has each script that runs at the end, as a command's input.
+	traps []command
 
 	// asks says that programs which only read are run for their output, and wantsOutput that this might have helped.
 	asks, wantsOutput bool

@@ -119,7 +119,8 @@ func TestAUserExtendsTheList(t *testing.T) {
 	dir := build(t)
 	own := []byte("\ufeff- loses: mail\r\n  commands: [mailctl user purge|wipe -f]\r\n  unless: [--preview]\r\n")
 	for script, risks := range map[string]int{
-		"sudo mailctl -vf user wipe ann": 1, "mailctl user wipe": 0, "mailctl wipe user -f": 0, "mailctl user purge -f --preview": 0, "dropdb a": 1,
+		"sudo mailctl -vf user wipe ann": 1, "mailctl user wipe": 0, "mailctl wipe user -f": 0,
+		"mailctl user purge -f --preview": 0, "dropdb a": 1,
 	} {
 		if found := of(t, dir, script, own...); len(found.Risks) != risks {
 			t.Errorf("%s has the risks %q", script, found.Risks)
@@ -136,7 +137,10 @@ func TestAUserExtendsTheList(t *testing.T) {
 func TestFootprintsAgreeWithBash(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	names := []string{"a", "b", "c", "d", "d/a", "d/b", "e", "e/a", "new"}
-	forms := []string{"rm -f %s %s", "rm -rf %s #%s", "mv %s %s", "cp %s %s", "cp -r %s %s", "date > %s #%s", "[ -e %s ] || rm -rf %s"}
+	forms := []string{
+		"rm -f %s %s", "rm -rf %s #%s", "rm -rf %s/* #%s", "mv %s %s", "cp %s %s", "cp -r %s %s", "cp -r %s/* %s", "date > %s #%s",
+		"[ -e %s ] || rm -rf %s",
+	}
 	for range 200 {
 		dir := worktree.Real(t.TempDir())
 		check(t, run(t, dir, "mkdir d e; for f in a b c d/a d/b e/a; do echo $f > $f; done"))

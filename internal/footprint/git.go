@@ -13,6 +13,9 @@ type repository struct {
 	// stagedAll says that every file was added. saved is what a commit or a stash then holds.
 	stagedAll bool
 	saved     saving
+	// added lists the files and folders that it has added, and untracks says that it has taken some out of the index.
+	added    []string
+	untracks bool
 	// stashed has what each stash that the script has made holds, the newest last.
 	stashed []saving
 	// branch is the one that the script has switched to.
@@ -104,8 +107,8 @@ func (w *walker) gitReader(g gitCommand) (r result, reads bool) {
 	o := parse(g.args, "--format --sort --contains --merged --no-merged --points-at")
 	lists := len(o.operands) == 0 && !o.has("-u", "--unset-upstream", "--set-upstream-to") || o.has("--list", "-l")
 	switch {
-	case o.has("--output"):
-		w.overwrite(g.scope, parse(g.args, "--output").value("--output"))
+	case o.has("--output"), g.name == "archive" && o.has("-o"):
+		w.overwrite(g.scope, parse(g.args, "--output -o").value("--output", "-o"))
 	case isOneOf(g.name, gitListers), isOneOf(g.name, "branch tag") && lists,
 		g.name == "diff" && o.has("--name-only"), g.name == "stash" && o.operand(0) == "list":
 		if g.isCaptured {
@@ -117,7 +120,8 @@ func (w *walker) gitReader(g gitCommand) (r result, reads bool) {
 		w.showsDiff(g, o.operands)
 	case g.name == "show" || g.name == "log":
 		w.showsDiff(g, append(o.operands, "HEAD"))
-	case isOneOf(g.name, gitLookers), g.name == "", isOneOf(g.name, "remote reflog") && lists, g.name == "worktree" && o.operand(0) == "list":
+	case isOneOf(g.name, gitLookers), g.name == "", isOneOf(g.name, "remote reflog") && lists:
+	case g.name == "worktree" && o.operand(0) == "list":
 	default:
 		return r, false
 	}

@@ -42,10 +42,12 @@ func (w *walker) gitFiles(g gitCommand) {
 			w.discard(g, "", o.operands)
 		}
 	case "apply":
-		if o.has("-R", "--reverse") && !o.has("--cached", "--check", "--stat") && strings.Trim(o.operand(0), "-") == "" {
+		isKept := strings.Trim(o.operand(0), "-") != "" && w.disk.origin(g.path(o.operand(0))) != "" // in a file from before
+		if o.has("-R", "--reverse") && !o.has("--cached", "--check", "--stat") && !isKept {
 			w.discard(g, "", everything)
 		}
 	case "rm":
+		g.untracks = g.untracks || o.has("--cached")
 		if forced && !o.has("--cached", "-n", "--dry-run") {
 			w.discard(g, "", o.operands)
 		}
@@ -64,7 +66,12 @@ func (w *walker) gitFiles(g gitCommand) {
 			w.discardSubmodules(g)
 		}
 	case "add":
-		g.stagedAll = g.stagedAll || len(o.operands) == 0 && o.has("-A", "--all") || o.operand(0) == "." && g.dir == g.root
+		for _, word := range o.operands {
+			g.added = append(g.added, g.path(word))
+		}
+		if len(o.operands) == 0 && o.has("-A", "--all") || o.operand(0) == "." && g.dir == g.root {
+			g.stagedAll, g.added = true, append(g.added, g.root)
+		}
 	case "commit":
 		if g.stagedAll {
 			g.saved = savedUntracked
@@ -90,7 +97,7 @@ func (w *walker) checkout(g gitCommand, o options) {
 	}
 	if len(paths) > 0 {
 		w.discard(g, source, paths)
-	} else if o.has("-f", "--force") {
+	} else if o.has("-f", "--force", "-p", "--patch") {
 		w.discard(g, source, everything)
 	}
 }
@@ -109,7 +116,7 @@ func (w *walker) discard(g gitCommand, source string, pathspecs []string) {
 	if len(pathspecs) == 0 || w.isLost(g, pathspecs) {
 		return
 	}
-	list := []string{"ls-files", "-z", "--full-name"}
+	list := []string{"ls-files", "-z", "--full-name", "--cached"}
 	if commit := w.commitOf(g, cmp.Or(source, "HEAD")); commit != "" {
 		list = append(list, "--with-tree="+commit)
 	}
@@ -120,8 +127,23 @@ func (w *walker) discard(g gitCommand, source string, pathspecs []string) {
 		return
 	}
 	for _, name := range worktree.Split(names, "\x00") {
-		if path := filepath.Join(g.root, name); !status.Committed(path) && !w.disk.isFolder(path) {
+		path := filepath.Join(g.root, name)
+		if isAsCommitted := status.Committed(path) && w.disk.origin(path) == path; !isAsCommitted && !w.disk.isFolder(path) {
 			w.replace(path, content{})
+		}
+	}
+	if g.added != nil && isOneOf(g.name, "reset rm") {
+		w.discardAdded(g, pathspecs)
+	}
+}
+
+// discardAdded follows the loss of files that were untracked until the script added them.
+func (w *walker) discardAdded(g gitCommand, pathspecs []string) {
+	names, _ := w.askGit(g, slices.Concat([]string{"ls-files", "-z", "--full-name", "--others", "--exclude-standard", "--"}, pathspecs)...)
+	for _, name := range worktree.Split(names, "\x00") {
+		path := filepath.Join(g.root, name)
+		if slices.ContainsFunc(g.added, func(added string) bool { return worktree.Within(path, added) }) {
+			w.replace(path, content{isGone: true})
 		}
 	}
 }
@@ -133,7 +155,7 @@ func (w *walker) discardSubmodules(g gitCommand) {
 	}
 	for _, path := range w.site.Status(g.root).Changed {
 		if w.disk.isFolder(path) {
-			w.lose(path)
+			w.replace(path, content{isFolder: true})
 		}
 	}
 }
@@ -159,6 +181,13 @@ func (w *walker) clean(g gitCommand) {
 			words = append(words, flag)
 		}
 	}
+	if ignores := filepath.Join(g.root, ".gitignore"); w.disk.origin(ignores) != ignores && !o.has("-X") {
+		words = append(words, "-x")
+	}
+	if g.untracks {
+		w.discard(g, "", append(o.operands, ".")[:max(len(o.operands), 1)])
+	}
+	w.doubtListing(g.dir)
 	if forces > 1 { // which takes nested repositories too
 		words = append(words, "--force")
 	}

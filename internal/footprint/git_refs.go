@@ -11,7 +11,7 @@ import (
 
 // gitRefs follows what a subcommand does to branches, tags and the stash.
 func (w *walker) gitRefs(g gitCommand) {
-	o := parse(g.args, map[string]string{"checkout": "-b -B", "switch": "-c -C --create --force-create"}[g.name])
+	o := parse(g.args, map[string]string{"checkout": "-b -B", "worktree": "-b -B", "switch": "-c -C --create --force-create"}[g.name])
 	switch g.name {
 	case "branch":
 		w.branch(g, o)
@@ -33,6 +33,12 @@ func (w *walker) gitRefs(g gitCommand) {
 		}
 	case "checkout", "switch":
 		w.switchBranch(g, o)
+	case "worktree":
+		if name := o.value("-B"); name != "" {
+			w.drop(g, "refs/heads/"+name, cmp.Or(o.operand(2), "HEAD"))
+		}
+	case "fetch":
+		w.fetch(g, o)
 	case "merge":
 		if !o.has("--squash") {
 			g.keepers = append(g.keepers, o.operands...)
@@ -61,6 +67,19 @@ func (w *walker) branch(g gitCommand, o options) {
 		w.drop(g, "refs/heads/"+o.operand(0), cmp.Or(o.operand(1), "HEAD"))
 	default:
 		g.keepers = append(g.keepers, cmp.Or(o.operand(1), "HEAD"))
+	}
+}
+
+// fetch follows a refspec that forces a branch to another commit. Only one from this repository is known beforehand.
+func (w *walker) fetch(g gitCommand, o options) {
+	for _, refspec := range o.after(1) {
+		from, to, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
+		if o.operand(0) != "." {
+			from = ""
+		}
+		if to != "" && (strings.HasPrefix(refspec, "+") || o.has("-f", "--force")) {
+			w.drop(g, "refs/heads/"+strings.TrimPrefix(to, "refs/heads/"), from)
+		}
 	}
 }
 

@@ -28,11 +28,13 @@ type Entry struct {
 	Loses    string   `yaml:"loses"`
 	Commands []string `yaml:"commands"`
 	// Text, if set, is a regular expression that an argument, the input or a script file must match too.
-	Text string `yaml:"text"`
+	// That must be in a statement which does not match Except.
+	Text   string `yaml:"text"`
+	Except string `yaml:"except"`
 	// Unless lists the words that make such a command harmless.
 	Unless []string `yaml:"unless"`
 
-	text func() (*regexp.Regexp, error)
+	text, except func() (*regexp.Regexp, error)
 }
 
 // ReadList returns the built-in list, with the entries of a user's own file. That may be empty.
@@ -62,6 +64,7 @@ func decodeList(data []byte) (all List, err error) {
 		}
 		for _, entry := range list {
 			entry.text = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(entry.Text) })
+			entry.except = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(entry.Except) })
 			all = append(all, entry)
 		}
 	}
@@ -77,24 +80,34 @@ func (e Entry) check() error {
 		}
 	}
 	_, err := e.text()
-	return err
+	_, exceptErr := e.except()
+	return errors.Join(err, exceptErr)
 }
 
 // consultList notes a risk for a command that is on the list.
 func (w *walker) consultList(c command) {
-	if slices.ContainsFunc(c.args, isTrial) || c.name == "sqlite3" && w.isScratchDatabase(c) {
+	if c.name == "sqlite3" && !c.isRemote { // its database is a file like any other
 		return
 	}
+	for _, entry := range w.listing(c) {
+		w.listed(fmt.Sprintf("`%.200s` would destroy %s", w.source, entry.Loses))
+	}
+}
+
+// listing returns the entries of the list that hold for a command.
+func (w *walker) listing(c command) (found List) {
+	asksForHelp := len(c.args) > 0 && (c.args[0] == "help" || isOneOf(c.args[len(c.args)-1], "help -h"))
+	if asksForHelp || slices.ContainsFunc(c.args, isTrial) {
+		return nil
+	}
+	fits := func(pattern string) bool { return c.fits(strings.Fields(pattern)) }
+	isHarmless := func(word string) bool { return c.hasWord(strings.Split(word, "|")) }
 	for _, entry := range w.list {
-		fits := func(pattern string) bool { return c.fits(strings.Fields(pattern)) }
-		isHarmless := func(word string) bool { return c.hasWord(strings.Split(word, "|")) }
-		if !slices.ContainsFunc(entry.Commands, fits) || slices.ContainsFunc(entry.Unless, isHarmless) {
-			continue
-		}
-		if entry.Text == "" || w.mentions(c, entry) {
-			w.listed(fmt.Sprintf("`%.200s` would destroy %s", w.source, entry.Loses))
+		if slices.ContainsFunc(entry.Commands, fits) && !slices.ContainsFunc(entry.Unless, isHarmless) && w.mentions(c, entry) {
+			found = append(found, entry)
 		}
 	}
+	return found
 }
 
 // isTrial holds for the options with which any program only says what it would do.
@@ -103,19 +116,13 @@ func isTrial(word string) bool {
 	return isOneOf(name, "--dry-run --dryrun --what-if --pretend --help") && given != "false" && given != "none"
 }
 
-func (w *walker) isScratchDatabase(c command) bool {
-	file := parse(c.args, "-cmd -init -separator").operand(0)
-	path := c.path(file)
-	return !c.isRemote && (file == "" || w.exists(path) == fails || isKnown(path) && w.site.Temporary(path))
-}
-
 // fits reports whether the command has a pattern's program, its operands in their order, and its options anywhere.
 func (c command) fits(pattern []string) bool {
 	if !matchesAny(strings.Split(path.Base(pattern[0]), "|"), c.name) {
 		return false
 	}
 	rest := c.args
-	for _, word := range pattern[1:] {
+	for i, word := range pattern[1:] {
 		choices := strings.Split(word, "|")
 		if strings.HasPrefix(word, "-") {
 			if !c.hasWord(choices) {
@@ -124,7 +131,8 @@ func (c command) fits(pattern []string) bool {
 			continue
 		}
 		at := slices.IndexFunc(rest, func(arg string) bool { return matchesAny(choices, arg) })
-		if at < 0 {
+		isValue := at > 0 && isOneOf(rest[at-1], "--title --search --label --name --body --message --query --filter")
+		if at < 0 || isValue && !strings.HasPrefix(pattern[i], "-") {
 			return false
 		}
 		rest = rest[at+1:]
@@ -157,7 +165,11 @@ var quotedOrComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustC
 
 // mentions reports whether an entry's text is in a command's arguments, in its input, or in a script that it names.
 func (w *walker) mentions(c command, entry Entry) bool {
+	if entry.Text == "" {
+		return true
+	}
 	expression, err := entry.text()
+	exception, exceptErr := entry.except()
 	texts := []string{c.input}
 	for _, word := range c.args {
 		if strings.HasPrefix(word, "--") {
@@ -170,7 +182,11 @@ func (w *walker) mentions(c command, entry Entry) bool {
 			texts = append(texts, w.contents(c.scope, file))
 		}
 	}
-	return err != nil || slices.ContainsFunc(texts, func(text string) bool {
-		return expression.MatchString(quotedOrComment().ReplaceAllString(text, " "))
+	var statements []string
+	for _, text := range texts {
+		statements = append(statements, strings.Split(quotedOrComment().ReplaceAllString(text, " "), ";")...)
+	}
+	return err != nil || exceptErr != nil || slices.ContainsFunc(statements, func(statement string) bool {
+		return expression.MatchString(statement) && (entry.Except == "" || !exception.MatchString(statement))
 	})
 }

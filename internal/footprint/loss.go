@@ -62,7 +62,7 @@ func (w *walker) remove(s *scope, word string, whole bool) {
 		return
 	}
 	for _, path := range w.targets(s, word) {
-		if whole || !w.disk.isFolder(path) {
+		if w.disk.has(path) && (whole || !w.disk.isFolder(path)) {
 			w.replace(path, content{isGone: true})
 		}
 	}
@@ -95,7 +95,7 @@ func (w *walker) targets(s *scope, word string) []string {
 // holdsNothing reports whether nothing of worth lies beside a path that is yet to be named.
 func (w *walker) holdsNothing(path string) bool {
 	folder := filepath.Dir(path)
-	if slices.ContainsFunc(w.moved(), func(to string) bool { return worktree.Within(to, folder) }) {
+	if w.disk.moved(folder) != nil {
 		return false
 	}
 	_, err := os.Lstat(w.disk.origin(folder))
@@ -103,14 +103,11 @@ func (w *walker) holdsNothing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist) || w.site.Temporary(path) && !isBareScratch || w.site.Rebuilt(folder)
 }
 
-// moved lists the places to which the script has moved or copied something.
-func (w *walker) moved() (places []string) {
-	for path, c := range w.disk {
-		if c.from != "" {
-			places = append(places, path)
-		}
+// doubtListing is for a command that asks the disk what to destroy. The disk knows nothing of the script's own moves.
+func (w *walker) doubtListing(folder string) {
+	if w.disk.moved(folder) != nil {
+		w.cannotTell()
 	}
-	return places
 }
 
 // replace puts something else at a path, and notes what is lost with that.

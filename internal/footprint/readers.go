@@ -18,8 +18,8 @@ const (
 	// asked are run for their output where a path depends on it. None of them has an option that writes.
 	asked = "grep egrep fgrep head tail cut tr ls dirname basename realpath readlink seq"
 	// lookers change nothing, and their output is not worked out.
-	lookers = `wc stat file du df diff cmp comm rg ag ack jq nl tac less more bat batcat which type whereis whoami id uname hostname printenv
-		ps pgrep lsof sleep column paste rev fold od hexdump strings md5sum sha1sum sha256sum shasum nproc free uptime man`
+	lookers = `wc stat file du df diff cmp comm rg ag ack jq nl tac less more bat batcat which type whereis whoami id uname hostname
+		printenv ps pgrep lsof sleep column paste rev fold od hexdump strings md5sum sha1sum sha256sum shasum nproc free uptime man`
 )
 
 // reader follows the programs that change nothing.
@@ -50,6 +50,9 @@ func (w *walker) reader(c command) (r result, known bool) {
 		r = opaque
 	default:
 		return r, false
+	}
+	if isOneOf(c.name, "ls stat") && len(o.operands) == 1 && !c.isRemote {
+		r.verdict = w.exists(c.path(o.operands[0]))
 	}
 	return r, true
 }

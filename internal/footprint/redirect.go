@@ -7,6 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/interlock-gate/interlock/internal/worktree"
 )
 
 // redirect follows one redirection, and returns the command's input after it.
@@ -40,6 +42,29 @@ func (w *walker) redirect(s *scope, r *syntax.Redirect, input string) string {
 	return input
 }
 
+// noteText remembers what a command has written to a file that it names plainly, for a later one that reads it.
+func (w *walker) noteText(s *scope, redirections []*syntax.Redirect, text string) {
+	for _, r := range redirections {
+		if r.Op != syntax.RdrOut || !divertsOutput(r) || hasSubstitution(r.Word) {
+			continue
+		}
+		path := worktree.Real(s.path(w.text(s, r.Word, expand.Literal)))
+		if c, written := w.disk[path]; written && c == (content{}) {
+			w.disk[path] = content{text: text}
+		}
+	}
+}
+
+func hasSubstitution(word *syntax.Word) bool {
+	for node := range syntax.Preorder(word) {
+		switch node.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			return true
+		}
+	}
+	return false
+}
+
 func divertsOutput(r *syntax.Redirect) bool {
 	return strings.Contains(r.Op.String(), ">") && (r.N == nil || r.N.Value == "1")
 }
@@ -55,8 +80,11 @@ func (w *walker) document(s *scope, r *syntax.Redirect) string {
 	return w.text(s, r.Hdoc, expand.Document)
 }
 
-// contents returns the text of a small file that the script has not changed.
+// contents returns the text of a small file as the script will find it.
 func (w *walker) contents(s *scope, word string) string {
+	if text := w.disk[s.path(word)].text; text != "" {
+		return text
+	}
 	path := w.disk.origin(s.path(word))
 	if info, err := os.Stat(path); s.isRemote || err != nil || !info.Mode().IsRegular() || info.Size() > mostText {
 		return unknown

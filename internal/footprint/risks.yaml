@@ -33,13 +33,19 @@
     - prisma db execute
     - wrangler d1 execute
     - rails|manage.py db|dbconsole|dbshell
-  text: |-
-    (?is)(^|[;()\n])\s*(drop\s+(database|schema|table|keyspace|owned)\b|truncate\s+[\w"`]|delete\s+from\b)
+    - heroku pg:psql
+  text: '(?i)\b(drop\s+(database|schema|table|keyspace|owned)\b|truncate\s+[\w"`]|delete\s+from\b)'
 - loses: data in a database
   commands: *sql
-  # A column that is dropped, and an UPDATE with no WHERE.
-  text: |-
-    (?is)\balter\s+table\b[^;]*\bdrop\s+column\b|\bupdate\s+\S+\s+set(\s*,?\s*[\w."]+\s*=\s*[^;\s,]*)+\s*(;|$)
+  text: '(?is)\bupdate\s+\S+\s+(\w+\s+)?set\s'
+  except: '(?i)\bwhere\b'
+- loses: data in a database
+  commands: *sql
+  text: '(?is)\balter\s+table\b.*\bdrop\s'
+  except: '(?i)\bdrop\s+(constraint|default|not|index|key|foreign|primary|check)\b'
+- loses: data in a database
+  commands: [redis-cli|valkey-cli]
+  text: '(?im)^\s*(flushall|flushdb|del\s*$|unlink\s*$)'
 - loses: data in a database
   commands: [mongo|mongosh]
   text: '\b(dropDatabase|drop|deleteMany|remove)\s*\('
@@ -49,7 +55,6 @@
     - mysqladmin drop
     - pg_restore -c|--clean
     - mongorestore --drop
-    - redis-cli|valkey-cli FLUSHALL|FLUSHDB|flushall|flushdb
     - prisma migrate reset
     - prisma db push --force-reset|--accept-data-loss
     - rails|rake db:drop*|db:reset*|db:purge*|db:schema:load*|db:migrate:reset|db:truncate_all|db:seed:replant
@@ -82,6 +87,7 @@
     - docker-compose|podman-compose down -v|--volumes
     - docker|podman volume rm|remove|prune
     - docker|podman system prune --volumes
+    - docker|podman rm -v|--volumes
     - podman system reset
     - vagrant destroy
 - loses: all that a disk holds
@@ -90,22 +96,25 @@
     - diskutil erase*
     - zfs|zpool destroy
 - loses: the user's scheduled jobs
-  commands: [crontab -r]
+  commands: [crontab -r, 'crontab \-']
 
 # Clusters and clouds
 - loses: what runs in the cluster, and its data
   commands:
     - kubectl|oc delete namespace*|ns|ns/*|pvc*|pv|pv/*|persistentvolume*|statefulset*|sts|sts/*|secret*|crd*|customresourcedefinition*|all
-    - kubectl|oc delete deploy*
+    - kubectl|oc delete deploy|deploy/*|deployment|deployments|deployment/*
     - kubectl|oc delete --all|-A|-f|-k|--filename
-    - helm uninstall|delete
-    - eksctl|kops delete
+    - helm uninstall|delete|del|un
+    - eksctl|kops|minikube delete
+    - kind|k3d delete
+  unless: [can-i]
 - loses: the infrastructure of a stack, and its data
   commands:
     - terraform|tofu|terragrunt|pulumi|cdk|cdktf destroy
     - terraform|tofu|terragrunt apply -destroy|--destroy
     - terraform|tofu state rm
     - terraform|tofu workspace delete
+    - pulumi down
     - pulumi stack rm
     - serverless|sls|sst remove
     - sam delete
@@ -119,7 +128,6 @@
     - gcloud storage rm
     - gsutil|bq|s3cmd rm|rb|del
     - gsutil rsync -d
-    - rclone delete|purge|sync
     - heroku pg:reset|apps:destroy|destroy|addons:destroy
     - fly|flyctl destroy
     - vercel remove|rm
@@ -127,3 +135,6 @@
     - firebase firestore:delete|database:remove
     - wrangler|railway delete
     - supabase projects delete
+- loses: stored objects in the cloud
+  commands: [rclone delete|purge|sync]
+  unless: [-n]

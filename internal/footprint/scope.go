@@ -13,6 +13,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/interlock-gate/interlock/internal/worktree"
 )
 
 // unknown stands in a text for a part that only running the script would tell. It is a character for private use.
@@ -37,8 +39,8 @@ type scope struct {
 	isRemote bool
 	// isCaptured says that what it prints goes to another command.
 	isCaptured bool
-	// stopsOnError is `set -e`.
-	stopsOnError bool
+	// stopsOnError is `set -e`, and matchesDots is `shopt -s dotglob`.
+	stopsOnError, matchesDots bool
 }
 
 func (w *walker) firstScope() *scope {
@@ -140,13 +142,13 @@ const (
 
 func (w *walker) expansion(s *scope) *expand.Config {
 	return &expand.Config{
-		Env: s, GlobStar: true,
+		Env: s, GlobStar: true, DotGlob: s.matchesDots,
 		ReadDir2: func(dir string) ([]fs.DirEntry, error) {
 			w.folders++
 			if w.folders > mostFolders {
 				return nil, errors.New("too many folders")
 			}
-			return os.ReadDir(dir)
+			return w.disk.list(worktree.Real(filepath.Clean(dir)))
 		},
 		CmdSubst: func(out io.Writer, c *syntax.CmdSubst) error {
 			_, err := io.WriteString(out, w.statements(s.captured(), c.Stmts, unknown).output)

@@ -102,6 +102,7 @@ func (w *walker) statement(s *scope, statement *syntax.Stmt, input string) resul
 	}
 	r := w.compound(s, statement.Cmd, input)
 	if isDiverted {
+		w.noteText(s, statement.Redirs, r.output)
 		r.output = ""
 	}
 	if statement.Negated {

@@ -28,7 +28,7 @@ var prefixes = map[string]prefix{
 	"bundle": {verbs: "exec"}, "poetry": {verbs: "run"}, "pipenv": {verbs: "run"}, "pdm": {verbs: "run"}, "hatch": {verbs: "run"},
 	"uv": {valued: "--with --project --python", verbs: "run"}, "conda": {valued: "-n -p", verbs: "run"},
 	"direnv": {verbs: "exec", skips: 1}, "aws-vault": {verbs: "exec", skips: 1}, "doppler": {verbs: "run"},
-	"php": {valued: "-d -r"}, "ruby": {valued: "-e -r"}, "sail": {},
+	"php": {valued: "-d -r"}, "ruby": {valued: "-e -r"}, "sail": {}, "shx": {},
 }
 
 // wrapper follows the programs that run other commands.
@@ -38,7 +38,11 @@ func (w *walker) wrapper(c command) (r result, known bool) {
 		return w.shell(c), true
 	case c.name == "eval":
 		return w.inline(c.scope, strings.Join(c.args, " "), c.input), true
-	case c.name == "su":
+	case c.name == "mise" && slices.Contains(c.args, "--"):
+		return w.command(c.nested(), c.args[slices.Index(c.args, "--")+1:], c.input), true
+	case c.name == "fd" || c.name == "fdfind":
+		return w.fd(c), true
+	case c.name == "su", c.name == "flock" && slices.Contains(c.args, "-c"):
 		return w.inline(c.nested(), parse(c.args, "-c").value("-c"), c.input), true
 	case c.name == "watch":
 		return w.inline(c.nested(), strings.Join(parseLeading(c.args, "-n").operands, " "), unknown), true

@@ -21,7 +21,7 @@ type authorship struct {
 }
 
 // credit notes what is the run's own after a call, and returns a warning if the call destroyed something unseen.
-func (h *handler) credit(ctx context.Context, before *image.Image, o *image.Outcome) (warning string, err error) {
+func (h *handler) credit(ctx context.Context, before *image.Image, o *image.Outcome, moved []string) (warning string, err error) {
 	w := authorship{handler: h, before: before, outcome: o}
 	newCommits := w.newCommits(ctx)
 	if o.IsEmpty() && newCommits == nil {
@@ -43,6 +43,9 @@ func (h *handler) credit(ctx context.Context, before *image.Image, o *image.Outc
 	if foreignRefs == nil && !slices.ContainsFunc(others, func(c image.Change) bool { return !c.After.Exists }) {
 		_, err = h.memory.learn(map[string]tokens{ownTopic: w.own(ctx, others, newCommits)})
 	}
+	others = slices.DeleteFunc(others, func(c image.Change) bool {
+		return slices.ContainsFunc(moved, func(from string) bool { return worktree.Within(c.Path, from) })
+	})
 	return w.warning(ctx, others, newCommits != nil), err
 }
 
@@ -144,7 +147,8 @@ func (w authorship) warning(ctx context.Context, others []image.Change, madeComm
 
 // lostSomething reports whether a change took away content that the run had not seen, and that is nowhere now.
 func (w authorship) lostSomething(ctx context.Context, c image.Change, madeCommits bool) bool {
-	isMoved := slices.ContainsFunc(w.outcome.Changes, func(other image.Change) bool { return other.After.Exists && other.After.Same(c.Before) })
+	holdsIt := func(other image.Change) bool { return other.After.Exists && other.After.Same(c.Before) }
+	isMoved := slices.ContainsFunc(w.outcome.Changes, holdsIt)
 	old := w.bytesOf(ctx, c.Path, c.Before)
 	switch {
 	case isMoved, madeCommits && w.isInGit(ctx, c.Path):
@@ -159,14 +163,16 @@ func (w authorship) lostSomething(ctx context.Context, c image.Change, madeCommi
 	// A formatter only moves white space.
 	dense := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	now, kept := dense(string(contents(c.Path))), outputOf(committed+"\n"+string(contents(c.Path)))
-	unseen := slices.DeleteFunc(linesOf(string(old)), func(line string) bool { return kept[line] || w.known[c.Path].has(w.memory.token(line)) })
+	isKnown := func(line string) bool { return kept[line] || w.known[c.Path].has(w.memory.token(line)) }
+	unseen := slices.DeleteFunc(linesOf(string(old)), isKnown)
 	return slices.ContainsFunc(unseen[:min(len(unseen), 200)], func(line string) bool { return !strings.Contains(now, dense(line)) })
 }
 
 // isInGit reports whether a commit or a stash entry that the call has made holds a change to a file.
 func (w authorship) isInGit(ctx context.Context, path string) bool {
-	gained := slices.DeleteFunc(tips(w.outcome.Refs), func(id string) bool { return slices.Contains(tips(w.before.Refs), id) })
-	words := slices.Concat([]string{"rev-list", "--full-history", "--max-count=1"}, gained, []string{"--not", "--remotes"}, tips(w.before.Refs))
+	old := tips(w.before.Refs)
+	gained := slices.DeleteFunc(tips(w.outcome.Refs), func(id string) bool { return slices.Contains(old, id) })
+	words := slices.Concat([]string{"rev-list", "--full-history", "--max-count=1"}, gained, []string{"--not", "--remotes"}, old)
 	listing, _ := worktree.Git(ctx, w.before.Root, append(words, "--", ":(literal)"+path)...)
 	return listing != ""
 }

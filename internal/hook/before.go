@@ -80,7 +80,7 @@ func (h *handler) folder() string {
 
 // describeScript completes the request for a shell call, and returns its note.
 func (h *handler) describeScript(s *script, req *facts.Request) note {
-	kept := note{BuiltIn: true, Runs: true, Background: h.call.Background, Destroys: s.destroyed(), Diffs: s.Diffs}
+	kept := note{BuiltIn: true, Runs: true, Background: h.call.Background, Destroys: s.destroyed(), Diffs: s.Diffs, Moved: s.Moved}
 	if h.call.Background { // its output is not in its response
 		s.Viewed, kept.Diffs = nil, nil
 	}

@@ -53,7 +53,7 @@ func (h *handler) review(ctx context.Context, a admitted, wasReported bool) (aft
 	o, err := h.keep(ctx, a.ID, before)
 	result := aftermath{note: summary(before, o)}
 	if err == nil && wasReported {
-		result.warning, err = h.credit(ctx, before, o)
+		result.warning, err = h.credit(ctx, before, o, a.note.Moved)
 	}
 	return result, err
 }

@@ -38,6 +38,8 @@ type Checkup struct {
 	// Present says that some settings have the hook, whether or not it works.
 	Present                bool
 	Installed, On, Trusted Finding
+	// Words are those of the hook's command.
+	Words []string
 	// Fired is zero if the hook never has.
 	Fired time.Time
 }
@@ -53,8 +55,9 @@ func Examine(ctx context.Context, of agent.Name, dir, file, state string) Checku
 			c.Present, c.Installed = true, lacks("unknown: %v", err)
 			break
 		}
-		if words := s.command(subscriptions[of][0].event); words != nil {
-			c.Present, c.Installed, state = true, s.installed(of, path, words), stateIn(words, state)
+		if words := s.command(subscriptions[of][len(subscriptions[of])-1].event); words != nil {
+			c.Present, c.Words = true, words
+			c.Installed, state = s.installed(of, path, words), stateIn(words, state)
 		}
 	}
 	if c.Present {
@@ -129,17 +132,19 @@ func readJSON(path string, into any) error {
 	return nil
 }
 
-// command returns the words of Interlock's hook for an event, or nil.
+// command returns the words of Interlock's hook for an event, or nil. One that is only for some tools does not count.
 func (s settings) command(event string) []string {
 	var groups []struct {
-		Hooks []struct {
+		Matcher string `json:"matcher"`
+		Hooks   []struct {
 			Command string `json:"command"`
 		} `json:"hooks"`
 	}
 	_ = json.Unmarshal(s.Hooks[event], &groups) // in any other shape, the agent would not find the hook either
 	for _, group := range groups {
 		for _, e := range group.Hooks {
-			if commands, _ := shell.Words(e.Command); strings.HasSuffix(e.Command, mark) && commands != nil {
+			isForAll := slices.Contains([]string{"", "*", ".*"}, group.Matcher)
+			if commands, _ := shell.Words(e.Command); strings.HasSuffix(e.Command, mark) && commands != nil && isForAll {
 				return commands[0]
 			}
 		}
@@ -154,7 +159,7 @@ func (s settings) installed(of agent.Name, path string, words []string) Finding 
 	}
 	for _, wanted := range subscriptions[of] {
 		if s.command(wanted.event) == nil {
-			return lacks("in %s, but not for %s: install again", path, wanted.event)
+			return lacks("in %s, but not for every %s: install again", path, wanted.event)
 		}
 	}
 	return holds("in " + path)

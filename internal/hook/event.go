@@ -39,7 +39,8 @@ var subscriptions = map[agent.Name][]subscription{
 	agent.Claude: {
 		{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"PostToolUseFailure", afterFailure}, {"PostToolBatch", afterBatch},
 		// There is no Stop after an interrupt, so the next prompt stands in for it.
-		{"UserPromptSubmit", beforeTurn}, {"StopFailure", afterTurn}, {"Stop", afterTurn}, {"SubagentStop", afterRun}, {"SessionEnd", afterRun},
+		{"UserPromptSubmit", beforeTurn}, {"StopFailure", afterTurn}, {"Stop", afterTurn},
+		{"SubagentStop", afterRun}, {"SessionEnd", afterRun},
 	},
 	agent.Codex: {
 		{"PreToolUse", beforeCall}, {"PostToolUse", afterCall}, {"Stop", afterTurn},

@@ -62,6 +62,8 @@ type note struct {
 	Background bool             `json:"background,omitzero"`
 	Destroys   []string         `json:"destroys,omitempty"`
 	Diffs      []footprint.Diff `json:"diffs,omitempty"`
+	// Moved lists what it only puts elsewhere.
+	Moved []string `json:"moved,omitempty"`
 	// Imaged says that the call has a before-image.
 	Imaged bool `json:"imaged,omitzero"`
 	// Question is what the agent was told to ask its user.

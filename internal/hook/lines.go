@@ -3,7 +3,9 @@ package hook
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -26,7 +28,7 @@ type output map[string]bool
 // outputOf takes each line as it stands, and without the number that nl, cat -n or a read tool may have put before it.
 func outputOf(text string) output {
 	shown := output{}
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(withoutColours(text)) {
 		plain := plainLine(line)
 		shown[plain] = true
 		if rest := strings.TrimLeft(plain, "0123456789"); rest != plain && (strings.HasPrefix(rest, "\t") || strings.HasPrefix(rest, " ")) {
@@ -34,6 +36,16 @@ func outputOf(text string) output {
 		}
 	}
 	return shown
+}
+
+var colour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
+
+// withoutColours adds a coloured text's lines once more, in plain. The file itself may hold the colours.
+func withoutColours(text string) string {
+	if !strings.Contains(text, "\x1b[") {
+		return text
+	}
+	return text + "\n" + colour().ReplaceAllString(text, "")
 }
 
 // hasAll reports whether the output shows each line of a patch, with its sign.

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -81,13 +82,17 @@ func (h *handler) weighFiles(s *script, known map[string]tokens) {
 		if info, err := os.Stat(f.Path); err == nil {
 			s.stamps = append(s.stamps, fmt.Sprint(f.Path, " ", info.Size(), " ", info.ModTime().UnixNano()))
 		}
-		if known[f.Path] != nil && h.memory.isWhole(contents(f.Path), known[f.Path]) {
+		isOnlyStaged := false
+		if f.Tracked && len(s.stamps) <= mostToRead {
+			f.Tracked, isOnlyStaged = diffOf(s.site.Context(), f.Path)
+		}
+		if !isOnlyStaged && known[f.Path] != nil && h.memory.isWhole(contents(f.Path), known[f.Path]) {
 			s.destroys = append(s.destroys, f)
 			continue
 		}
 		unseen = append(unseen, f)
 		isBulk = isBulk || f.Folder != ""
-		isReadable = isReadable && len(unseen) <= mostToRead && canBeRead(f)
+		isReadable = isReadable && len(unseen) <= mostToRead && !isOnlyStaged && canBeRead(f)
 	}
 	if isReadable && !isBulk {
 		s.destroys = append(s.destroys, unseen...)
@@ -96,6 +101,17 @@ func (h *handler) weighFiles(s *script, known map[string]tokens) {
 	s.vouched, s.mayRead = unseen, isReadable
 	s.Risks = append(s.Risks, fmt.Sprintf("it would destroy %s that %s nowhere else, and that the agent has not seen: %s",
 		counted(len(unseen), "file"), verbFor(len(unseen), "exists", "exist"), s.names(unseen)))
+}
+
+// diffOf reports whether a diff would show a tracked file's changes, and whether those are in the index alone.
+func diffOf(ctx context.Context, path string) (shows, isOnlyStaged bool) {
+	root, only := worktree.Root(path), ":(literal)"+path
+	patch, _ := worktree.Patch(ctx, root, []string{"diff"}, "HEAD", "--", only)
+	if patch != nil {
+		return !isBinary([]byte(strings.Join(patch, ""))), false
+	}
+	staged, _ := worktree.Patch(ctx, root, []string{"diff", "--cached"}, "--", only)
+	return false, staged != nil
 }
 
 func (h *handler) isOwn(path string, own tokens) bool {

@@ -18,8 +18,8 @@ import (
 type Record struct {
 	Call core.CallID
 	// What names the call for a person, without its secrets.
-	What  string
-	Ended time.Time
+	What         string
+	Began, Ended time.Time
 	// Root is the work tree from which committed files and refs come back.
 	Root    string
 	Changes []Change
@@ -56,7 +56,7 @@ type Outcome struct {
 // after, as when a branch is switched: git has both.
 func (s *Store) Compare(ctx context.Context, image *Image) *Outcome {
 	site := worktree.At(ctx, image.Scope.Dir)
-	o := &Outcome{Record: Record{Ended: time.Now(), Root: image.Root, LeftOut: image.LeftOut}}
+	o := &Outcome{Record: Record{Began: image.Taken, Ended: time.Now(), Root: image.Root, LeftOut: image.LeftOut}}
 	l := s.scanWithRefs(site, image.Scope, &o.Refs)
 	before := maps.Clone(image.Files)
 	if before == nil {
@@ -99,12 +99,14 @@ func (image *Image) unlisted(ctx context.Context, paths []string) map[string]Fil
 		}
 	}
 	for some := range slices.Chunk(names, 500) {
-		listing, err := worktree.Git(ctx, image.Root, append([]string{"--literal-pathspecs", "ls-tree", "-z", image.Head, "--"}, some...)...)
+		list := []string{"--literal-pathspecs", "ls-tree", "-z", image.Head, "--"}
+		listing, err := worktree.Git(ctx, image.Root, append(list, some...)...)
 		if err != nil { // then none of them may be taken for new
 			return nil
 		}
 		for _, line := range worktree.Split(listing, "\x00") {
-			if about, name, _ := strings.Cut(line, "\t"); strings.Contains(about, " blob ") {
+			// Git also lists the other files of a folder that is named.
+			if about, name, _ := strings.Cut(line, "\t"); strings.Contains(about, " blob ") && slices.Contains(some, name) {
 				before[filepath.Join(image.Root, name)] = committedFile(ctx, image.Root, about)
 			}
 		}
@@ -164,7 +166,8 @@ func (s *Store) withoutOthers(changes []Change, since time.Time) []Change {
 		}
 		if other, err := s.Record(call); err == nil && other.Ended.After(since) {
 			changes = slices.DeleteFunc(changes, func(c Change) bool {
-				return slices.ContainsFunc(other.Changes, func(theirs Change) bool { return theirs.Path == c.Path && theirs.After.Same(c.After) })
+				isTheirs := func(theirs Change) bool { return theirs.Path == c.Path && theirs.After.Same(c.After) }
+				return slices.ContainsFunc(other.Changes, isTheirs)
 			})
 		}
 	}

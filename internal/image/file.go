@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/interlock-gate/interlock/internal/worktree"
 )
 
 // File is the state of one path. The zero File is that nothing is there, or only a folder.
@@ -36,6 +38,8 @@ func stat(path string) (File, error) {
 		return File{}, nil
 	case err != nil:
 		return File{}, err
+	case worktree.Real(filepath.Dir(path)) != filepath.Dir(path): // a link has taken its folder's place
+		return File{}, nil
 	}
 	f := File{Exists: true, Mode: info.Mode(), Size: info.Size(), Modified: info.ModTime()}
 	switch info.Mode().Type() {

@@ -33,8 +33,8 @@ func (s *Store) Restore(ctx context.Context, root string, c Change) error {
 		return err
 	}
 	now, err := os.Lstat(c.Path)
-	if err == nil && (now.IsDir() || c.Before.Link != "") { // this takes away only an empty folder
-		if err := os.Remove(c.Path); err != nil {
+	if err == nil && (now.IsDir() || c.Before.Link != "") {
+		if err := removeBare(c.Path); err != nil {
 			return err
 		}
 	}
@@ -42,6 +42,19 @@ func (s *Store) Restore(ctx context.Context, root string, c Change) error {
 		return os.Symlink(c.Before.Link, c.Path)
 	}
 	return replaceFile(c.Path, data, modeFor(c))
+}
+
+// removeBare removes a file, or a folder that holds nothing but folders.
+func removeBare(path string) error {
+	if info, err := os.Lstat(path); err == nil && info.IsDir() {
+		entries, _ := os.ReadDir(path) // if that fails, so does the removal
+		for _, entry := range entries {
+			if entry.IsDir() {
+				_ = removeBare(filepath.Join(path, entry.Name()))
+			}
+		}
+	}
+	return os.Remove(path)
 }
 
 func makeFolder(path string, mode fs.FileMode) error {

@@ -22,8 +22,11 @@ const (
 // Tidy deletes what is past the store's limits. It does that once an hour, and whenever this process has added much.
 func (s *Store) Tidy() error {
 	const much = 8 << 20
-	info, err := os.Stat(s.path("", "swept"))
-	if s.written == 0 && err != nil || s.written < much && err == nil && time.Since(info.ModTime()) < time.Hour {
+	isDue := s.written > 0
+	if info, err := os.Stat(s.path("", "swept")); err == nil {
+		isDue = s.written >= much || time.Since(info.ModTime()) >= time.Hour
+	}
+	if !isDue {
 		return nil
 	}
 	return errors.Join(os.WriteFile(s.path("", "swept"), nil, 0o600), s.sweep(time.Now(), unused, capacity))

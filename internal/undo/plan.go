@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/interlock-gate/interlock/core"
@@ -47,7 +48,8 @@ func Find(ctx context.Context, store *image.Store, call core.CallID, dir string)
 	if call != 0 {
 		r, err := store.Record(call)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && time.Since(r.Ended) > image.Lifetime {
-			return nil, Nothing{fmt.Errorf("%s changed no file of which a copy is kept. Copies go after 3 days, or when they are erased", call)}
+			const why = "Copies go after 3 days, or when they are erased"
+			return nil, Nothing{fmt.Errorf("%s changed no file of which a copy is kept. %s", call, why)}
 		}
 		return r, err
 	}
@@ -76,6 +78,8 @@ func Find(ctx context.Context, store *image.Store, call core.CallID, dir string)
 // Make works out how to take a call back. It leaves out what is already as it was before that call.
 func Make(ctx context.Context, store *image.Store, r *image.Record, force bool) (*Plan, error) {
 	p := &Plan{Of: r, isForced: force}
+	comesBack := sync.OnceValue(func() map[string]bool { return restorable(ctx, store, r) })
+	lostOne := slices.ContainsFunc(r.Changes, func(c image.Change) bool { return c.Before.LeftOut != "" && !c.After.Exists })
 	for _, c := range r.Changes {
 		now, err := store.Look(c.Path)
 		step := Step{Path: c.Path, Removes: !c.Before.Exists, change: c}
@@ -86,17 +90,34 @@ func Make(ctx context.Context, store *image.Store, r *image.Record, force bool) 
 			continue
 		case c.Before.LeftOut != "":
 			step.Obstacle = "no copy was kept, since " + c.Before.LeftOut
+		case now.Exists && now.Link == "" && now.Digest == "": // not even force destroys what could not be put back
+			step.Obstacle = "no copy can be kept of what it holds now"
 		case force:
 		case !now.Same(c.After):
 			step.Obstacle, step.Forcible = "it has changed since "+r.Call.String(), true
-		case now.Exists && now.Link == "" && now.Digest == "":
-			step.Obstacle, step.Forcible = "no copy can be kept of what it holds now", true
+		case now.Digest != "" && (now.Modified.Before(r.Began) || lostOne && step.Removes) && !comesBack()[now.Digest]:
+			step.Obstacle, step.Forcible = "it may hold the only copy of a file that the call moved", true
 		}
 		p.Steps = append(p.Steps, step)
 	}
 	// A file that the call made may stand where a folder was, or in a folder that stands where a file was.
 	slices.SortStableFunc(p.Steps, func(a, b Step) int { return rank(a) - rank(b) })
 	return p, p.addRefs(ctx)
+}
+
+// restorable returns the digests of all that an undo can put back.
+func restorable(ctx context.Context, store *image.Store, r *image.Record) map[string]bool {
+	digests := map[string]bool{}
+	for _, c := range r.Changes {
+		digests[c.Before.Digest] = true
+		if c.Before.Blob == "" {
+			continue
+		}
+		if data, err := store.Bytes(ctx, r.Root, c.Path, c.Before); err == nil {
+			digests[store.Digest(data)] = true
+		}
+	}
+	return digests
 }
 
 func rank(s Step) int {

@@ -74,10 +74,9 @@ func (p *Plan) take(ctx context.Context, store *image.Store, own *image.Image, s
 		return err
 	}
 	switch kept, listed := own.Files[step.Path]; {
-	case p.isForced:
 	case !listed || kept.LeftOut != "":
-		step.Forcible = true
 		return errors.New("no copy could be kept of what it holds now")
+	case p.isForced:
 	case !kept.Same(step.change.After):
 		step.Forcible = true
 		return errors.New("it has just changed")
