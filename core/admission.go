@@ -96,6 +96,7 @@ func (s *State) check(c *call, f *Facts, found []Sighting) verdict {
 		unless(f.Unmet, ReasonRequirementFailed),
 		s.checkLimits(c, f),
 		unless(s.destinationChanged(c, f), ReasonDestinationChanged),
+		s.checkRejections(c, f),
 		verdict{reason: s.checkConsent(c, f)},
 		awaitRecheck(c, f),
 	)
@@ -125,7 +126,7 @@ func (s *State) refuse(c *call, f *Facts, v verdict) {
 		s.unsent(s.calls[c.Compensates], v.reason)
 		return
 	case v.reason == ReasonRejected || v.reason == ReasonDestinationChanged:
-		delete(s.requests, keyOf(c.Origin, f.Terms.Fingerprint)) // the agent is told once, and a later call may ask anew
+		delete(s.requests, keyOf(c.Origin, f.Terms.Fingerprint)) // it has been told
 	case v.reason == ReasonDuplicate && related != nil && related.Untold:
 		s.keep(related) // someone still waits for its result
 	}

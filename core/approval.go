@@ -33,12 +33,12 @@ func (s *State) standing(c *call, f *Facts) *Request {
 }
 
 // unfit says why a person cannot approve, or returns "" if they can. An approval is a second person's word, so it
-// cannot come from the caller, or from the person who confirms.
+// cannot come from the caller, or from the person whom that acts for. confirm matters only to the earlier rules.
 func (s *State) unfit(o Origin, edition PolicyName, confirm bool, role Role, who Principal) Reason {
 	switch {
 	case who == "" || role == "" || !s.Holds(cmp.Or(edition, o.Policy), who, role):
 		return ReasonNotEntitled
-	case who == o.Principal || confirm && who == o.Person:
+	case who == o.Principal || who == o.Person && (confirm || !s.earlier):
 		return ReasonSamePerson
 	default:
 		return ""
@@ -110,6 +110,9 @@ func (s *State) hold(c *call, f *Facts, awaits Reason) {
 	if !slices.Contains(r.Calls, c.ID) {
 		r.Calls = append(r.Calls, c.ID)
 	}
+	if c.Origin.Run != r.Origin.Run && !slices.Contains(r.Joined, c.Origin.Run) && !s.earlier {
+		r.Joined = append(slices.Clip(r.Joined), c.Origin.Run)
+	}
 	r.Confirm = f.Confirm
 	r.Approve = f.Approve
 	r.Edition = f.Terms.Edition
@@ -163,6 +166,7 @@ func (s *State) respond(cmd *Command) {
 		e.Kind, r.Consent.Approver = Approved, cmd.By
 	case cmd.Op == OpReject && (person || unfit == ""):
 		e.Kind, r.Rejected = Rejected, true
+		s.uphold(r, cmd.By)
 	default:
 		s.deny(cmd, unfit)
 		return
@@ -170,8 +174,7 @@ func (s *State) respond(cmd *Command) {
 	s.emit(e)
 }
 
-// named returns the open request that a call belongs to, or nil. A rejection is final, so a rejected request takes
-// no more answers.
+// named returns the open request that a call belongs to, or nil. A rejected request takes no more answers.
 func (s *State) named(id CallID) *Request {
 	for _, r := range s.requests {
 		if !r.Rejected && slices.Contains(r.Calls, id) {
@@ -179,4 +182,13 @@ func (s *State) named(id CallID) *Request {
 		}
 	}
 	return nil
+}
+
+// withdraw closes the request of a call that someone cancels before it is sent, so that no other call runs on its consent.
+// A client also cancels when it tires of waiting, so a request that nobody has answered outlasts its own caller's cancel.
+func (s *State) withdraw(c *call, by Principal) {
+	key := keyOf(c.Origin, c.Terms.Fingerprint)
+	if r := s.requests[key]; r != nil && !c.Sent && by != "" && !s.earlier && (by != c.Origin.Principal || r.Consent != Consent{}) {
+		delete(s.requests, key)
+	}
 }

@@ -23,6 +23,7 @@ const (
 const (
 	OpGrant       Op = "grant"   // Origin.Principal, Role
 	OpRevoke      Op = "revoke"  // Origin.Principal, Role, LetFinish
+	OpReset       Op = "reset"   // Origin.Principal, Role, LetFinish
 	OpDisable     Op = "disable" // Origin.Tool
 	OpEnable      Op = "enable"  // Origin.Tool
 	OpHalt        Op = "halt"
@@ -32,6 +33,7 @@ const (
 	OpConfirm     Op = "confirm"     // Call
 	OpApprove     Op = "approve"     // Call
 	OpReject      Op = "reject"      // Call
+	OpReconsider  Op = "reconsider"  // Call
 	OpSettle      Op = "settle"      // Call, Target
 	OpAcknowledge Op = "acknowledge" // Call
 	OpCompensate  Op = "compensate"  // Call, Force, Wait

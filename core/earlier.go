@@ -4,7 +4,8 @@ import "cmp"
 
 // This file holds what only the commands of formats 1 and 2 need. A ledger is replayed by every later version, and
 // those commands must give the events that they once gave. None of it is in the specification, and no new command
-// comes here. One more difference is in observe: a read marked no call as rewritten.
+// comes here. The other differences are where a rule asks for s.earlier: a read marked no call as rewritten, an agent's
+// own person could approve if they did not confirm, a rejection was told once, and a cancel left its request.
 
 // checkEarlier returns what the earlier rules made of a call to which today's give verdict v.
 func (s *State) checkEarlier(c *call, f *Facts, v verdict) verdict {

@@ -13,6 +13,7 @@ const (
 	Confirmed    Kind = "confirmed"
 	Approved     Kind = "approved"
 	Rejected     Kind = "rejected"
+	Reconsidered Kind = "reconsidered" // a rejection is taken back
 	Dispatched   Kind = "dispatched"
 	Paused       Kind = "paused"
 	Ended        Kind = "ended"
@@ -23,6 +24,7 @@ const (
 	Masked       Kind = "masked"
 	Granted      Kind = "granted"
 	Revoked      Kind = "revoked"
+	Reset        Kind = "reset" // a role is again as the policies say
 	Disabled     Kind = "disabled"
 	Enabled      Kind = "enabled"
 	Halted       Kind = "halted"
@@ -52,7 +54,7 @@ type Event struct {
 	// Record is the record at fault.
 	Record Record `json:"record,omitzero"`
 	// Related is the request that a call waits on, the call that it continues
-	// or compensates, the call that it duplicates, or the call that holds its record.
+	// or compensates, the call that it duplicates, the call that holds its record, or the request that was rejected.
 	Related CallID `json:"related,omitzero"`
 	// Evidence is what a held or dispatched call matched, or an ended one issued.
 	Evidence []Evidence `json:"evidence,omitempty"`

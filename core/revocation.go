@@ -24,7 +24,17 @@ func (s *State) sweep(e Event, aborted, refused Reason, reaches func(*call) bool
 // are already running, since to abort them would leave their targets unknown.
 func (s *State) revoke(cmd *Command) {
 	s.overrides[Grant{cmd.Origin.Principal, cmd.Role}] = false
-	s.sweep(act(Revoked, cmd), ReasonRevoked, ReasonRoleMissing, func(c *call) bool {
+	s.sweepRole(Revoked, cmd)
+}
+
+// reset hands a role back to the policies' say. Where one does not grant it, that is a revocation.
+func (s *State) reset(cmd *Command) {
+	delete(s.overrides, Grant{cmd.Origin.Principal, cmd.Role})
+	s.sweepRole(Reset, cmd)
+}
+
+func (s *State) sweepRole(kind Kind, cmd *Command) {
+	s.sweep(act(kind, cmd), ReasonRevoked, ReasonRoleMissing, func(c *call) bool {
 		return c.Origin.Principal == cmd.Origin.Principal && (!cmd.LetFinish || c.Phase != PhaseRunning) &&
 			s.lacking(c.Origin, &c.Terms, func(r Role) bool { return r == cmd.Role })
 	})
@@ -66,12 +76,13 @@ func (s *State) cancel(c *call, cmd *Command) {
 	case cmd.Left:
 		s.stop(c, OutcomeAborted, Event{Reason: ReasonCallerLeft, By: cmd.By})
 	default:
+		s.withdraw(c, cmd.By)
 		s.stop(c, OutcomeAborted, Event{Reason: ReasonCancelled, By: cmd.By})
 	}
 }
 
-// close ends a run, and drops its handles, workflow, streaks and limits. Its ended calls stay, since a write in doubt
-// must go on blocking its records. Its requests stay too, since they belong to the principal.
+// close ends a run, and drops its handles, workflow, streaks, rejections and limits. Its ended calls stay, since a write
+// in doubt must go on blocking its records. Its requests stay too, since they belong to the principal.
 func (s *State) close(cmd *Command) {
 	run := cmd.Origin.Run
 	s.sweep(act(Closed, cmd), ReasonCallerLeft, ReasonCallerLeft, func(c *call) bool { return c.Origin.Run == run })
@@ -90,4 +101,5 @@ func (s *State) close(cmd *Command) {
 	delete(s.stages, run)
 	delete(s.precedents, run)
 	delete(s.streaks, run)
+	delete(s.rejections, run)
 }

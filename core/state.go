@@ -29,6 +29,8 @@ type State struct {
 	undoable table[Record, CallID, *call]
 	untold   table[requestKey, CallID, bool]
 	requests map[requestKey]*Request
+	// rejections are by run and request.
+	rejections table[RunID, CallID, Rejection]
 
 	charges    map[CallID][]Charge
 	charged    table[RunID, CallID, bool]
@@ -55,6 +57,7 @@ func New() *State {
 		charges: map[CallID][]Charge{}, charged: table[RunID, CallID, bool]{}, used: tally[meter, Amount]{},
 		stages: map[RunID]Stage{}, streaks: table[RunID, ToolID, Streak]{},
 		untold: table[requestKey, CallID, bool]{}, precedents: table[RunID, Precedent, bool]{},
+		rejections: table[RunID, CallID, Rejection]{},
 	}
 }
 

@@ -100,6 +100,19 @@ func (s *State) Requests() (requests []Request) {
 	return requests
 }
 
+// Rejections returns those that stand, in no particular order. The caller must not change their slices.
+func (s *State) Rejections() (all []Rejection) {
+	for _, row := range s.rejections {
+		all = slices.AppendSeq(all, maps.Values(row))
+	}
+	return all
+}
+
+// Unfit says why a person cannot approve a request, or returns "" if they can.
+func (s *State) Unfit(r *Request, who Principal) Reason {
+	return s.unfit(r.Origin, r.Edition, true, r.Approve, who)
+}
+
 // Citable yields the handles that could be the From of a need on the record,
 // if cmd were the next step: the last read or offered comes first.
 func (s *State) Citable(cmd *Command, record Record) iter.Seq[Evidence] {

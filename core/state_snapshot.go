@@ -83,6 +83,7 @@ func Resume(snap Snapshot) *State {
 func (s *State) view(copied func(*call) Call) View {
 	v := s.Authority()
 	v.Requests = s.Requests()
+	v.Rejections = s.Rejections()
 	v.Charges = s.Charges()
 	for _, c := range s.calls {
 		v.Calls = append(v.Calls, copied(c))
@@ -135,6 +136,9 @@ func Restore(v View) *State {
 	for _, r := range v.Requests {
 		r.Calls = slices.Clone(r.Calls)
 		s.openRequest(&r)
+	}
+	for _, x := range v.Rejections {
+		s.addRejection(x)
 	}
 	for _, x := range v.Charges {
 		s.addCharge(x)

@@ -12,6 +12,7 @@ type View struct {
 	Handles    []HandleState `json:"handles,omitempty"`
 	Calls      []Call        `json:"calls,omitempty"`
 	Requests   []Request     `json:"requests,omitempty"`
+	Rejections []Rejection   `json:"rejections,omitempty"`
 	Charges    []Charge      `json:"charges,omitempty"`
 	Walks      []Walk        `json:"walks,omitempty"`
 	Precedents []Precedent   `json:"precedents,omitempty"`
@@ -148,6 +149,18 @@ type Request struct {
 	Consent     Consent    `json:"consent,omitzero"`
 	Rejected    bool       `json:"rejected,omitzero"`
 	Expires     Time       `json:"expires"`
+	// Joined has the other runs that have asked.
+	Joined []RunID `json:"joined,omitempty"`
+}
+
+// Rejection is a person's no to a request, as it stands for one run.
+type Rejection struct {
+	Request     CallID    `json:"request"`
+	Calls       []CallID  `json:"calls"`
+	Run         RunID     `json:"run"`
+	Origin      Origin    `json:"origin"`
+	Fingerprint Digest    `json:"fingerprint"`
+	By          Principal `json:"by"`
 }
 
 // Charge is a call's share of a limit. Run is empty for a principal's limit.

@@ -23,6 +23,8 @@ func (s *State) apply(cmd *Command) {
 		s.follow(cmd)
 	case OpConfirm, OpApprove, OpReject:
 		s.respond(cmd)
+	case OpReconsider:
+		s.reconsider(cmd)
 	case OpStart:
 		s.start(cmd)
 	case OpGrant:
@@ -30,6 +32,8 @@ func (s *State) apply(cmd *Command) {
 		s.emit(act(Granted, cmd))
 	case OpRevoke:
 		s.revoke(cmd)
+	case OpReset:
+		s.reset(cmd)
 	case OpDisable:
 		s.disable(cmd)
 	case OpEnable:

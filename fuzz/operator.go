@@ -8,8 +8,15 @@ func (g *Generator) respond(id core.CallID) core.Command {
 	if g.oneIn(8) {
 		cmd.Op = core.OpReject
 	}
+	if g.oneIn(10) {
+		cmd.Op = core.OpReconsider
+	}
 	if g.oneIn(4) {
 		cmd.By = oneOf(g, people...)
+	}
+	if second := cmd; cmd.Op == core.OpReject && g.oneIn(2) {
+		second.Op = core.OpReconsider
+		g.undo = append(g.undo, second)
 	}
 	return cmd
 }
@@ -77,9 +84,9 @@ func (g *Generator) operate() core.Command {
 		cmd.Origin.Principal = grant.Principal
 		cmd.Role = grant.Role
 		cmd.LetFinish = g.oneIn(3)
-		restore(core.OpGrant)
+		restore(oneOf(g, core.OpGrant, core.OpGrant, core.OpReset))
 	case 5:
-		cmd.Op = oneOf(g, core.OpGrant, core.OpRevoke)
+		cmd.Op = oneOf(g, core.OpGrant, core.OpRevoke, core.OpReset)
 		cmd.Origin.Principal = oneOf(g, people...)
 		cmd.Role = oneOf(g, "other", "", roles[g.pick(3)])
 	case 6:

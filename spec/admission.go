@@ -199,7 +199,7 @@ func (m *Model) hold(c core.Call, f core.Facts, awaits core.Reason) {
 	}
 }
 
-// refuse ends a call that failed a check. A rejection or a changed destination is told once, and closes the request.
+// refuse ends a call that failed a check. A rejection or a changed destination closes the request, once it is told.
 // A duplicate shows that someone still waits for a result, which is then kept anew.
 func (m *Model) refuse(c core.Call, f core.Facts, verdict check) {
 	if c.Compensates != 0 {

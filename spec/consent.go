@@ -15,6 +15,16 @@ func askedBy(c core.Call, f core.Facts) func(core.Request) bool {
 	}
 }
 
+// refusals returns the requests whose rejections stand against a call in its run.
+func (m *Model) refusals(c core.Call, f core.Facts) (requests []core.CallID) {
+	for _, x := range m.s.Rejections {
+		if x.Run == c.Origin.Run && askedBy(c, f)(core.Request{Origin: x.Origin, Fingerprint: x.Fingerprint}) {
+			requests = append(requests, x.Request)
+		}
+	}
+	return requests
+}
+
 // versions returns the versions of the records that the call cites.
 func (m *Model) versions(c core.Call, f core.Facts) []core.Sighting {
 	return sightings(m.matched(c, f, f.Needs))
@@ -31,7 +41,11 @@ func (m *Model) unfit(o core.Origin, edition core.PolicyName, confirm bool, role
 	switch {
 	case who == "" || role == "" || !m.holds(cmp.Or(edition, o.Policy), who, role):
 		return core.ReasonNotEntitled
-	case who == o.Principal || confirm && who == o.Person:
+	case who == o.Principal:
+		return core.ReasonSamePerson
+	case m.earlier && !confirm: // formats 1 and 2 kept out only a person who also confirms
+		return ""
+	case who == o.Person:
 		return core.ReasonSamePerson
 	}
 	return ""
@@ -66,7 +80,10 @@ func (m *Model) checkConsent(c core.Call, f core.Facts) check {
 	wanting := m.wanting(c, f, m.consentOf(c, f))
 	r, asked := find(m.s.Requests, askedBy(c, f))
 	_, stands := m.standing(c, f)
+	refusals := m.refusals(c, f)
 	switch {
+	case len(refusals) > 0:
+		return check{reason: core.ReasonRejected, related: slices.Min(refusals)}
 	case asked && r.Rejected:
 		return check{reason: core.ReasonRejected}
 	case c.Sent:
@@ -93,6 +110,9 @@ func (m *Model) requestFor(c core.Call, f core.Facts) core.Request {
 		}
 	}
 	r.Calls = union(r.Calls, c.ID)
+	if c.Origin.Run != r.Origin.Run && !m.earlier {
+		r.Joined = union(r.Joined, c.Origin.Run)
+	}
 	r.Confirm = f.Confirm
 	r.Approve = f.Approve
 	r.Edition = f.Terms.Edition
@@ -132,5 +152,38 @@ func (m *Model) respond(cmd core.Command) {
 	default:
 		e.Kind, r.Rejected = core.Rejected, true
 	}
+	for _, run := range union(r.Joined, r.Origin.Run) {
+		if r.Rejected && !m.earlier {
+			m.s.Rejections = append(m.s.Rejections,
+				core.Rejection{Request: r.ID, Calls: r.Calls, Run: run, Origin: r.Origin, Fingerprint: r.Fingerprint, By: cmd.By})
+		}
+	}
 	m.emit(e)
+}
+
+// reconsider lets whoever rejected a request take that back.
+func (m *Model) reconsider(cmd core.Command) {
+	named := func(x core.Rejection) bool { return slices.Contains(x.Calls, cmd.Call) }
+	switch x, stands := find(m.s.Rejections, named); {
+	case !stands:
+		m.deny(cmd, core.ReasonNoRequest)
+	case cmd.By != x.By:
+		m.deny(cmd, core.ReasonNotEntitled)
+	default:
+		remove(&m.s.Rejections, named)
+		remove(&m.s.Requests, func(r core.Request) bool { return r.ID == x.Request })
+		m.emit(core.Event{Kind: core.Reconsidered, Call: x.Request, Origin: x.Origin, By: cmd.By})
+	}
+}
+
+// withdraw closes the request of a call that a person cancels before it is sent. One that nobody has answered outlasts
+// its own caller's cancel.
+func (m *Model) withdraw(c core.Call, cmd core.Command) {
+	own := core.Facts{Terms: c.Terms}
+	r, _ := find(m.s.Requests, askedBy(c, own))
+	answered := r.Consent != core.Consent{}
+	if c.Sent || cmd.By == "" || cmd.By == c.Origin.Principal && !answered || m.earlier {
+		return
+	}
+	m.closeRequest(c, own)
 }

@@ -35,7 +35,19 @@ func (m *Model) override(cmd core.Command, held bool) {
 // revoke takes a role away, and stops the calls that have no other to stand on.
 func (m *Model) revoke(cmd core.Command) {
 	m.override(cmd, false)
-	m.sweep(act(core.Revoked, cmd), func(c core.Call) bool {
+	m.stopDependants(core.Revoked, cmd)
+}
+
+// reset takes an operator's word on a role away, so that each policy's counts again.
+func (m *Model) reset(cmd core.Command) {
+	remove(&m.s.Overrides, func(o core.Override) bool {
+		return o.Grant == core.Grant{Principal: cmd.Origin.Principal, Role: cmd.Role}
+	})
+	m.stopDependants(core.Reset, cmd)
+}
+
+func (m *Model) stopDependants(kind core.Kind, cmd core.Command) {
+	m.sweep(act(kind, cmd), func(c core.Call) bool {
 		spared := cmd.LetFinish && c.Phase == core.PhaseRunning
 		return c.Origin.Principal == cmd.Origin.Principal && slices.Contains(m.missingRoles(c.Origin, c.Terms), cmd.Role) && !spared
 	}, core.ReasonRevoked, core.ReasonRoleMissing)
@@ -78,6 +90,7 @@ func (m *Model) cancel(c core.Call, cmd core.Command) {
 	case cmd.Left:
 		m.stop(c, core.OutcomeAborted, core.Event{Reason: core.ReasonCallerLeft, By: cmd.By})
 	default:
+		m.withdraw(c, cmd)
 		m.stop(c, core.OutcomeAborted, core.Event{Reason: core.ReasonCancelled, By: cmd.By})
 	}
 }
@@ -93,6 +106,7 @@ func (m *Model) closeRun(cmd core.Command) {
 		}
 	}
 	remove(&m.s.Handles, func(h core.HandleState) bool { return h.Run == run })
+	remove(&m.s.Rejections, func(x core.Rejection) bool { return x.Run == run })
 	remove(&m.s.Walks, func(w core.Walk) bool { return w.Run == run })
 	remove(&m.s.Precedents, func(p core.Precedent) bool { return p.Run == run })
 	remove(&m.s.Streaks, func(k core.Streak) bool { return k.Run == run })

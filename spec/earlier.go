@@ -8,7 +8,7 @@ import (
 
 // This file holds the rules of ledger formats 1 and 2, where they differ from those in tlaplus/. Commands of those
 // formats come before all others, and have none of the fields that came later. Besides what follows, observe leaves out
-// notice for them: only a write marks a call as rewritten.
+// notice for them: only a write marks a call as rewritten. And consent.go has where their consent differs.
 
 // earlierVerdict differs from verdict in three ways. No switch stops a compensation. A tool that is both unlisted
 // and disabled is refused as unlisted. A continuation needs only free records and the same destination.

@@ -37,15 +37,19 @@ func Invariants() []Invariant {
 		{
 			"SecondPerson",
 			"A call that needs approval is sent only if someone approved it who holds the role now, " +
-				"and is neither the caller nor the confirmer.",
+				"and is neither the caller nor the one it acts for.",
 		},
 		{
 			"ApprovalBinds",
 			"A confirmation or approval admits one call, with the tool, record, destination and versions that the person was shown. " +
-				"A call that is sent again goes where it first went.",
+				"It goes with a call that an operator cancels. A call that is sent again goes where it first went.",
 		},
 		{"ExpiredConsentAdmitsNothing", "No call is first sent on a confirmation or approval that is older than approval_ttl."},
-		{"RejectedStaysUnsent", "A call that was waiting when a person rejected it is not sent, unless it continues one that was."},
+		{
+			"RejectedStaysUnsent",
+			"A call that a person rejected is not sent, nor is an identical one in its run until they take that back, " +
+				"unless it continues one that was.",
+		},
 		{
 			"WithinLimits",
 			"What targets have done, with all that they may still do, stays within each limit: for good, in any window, or in a run.",

@@ -49,6 +49,7 @@ func (m *Model) View() core.View {
 	v.Handles = filter(v.Handles, always)
 	v.Calls = filter(v.Calls, always)
 	v.Requests = filter(v.Requests, always)
+	v.Rejections = filter(v.Rejections, always)
 	v.Charges = filter(v.Charges, always)
 	v.Walks = filter(v.Walks, always)
 	v.Precedents = filter(v.Precedents, always)
@@ -133,6 +134,8 @@ func (m *Model) apply(cmd core.Command) {
 		m.onCall(cmd, m.compensate)
 	case core.OpConfirm, core.OpApprove, core.OpReject:
 		m.respond(cmd)
+	case core.OpReconsider:
+		m.reconsider(cmd)
 	case core.OpStart:
 		m.start(cmd)
 	case core.OpGrant:
@@ -140,6 +143,8 @@ func (m *Model) apply(cmd core.Command) {
 		m.emit(act(core.Granted, cmd))
 	case core.OpRevoke:
 		m.revoke(cmd)
+	case core.OpReset:
+		m.reset(cmd)
 	case core.OpDisable:
 		m.disable(cmd)
 	case core.OpEnable:

@@ -105,7 +105,7 @@ Hold(s, c, f, awaits) ==
                        deadline |-> c.patience, evidence |-> Matched(s, c, f, f.needs)])
   IN IF s.now < c.patience THEN held ELSE GiveUp(held, d)
 
-\* A rejection or a changed destination is told once, and closes the request.
+\* A rejection or a changed destination closes the request, once it is told.
 \* A duplicate shows that someone still waits for a result, which is then kept anew.
 Refuse(s, c, f, verdict) ==
   IF c.compensates # 0 THEN Unsent(s, s.calls[c.compensates], verdict.reason)

@@ -25,6 +25,11 @@ Revoke(s, cmd) ==
   LET t == Override(s, cmd, FALSE)
   IN Sweep(t, Act("revoked", cmd), Dependants(t, cmd), "revoked", "role_missing")
 
+\* The role is again as each policy says, which may be that the principal lacks it.
+Reset(s, cmd) ==
+  LET t == [s EXCEPT !.overrides = {o \in @ : o.grant # GrantOf(cmd.origin.principal, cmd.role)}]
+  IN Sweep(t, Act("reset", cmd), Dependants(t, cmd), "revoked", "role_missing")
+
 \* It also stops a call whose rechecks are calling the tool.
 Disable(s, cmd) ==
   Sweep([s EXCEPT !.disabled = @ \cup {cmd.origin.tool}], Act("disabled", cmd),
@@ -45,7 +50,7 @@ Restore(s, cmd) ==
 
 Cancel(s, c, cmd) ==
   IF ~Live(c) THEN Deny(s, cmd, "wrong_phase")
-  ELSE Stop(s, c, "aborted", [reason |-> IF cmd.left THEN "caller_left" ELSE "cancelled", by |-> cmd.by])
+  ELSE Stop(Withdraw(s, c, cmd), c, "aborted", [reason |-> IF cmd.left THEN "caller_left" ELSE "cancelled", by |-> cmd.by])
 
 \* A closed run leaves only its ended calls and its requests behind.
 Close(s, cmd) ==
@@ -55,5 +60,6 @@ Close(s, cmd) ==
   IN [Update(t, LAMBDA c : IF c.origin.run = run /\ InDoubt(c) THEN [c EXCEPT !.terms.steps = <<>>] ELSE c)
       EXCEPT !.handles = {h \in @ : h.run # run}, !.walks = {w \in @ : w.run # run},
              !.precedents = {p \in @ : p.run # run}, !.streaks = {k \in @ : k.run # run},
+             !.rejections = {x \in @ : x.run # run},
              !.charges = {x \in @ : x.run = "" \/ x.run # run}]
 =============================================================================

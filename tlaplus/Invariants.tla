@@ -104,7 +104,7 @@ HaltEndsAll ==
 SecondPerson ==
   [][\A c \in Sending : Is(c.tool, "approve") /\ ~c.marked =>
        \E by \in c.approvers : /\ by # PrincipalOf(c.run)
-                               /\ Is(c.tool, "confirm") => by # "user"
+                               /\ by # "user"
                                /\ HasRole(PolicyOf(c.run), by, "approver")]_vars
 
 ApprovalBinds ==
@@ -117,7 +117,7 @@ ExpiredConsentAdmitsNothing ==
        \E g \in Consents(c, op) : gate'.now < g.at + ApprovalTTL]_vars
 
 RejectedStaysUnsent ==
-  [][\A c \in Sending : c.rejected => c.first # 0]_vars
+  [][\A c \in Sending : c.rejected \/ (~c.marked /\ \E x \in env.refused : x.wish = WishOf(c)) => c.first # 0]_vars
 
 WithinLimits ==
   [](\A run \in Runs :

@@ -64,7 +64,7 @@ PrincipalOf(run) == IF run = "b1" THEN "bot" ELSE "agent"
 PolicyOf(run) == IF run = "q1" THEN "q" ELSE "p"
 OwnerOf(run) == PolicyOf(run) \o PrincipalOf(run)
 
-\* Everyone may approve, so that only the rules keep the caller and the confirmer out.
+\* Everyone may approve, so that only the rules keep the caller and its person out.
 FirstGrants ==
   << [principal |-> "agent", role |-> "sender"], [principal |-> "bot", role |-> "sender"],
      [principal |-> "agent", role |-> "approver"],

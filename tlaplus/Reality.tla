@@ -82,6 +82,9 @@ UsesOf(id, c) ==
     record |-> c.basis[i].record, version |-> c.basis[i].version]
    : i \in {i \in DOMAIN c.basis : c.first = 0 /\ c.basis[i] # Nothing}}
 
+\* What a rejection is about: a call, however often its run repeats it.
+WishOf(c) == [tool |-> c.tool, record |-> c.record, run |-> c.run]
+
 \* What a person is shown of a call.
 Shows(c) == [tool |-> c.tool, record |-> c.record, route |-> c.route,
              owner |-> OwnerOf(c.run), read |-> Map(c.cites, LAMBDA h : [Behind(h) EXCEPT !.at = 0])]

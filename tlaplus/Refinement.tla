@@ -90,7 +90,9 @@ Next ==
   \/ TimePasses /\ Mirror
   \/ PersonAnswers /\ Mirror
   \/ PolicyChanges /\ Mirror
+  \/ PersonReconsiders /\ Mirror
   \/ RoleChanges /\ Mirror
+  \/ RoleReturns /\ Mirror
   \/ SwitchFlips /\ Mirror
   \/ OperatorCancels /\ Mirror
   \/ RunCloses /\ Mirror

@@ -43,7 +43,7 @@ NewCall(id, origin, terms) ==
 Empty ==
   [now |-> 0, halted |-> FALSE, disabled |-> {}, seeds |-> {}, overrides |-> {},
    handles |-> {}, calls |-> <<>>, requests |-> {}, charges |-> {}, walks |-> {},
-   precedents |-> {}, streaks |-> {}, out |-> <<>>]
+   rejections |-> {}, precedents |-> {}, streaks |-> {}, out |-> <<>>]
 
 Emit(s, fields) == [s EXCEPT !.out = Append(@, fields @@ NoEvent)]
 EmitFor(s, c, fields) == Emit(s, fields @@ [call |-> c.id, origin |-> c.origin])

@@ -24,6 +24,9 @@ Happens(good) ==
     [] good = "a continuation lands"                -> \E c \in Landing : Is(c.tool, "idempotent") /\ c.first # 0
     [] good = "a confirmed call lands"              -> Lands("confirm")
     [] good = "an approved call lands"              -> Lands("approve")
+    [] good = "a rejection is taken back"           -> \E c \in Landing, d \in Range(real) : d.rejected /\ WishOf(c) = WishOf(d)
+    [] good = "another run asks after a rejection"  -> Lands("confirm") /\ env.refused # {}
+    [] good = "a role returns to the policy"        -> Logs("reset")
     [] good = "a call within its limit lands"       -> Lands("limit")
     [] good = "a stopped call frees its limit"      -> Lands("limit") /\ \E c \in Range(real) : c.tool = "pay" /\ c.reply = "stopped"
     [] good = "a workflow is completed"             -> Lands("step")

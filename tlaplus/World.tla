@@ -180,9 +180,19 @@ PersonAnswers ==
     IN IF Denied(fields) THEN Operate("PersonAnswers", fields, real, env)
        ELSE IF op = "reject"
        THEN Operate("PersonAnswers", fields, [i \in Ids |-> Rejected(i)],
-                    [env EXCEPT !.given = {g \in @ : g.shown # word.shown}])
+                    [env EXCEPT !.given = {g \in @ : g.shown # word.shown},
+                                !.refused = @ \cup {[wish |-> WishOf(real[id]), by |-> who]}])
        ELSE Operate("PersonAnswers", fields, real,
                     [env EXCEPT !.given = {g \in @ : [g EXCEPT !.at = gate.now] # word} \cup {word}])
+
+\* Anyone may try this too. It takes back only their own rejections.
+PersonReconsiders ==
+  /\ On("reconsider")
+  /\ \E id \in Ids, who \in People :
+       LET fields == [op |-> "reconsider", call |-> id, by |-> who]
+           Lifted(x) == x.by = who /\ x.wish.tool = real[id].tool /\ x.wish.record = real[id].record
+       IN Operate("PersonReconsiders", fields, real,
+                  IF Denied(fields) THEN env ELSE [env EXCEPT !.refused = {x \in @ : ~Lifted(x)}])
 
 PolicyChanges ==
   /\ \/ On("reroute") /\ env.route = "here" /\ env' = [env EXCEPT !.route = "elsewhere"]
@@ -202,6 +212,12 @@ RoleChanges ==
                                       ELSE real[id]],
                       [env EXCEPT !.revoked = @ \cup {g}, !.granted = @ \ {g}])
 
+RoleReturns ==
+  /\ On("reset")
+  /\ \E g \in env.revoked \cup env.granted :
+       Operate("RoleReturns", [op |-> "reset", origin |-> [NoOrigin EXCEPT !.principal = g.principal], role |-> g.role],
+               real, [env EXCEPT !.revoked = @ \ {g}, !.granted = @ \ {g}])
+
 \* The agent's tools, and those that the gate calls for them.
 Switchable ==
   Tools \cup {"undo" : t \in {t \in Tools : Is(t, "compensable")}} \cup {"get" : t \in {t \in Tools : Is(t, "recheck")}}
@@ -215,16 +231,18 @@ SwitchFlips ==
                                   origin |-> [NoOrigin EXCEPT !.tool = t]],
                   real, [env EXCEPT !.disabled = IF @ = t THEN "" ELSE t])
 
+\* What people agreed to goes with a call that is cancelled before it is sent.
 OperatorCancels ==
   /\ On("cancel")
   /\ \E id \in Ids : /\ Open(real[id]) /\ Effect(real[id])
-                     /\ Operate("OperatorCancels", [op |-> "cancel", call |-> id], real, env)
+                     /\ Operate("OperatorCancels", [op |-> "cancel", call |-> id], real,
+                                [env EXCEPT !.given = {g \in @ : real[id].at # "gate" \/ g.shown # Shows(real[id])}])
 
 RunCloses ==
   /\ On("close")
   /\ \E run \in {c.run : c \in Range(real)} \ env.closed :
        Operate("RunCloses", [op |-> "close", origin |-> [NoOrigin EXCEPT !.run = run]], real,
-               [env EXCEPT !.closed = @ \cup {run}])
+               [env EXCEPT !.closed = @ \cup {run}, !.refused = {x \in @ : x.wish.run # run}])
 
 \* ASSUMED: `settle` is true. Who says "stopped" has made sure that the call cannot act.
 OperatorSettles ==
@@ -255,7 +273,7 @@ StrayCommand ==
   /\ On("stray")
   /\ \E id \in 1..NewId, fields \in
           {[op |-> op] : op \in {"proceed", "cancel", "acknowledge", "compensate", "tell", "attempt"}}
-          \cup {[op |-> op] : op \in {"confirm", "approve", "reject"}}
+          \cup {[op |-> op] : op \in {"confirm", "approve", "reject", "reconsider"}}
           \cup {[op |-> "answer", reply |-> reply] : reply \in {"executed", "doubt"}}
           \cup {[op |-> "settle", target |-> "stopped"], [op |-> "claim", of |-> 1]} :
        LET cmd == fields @@ [call |-> id, by |-> "boss"]
@@ -272,7 +290,7 @@ Init ==
   /\ real = <<>>
   /\ store = [r \in Records |-> [version |-> IF On("absent") THEN 0 ELSE 1, written |-> 0, known |-> 0, scanned |-> 0]]
   /\ env = [halted |-> FALSE, disabled |-> "", revoked |-> {}, granted |-> {}, closed |-> {}, given |-> {},
-            route |-> "here", unmet |-> FALSE, outsider |-> FALSE]
+            refused |-> {}, route |-> "here", unmet |-> FALSE, outsider |-> FALSE]
   /\ last = [action |-> "GateStarts", call |-> 0, cmd |-> Boot, out |-> Step(Empty, Boot).out]
 
 \* The actions above are joined into a specification in Refinement.tla.

@@ -54,7 +54,13 @@ RecheckFailsOpen(s, c, f, found, need) ==
 
 RejectionIgnored(s, c, f) ==
   LET Unrejected(r) == [r EXCEPT !.rejected = FALSE]
-  IN Right!CheckConsent([s EXCEPT !.requests = {Unrejected(r) : r \in @}], c, f)
+  IN Right!CheckConsent([s EXCEPT !.requests = {Unrejected(r) : r \in @}, !.rejections = {}], c, f)
+
+RejectionToldOnce(s, c, f) == {}
+
+ConsentOutlivesCancel(s, c, cmd) == s
+
+OwnPersonApproves(s, origin, edition, role, who) == Right!Unfit(s, [origin EXCEPT !.person = ""], edition, role, who)
 
 HandlesNeverExpire(s, c, h) == Right!Usable(s, c, [h EXCEPT !.expires = s.now + 1])
 

@@ -11,7 +11,7 @@ func ObservedBase(events int64, v core.View) *monitor.Base {
 		Events: events, Now: int64(v.Now), Halted: v.Halted, Disabled: texts(v.Disabled),
 		First: map[string][]monitor.Grant{}, Acts: map[monitor.Grant]bool{}, Stages: map[string]string{}, Masked: map[string][]string{},
 		Reads: each(v.Handles, baseRead), Calls: each(v.Calls, baseCall), Requests: each(v.Requests, baseRequest),
-		Charges: each(v.Charges, baseCharge),
+		Charges: each(v.Charges, baseCharge), Rejections: each(v.Rejections, baseRejection),
 		Precedents: each(v.Precedents, func(p core.Precedent) monitor.BasePrecedent {
 			return monitor.BasePrecedent{Run: string(p.Run), Tool: string(p.Tool), Call: int64(p.Call)}
 		}),
@@ -60,7 +60,13 @@ func baseRequest(r core.Request) monitor.BaseRequest {
 	return monitor.BaseRequest{
 		ID: int64(r.ID), Origin: origin(r.Origin), Fingerprint: string(r.Fingerprint), Destination: string(r.Destination),
 		Approver: string(r.Consent.Approver), Versions: each(r.Versions, sighting),
-		Confirmed: r.Consent.Confirmed, Rejected: r.Rejected, Expires: int64(r.Expires),
+		Confirmed: r.Consent.Confirmed, Rejected: r.Rejected, Expires: int64(r.Expires), Joined: texts(r.Joined),
+	}
+}
+
+func baseRejection(x core.Rejection) monitor.BaseRejection {
+	return monitor.BaseRejection{
+		Request: int64(x.Request), Origin: origin(x.Origin), Run: string(x.Run), Fingerprint: string(x.Fingerprint), By: string(x.By),
 	}
 }
 

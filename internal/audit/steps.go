@@ -12,7 +12,7 @@ func Observed(s trace.Step) *monitor.Step {
 	return &monitor.Step{Seq: s.Seq, Events: each(s.Events, event), Input: monitor.Input{
 		Op: string(cmd.Op), Time: int64(cmd.Time), Call: int64(cmd.Call), Origin: origin(cmd.Origin), Facts: observedFacts(&cmd.Facts),
 		Reply: string(cmd.Reply), Target: string(cmd.Target), Found: each(cmd.Found, sighting), Empty: cmd.Empty,
-		Edition: string(cmd.Edition), Replaces: string(cmd.Replaces), Role: string(cmd.Role), LetFinish: cmd.LetFinish,
+		Edition: string(cmd.Edition), Replaces: string(cmd.Replaces), By: string(cmd.By), Role: string(cmd.Role), LetFinish: cmd.LetFinish,
 		Force: cmd.Force, Unheard: cmd.Unheard, Earlier: cmd.Earlier,
 		Grants: each(cmd.Grants, grant),
 	}}

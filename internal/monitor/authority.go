@@ -23,6 +23,8 @@ func (a *authority) note(in *Input, e *Event) {
 		a.disabled[in.Origin.Tool] = e.Kind == "disabled"
 	case "granted", "revoked":
 		a.acts[Grant{in.Origin.Principal, in.Role}] = e.Kind == "granted"
+	case "reset":
+		delete(a.acts, Grant{in.Origin.Principal, in.Role})
 	}
 }
 
@@ -135,7 +137,7 @@ func (m *Monitor) ends(c *call) bool {
 
 // revokedRunsNothing looks for a call that goes on after its caller has lost the role for it.
 func revokedRunsNothing(m *Monitor, v *verdict, e *Event, _ *call) {
-	if e.Kind != "revoked" {
+	if e.Kind != "revoked" && e.Kind != "reset" {
 		return
 	}
 	in := &m.step.Input

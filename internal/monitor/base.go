@@ -21,6 +21,7 @@ type Base struct {
 	Reads      []BaseRead
 	Calls      []BaseCall
 	Requests   []BaseRequest
+	Rejections []BaseRejection
 	Charges    []BaseCharge
 	Stages     map[string]string // by run
 	Masked     map[string][]string
@@ -61,6 +62,14 @@ type BaseRequest struct {
 	Versions                           []Sighting
 	Confirmed, Rejected                bool
 	Expires                            int64
+	Joined                             []string
+}
+
+// BaseRejection is a person's no to a request, as it stands for one run.
+type BaseRejection struct {
+	Request              int64
+	Origin               Origin
+	Run, Fingerprint, By string
 }
 
 // BaseCharge is a call's share of a limit.
@@ -98,6 +107,9 @@ func From(b *Base) *Monitor {
 	for _, r := range b.Requests {
 		m.takeRequest(r)
 	}
+	for _, x := range b.Rejections {
+		m.rejections[x.Run] = append(m.rejections[x.Run], rejection{x.Request, wish{x.Origin.Principal, x.Origin.Person, x.Fingerprint}, x.By})
+	}
 	for i := range b.Calls {
 		m.takeCall(&b.Calls[i])
 	}
@@ -132,7 +144,8 @@ func (m *Monitor) takeRequest(b BaseRequest) {
 		r.approvers = []string{b.Approver}
 	}
 	m.requests.byCall[b.ID] = r
-	m.requests.unused[wish{b.Origin.Principal, b.Origin.Person, b.Fingerprint}] = r
+	r.wish, r.runs = wish{b.Origin.Principal, b.Origin.Person, b.Fingerprint}, append(b.Joined, b.Origin.Run)
+	m.requests.unused[r.wish] = r
 }
 
 var newsOfPhase = map[string]string{

@@ -16,6 +16,9 @@ type request struct {
 	approvers   []string
 	expires     int64
 	rejected    bool
+	// wish is what was asked, and runs are those that asked it.
+	wish wish
+	runs []string
 }
 
 // requests holds each request by its call, and the latest that is unused for each wish.
@@ -42,18 +45,53 @@ func (rs requests) note(m *Monitor, e *Event, c *call) {
 	switch r := rs.byCall[e.Call]; {
 	case e.Kind == "held" && e.Related == e.Call && r == nil:
 		r = &request{destination: f.Destination, versions: versions(e.Evidence), expires: m.now + f.ApprovalTTL}
+		r.wish, r.runs = m.wish(c), []string{c.origin.Run}
 		rs.byCall[e.Call], rs.unused[m.wish(c)] = r, r
 		c.request = r
 	case e.Kind == "held":
 		c.request = rs.byCall[e.Related]
+		if c.request != nil && !m.step.Input.Earlier && !slices.Contains(c.request.runs, c.origin.Run) {
+			c.request.runs = append(c.request.runs, c.origin.Run)
+		}
 	case e.Kind == "rejected" && r != nil:
 		r.rejected = true
+		m.uphold(e.Call, r)
+	case e.Kind == "reconsidered":
+		m.reconsider(e.Call, e.By)
+	case e.Kind == "closed":
+		delete(m.rejections, m.step.Input.Origin.Run)
+	case e.Kind == "refused" && e.Reason == "cancelled" && e.By != "" && !m.step.Input.Earlier:
+		if r := rs.unused[c.wish()]; r != nil {
+			r.confirmers, r.approvers = nil, nil
+		}
 	case e.Kind == "confirmed" && r != nil:
 		r.confirmers = append(r.confirmers, e.By)
 	case e.Kind == "approved" && r != nil:
 		r.approvers = append(r.approvers, e.By)
 	case m.onItsOwn(e):
 		delete(rs.unused, m.wish(c))
+	}
+}
+
+// A rejection is one person's no to one request.
+type rejection struct {
+	request int64
+	wish    wish
+	by      string
+}
+
+// uphold notes a rejection for each run that had asked. Formats 1 and 2 promised that only for the calls that waited.
+func (m *Monitor) uphold(id int64, r *request) {
+	for _, run := range r.runs {
+		if !m.step.Input.Earlier {
+			m.rejections[run] = append(m.rejections[run], rejection{id, r.wish, m.step.Input.By})
+		}
+	}
+}
+
+func (m *Monitor) reconsider(request int64, by string) {
+	for run, all := range m.rejections {
+		m.rejections[run] = slices.DeleteFunc(all, func(x rejection) bool { return x.request == request && x.by == by })
 	}
 }
 
@@ -74,7 +112,8 @@ func secondPerson(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 	v.cases++
 	fit := func(who string) bool {
-		return who != c.origin.Principal && (!f.Confirm || who != c.origin.Person) && m.authority.holds(Grant{who, f.Approve}, c.origin, f)
+		isSecond := who != c.origin.Principal && (who != c.origin.Person || m.step.Input.Earlier && !f.Confirm)
+		return isSecond && m.authority.holds(Grant{who, f.Approve}, c.origin, f)
 	}
 	if r := m.requests.unused[m.wish(c)]; r == nil || !slices.ContainsFunc(r.approvers, fit) {
 		v.fail("c%d is sent with no approval by a second person who holds the role %s", e.Call, f.Approve)
@@ -116,11 +155,13 @@ func expiredConsentAdmitsNothing(m *Monitor, v *verdict, e *Event, c *call) {
 	}
 }
 
-// rejectedStaysUnsent looks for a call that is sent although a person rejected the request that it waited or rests on.
+// rejectedStaysUnsent looks for a call that is sent although a person rejected the request that it waited or rests on,
+// or the same call in its run.
 func rejectedStaysUnsent(m *Monitor, v *verdict, e *Event, c *call) {
 	if r := m.consented(e, c); r != nil {
 		v.cases++
-		if r.rejected || c.request != nil && c.request.rejected {
+		stands := slices.ContainsFunc(m.rejections[c.origin.Run], func(x rejection) bool { return x.wish == m.wish(c) })
+		if stands || r.rejected || c.request != nil && c.request.rejected {
 			v.fail("c%d is sent although a person rejected it", e.Call)
 		}
 	}

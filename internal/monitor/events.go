@@ -23,7 +23,7 @@ type Input struct {
 
 	Grants            []Grant
 	Edition, Replaces string
-	Role              string
+	Role, By          string
 	LetFinish, Force  bool
 
 	// Unheard says that an answer has yet to reach its caller.

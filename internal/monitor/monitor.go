@@ -92,6 +92,7 @@ type Monitor struct {
 	reads       map[Handle]*read
 	records     map[Record]*history
 	requests    requests
+	rejections  map[string][]rejection // by run
 	authority   authority
 	budgets     map[string]map[string]*budget // by run, which is empty for a principal's, and by key
 	runs        map[string]*run
@@ -108,7 +109,7 @@ func New() *Monitor {
 	return &Monitor{
 		calls: map[int64]*call{}, open: map[int64]*call{}, reads: map[Handle]*read{}, records: map[Record]*history{},
 		requests: newRequests(), authority: newAuthority(), budgets: map[string]map[string]*budget{}, runs: map[string]*run{},
-		owed: map[wish][]*call{}, verdicts: make([]verdict, len(monitors)),
+		owed: map[wish][]*call{}, rejections: map[string][]rejection{}, verdicts: make([]verdict, len(monitors)),
 	}
 }
 

@@ -47,6 +47,9 @@ func openRuns(view core.View) map[core.RunID]*Run {
 	for _, p := range view.Precedents {
 		run(p.Run)
 	}
+	for _, x := range view.Rejections {
+		run(x.Run)
+	}
 	for _, k := range view.Streaks {
 		run(k.Run)
 	}

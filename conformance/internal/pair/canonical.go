@@ -20,6 +20,13 @@ func Canonical(v core.View) core.View {
 	v.Requests = sorted(v.Requests, func(a, b core.Request) int { return cmp.Compare(a.ID, b.ID) })
 	for i, r := range v.Requests {
 		v.Requests[i].Calls = sorted(r.Calls, cmp.Compare)
+		v.Requests[i].Joined = sorted(r.Joined, cmp.Compare)
+	}
+	v.Rejections = sorted(v.Rejections, func(a, b core.Rejection) int {
+		return cmp.Or(cmp.Compare(a.Request, b.Request), cmp.Compare(a.Run, b.Run))
+	})
+	for i, x := range v.Rejections {
+		v.Rejections[i].Calls = sorted(x.Calls, cmp.Compare)
 	}
 	v.Charges = sorted(v.Charges, func(a, b core.Charge) int { return cmp.Or(cmp.Compare(a.Call, b.Call), cmp.Compare(a.Key, b.Key)) })
 	v.Walks = sorted(v.Walks, func(a, b core.Walk) int { return cmp.Compare(a.Run, b.Run) })

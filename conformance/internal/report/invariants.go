@@ -26,7 +26,7 @@ var enforcers = map[string][]string{
 	"MaskedStaysUnsent":           {"access.go checkAccess"},
 	"HaltEndsAll":                 {"revocation.go halt", "revocation.go sweep"},
 	"ExpiredConsentAdmitsNothing": {"approval.go hold", "approval.go openRequest"},
-	"RejectedStaysUnsent":         {"approval.go checkConsent"},
+	"RejectedStaysUnsent":         {"rejection.go checkRejections", "approval.go checkConsent"},
 	"ClaimsHold":                  {"workflow.go checkClaims", "workflow.go setPrecedent", "workflow.go reviewPrecedent"},
 	"RewrittenNeedsForce":         {"compensation.go obstacle", "compensation.go rewrite", "compensation.go notice"},
 	"CarefulAgentAdmitted":        {"admission.go check", "freshness.go attest"},

@@ -87,7 +87,7 @@ func (s *Session) changesTools(e core.Event) bool {
 	switch e.Kind {
 	case core.Disabled, core.Enabled:
 		return true
-	case core.Granted, core.Revoked:
+	case core.Granted, core.Revoked, core.Reset:
 		return e.Origin.Principal == s.who.Principal
 	case core.Masked:
 		return e.Origin.Run == s.run || s.named.Load() && e.Origin.Principal == s.who.Principal
