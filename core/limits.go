@@ -13,18 +13,18 @@ type meter struct {
 }
 
 // scope returns the run that a limit counts for, or "" if it counts for all.
-func (l Limit) scope(c *call) RunID {
+func (l Limit) scope(run RunID) RunID {
 	if l.PerRun {
-		return c.Origin.Run
+		return run
 	}
 	return ""
 }
 
 // room returns what is left of a limit. It goes on counting the charges from before an edit of the policy.
-func (s *State) room(c *call, l Limit) Amount {
-	room := l.Max - s.used[meter{l.Key, l.scope(c)}]
+func (s *State) room(run RunID, l Limit) Amount {
+	room := l.Max - s.used[meter{l.Key, l.scope(run)}]
 	for _, key := range l.Former {
-		room -= s.used[meter{key, l.scope(c)}]
+		room -= s.used[meter{key, l.scope(run)}]
 	}
 	return room
 }
@@ -37,7 +37,7 @@ func (s *State) checkLimits(c *call, f *Facts) verdict {
 		case c.Sent:
 		case l.Amount < 0:
 			return verdict{reason: ReasonBadArguments}
-		case l.Amount > s.room(c, l):
+		case l.Amount > s.room(c.Origin.Run, l):
 			return verdict{reason: ReasonLimitReached}
 		}
 	}
@@ -52,7 +52,7 @@ func (s *State) charge(c *call, f *Facts) {
 	}
 	for _, l := range f.Limits {
 		if l.Amount > 0 {
-			s.addCharge(Charge{Call: c.ID, Key: l.Key, Run: l.scope(c), Amount: l.Amount, Window: l.Window})
+			s.addCharge(Charge{Call: c.ID, Key: l.Key, Run: l.scope(c.Origin.Run), Amount: l.Amount, Window: l.Window})
 		}
 	}
 }

@@ -42,6 +42,9 @@ func (s *State) Owners() iter.Seq2[string, int] { return maps.All(s.owned) }
 // Charges returns the charges that are remembered, in no particular order.
 func (s *State) Charges() []Charge { return slices.Concat(slices.Collect(maps.Values(s.charges))...) }
 
+// Used returns how much of a limit is gone, for a call of the run.
+func (s *State) Used(run RunID, l Limit) Amount { return l.Max - s.room(run, l) }
+
 // Untold returns the first of the caller's calls with this fingerprint whose result it has not heard, or zero.
 func (s *State) Untold(o Origin, fingerprint Digest) CallID {
 	if untold := s.untold[keyOf(o, fingerprint)]; len(untold) > 0 {

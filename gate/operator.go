@@ -37,7 +37,7 @@ func (o Operator) act(ctx context.Context, op core.Op, order operator.Order) ([]
 	if err != nil {
 		return nil, err
 	}
-	return convert(operator.Do(ctx, o.gate.engine.Ledger, o.gate.engine.Listen, cmd, order.Note))
+	return convert(operator.Do(ctx, o.gate.engine.Ledger, o.gate.engine.Listen, cmd, order))
 }
 
 func (o Operator) do(op core.Op, order operator.Order) error {
@@ -70,6 +70,11 @@ func (o Operator) Revoke(principal, role string, letFinish bool) ([]Call, error)
 	return o.act(context.Background(), core.OpRevoke, operator.Order{Principal: principal, Role: role, LetFinish: letFinish})
 }
 
+// Reset undoes Grant and Revoke, so that the policies alone say who holds the role. It returns the calls that this stopped.
+func (o Operator) Reset(principal, role string) ([]Call, error) {
+	return o.act(context.Background(), core.OpReset, operator.Order{Principal: principal, Role: role})
+}
+
 // Disable takes a tool from everyone and returns the calls that this stopped.
 func (o Operator) Disable(tool string) ([]Call, error) {
 	return o.act(context.Background(), core.OpDisable, operator.Order{Tool: tool})
@@ -95,8 +100,11 @@ func (o Operator) Confirm(call string) error { return o.do(core.OpConfirm, opera
 // Approve approves a request, as a holder of the role that it names.
 func (o Operator) Approve(call string) error { return o.do(core.OpApprove, operator.Order{Call: call}) }
 
-// Reject refuses a request.
+// Reject refuses a request, and the same call for the rest of its run.
 func (o Operator) Reject(call string) error { return o.do(core.OpReject, operator.Order{Call: call}) }
+
+// Reconsider takes back one's own rejection, so that the agent may ask again.
+func (o Operator) Reconsider(call string) error { return o.do(core.OpReconsider, operator.Order{Call: call}) }
 
 // Settle says what an unknown call's target did: "executed" or "stopped". The
 // note says how that is known.

@@ -28,6 +28,7 @@ const (
 	clearName    = -3 << 32 // the records that keep their names: see names.go
 	restoredName = -4 << 32 // see loss.go
 	preparedName = -5 << 32 // see rotate.go
+	lastHaltName = -6 << 32
 )
 
 // Put stores data beside the ledger, encrypted and never exported, until it

@@ -20,8 +20,6 @@ type Clues []string
 var (
 	// Acts is in every step that a person made.
 	Acts = Clues{`"by":`}
-	// ShadowedCalls is in every dispatch that only shadow mode allowed.
-	ShadowedCalls = Clues{`"shadow":true,"code":`}
 	// Claims is in every step that sends a compensation.
 	Claims = Clues{`"op":"claim"`}
 	// Stops is in every event that says that a target did nothing.

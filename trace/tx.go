@@ -79,6 +79,9 @@ func (tx *Tx) Step(cmd core.Command, detail Detail) []core.Event {
 	step := Step{Seq: tx.next(), Command: cmd, Events: events, Detail: detail, Ahead: tx.ahead}
 	tx.note(tx.add(step, tx.seal(&step)))
 	tx.events += int64(len(events))
+	if cmd.Op == core.OpHalt || cmd.Op == core.OpResume {
+		tx.putLastHalt(&step)
+	}
 	return events
 }
 

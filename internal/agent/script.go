@@ -36,7 +36,7 @@ func patchIn(script, dir string) (patch, patchDir string, is bool) {
 
 // reading lists the commands of interlock that change nothing.
 var reading = []string{
-	"calls", "explain", "grade", "demo", "help", "completion", "hook doctor", "hook risks", "report",
+	"calls", "acts", "explain", "grade", "demo", "help", "completion", "hook doctor", "hook risks", "report",
 	"policy check", "policy diff", "policy graph", "policy schema", "policy preset", "policy test",
 	"ledger verify", "ledger export", "ledger checkpoint", "ledger key",
 }

@@ -35,7 +35,7 @@ type Standing int
 // The standings, from the best to the worst.
 const (
 	Confirmed Standing = iota
-	// NotByRules is a call that was refused before any rule, or a compensation.
+	// NotByRules is a call that was refused before any rule, a compensation, or the gate's question about a call's input.
 	NotByRules
 	// Redacted is a call whose rules looked at a secret, or at a text that was cut.
 	Redacted
@@ -150,7 +150,7 @@ func (d *Derivation) start(step *trace.Step) {
 func (d *Derivation) judge(step *trace.Step, recorded facts.Recorded) Standing {
 	p, cmd := d.policyOf(step), &step.Command
 	switch {
-	case cmd.Facts.Fault != "":
+	case cmd.Facts.Fault != "", recorded.AboutInput && !cmd.Facts.Terms.Effect:
 		return NotByRules
 	case recorded.Args == nil:
 		return NoContents

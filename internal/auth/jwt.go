@@ -80,16 +80,18 @@ func (p Provider) holder(raw value.Raw, forAgents bool) (Holder, error) {
 		return Holder{}, ErrInvalid
 	}
 	scopes := listed(claims, "scope", "scp")
-	subject := claims.String("sub")
+	person := h.Name
+	if isMachine(claims) {
+		person = ""
+	}
 	switch {
 	case claims.Get("act") != nil: // a delegated token (RFC 8693) is the actor's, whatever its subject may do
-		h.Person, h.Name = h.Name, name(claims.Object("act").String("sub"))
+		h.Person, h.Name = person, name(claims.Object("act").String("sub"))
 	case slices.Contains(scopes, operatorScope), !forAgents && slices.Contains(listed(claims, "roles", "groups"), operatorScope):
 		h.Operator = true
 		return h, nil
-		// Else it is a client's own, with no person behind it.
-	case subject == "" || subject != claims.String("client_id") && subject != claims.String("azp"):
-		h.Person = h.Name
+	default:
+		h.Person = person
 	}
 	if h.Name == "" || !forAgents {
 		return Holder{}, ErrInvalid

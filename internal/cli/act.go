@@ -19,13 +19,15 @@ func (a *app) acts() []*cobra.Command {
 	return []*cobra.Command{
 		a.act(core.OpGrant, "PRINCIPAL ROLE", "granted", "Give a principal a role"),
 		a.act(core.OpRevoke, "PRINCIPAL ROLE", "revoked", "Take a role away, and abort the calls that rest on it"),
+		a.act(core.OpReset, "PRINCIPAL ROLE", "reset", "Undo grant and revoke, so that the policy files say who holds the role"),
 		a.act(core.OpDisable, "TOOL", "disabled", "Take a tool from everyone, and abort its calls"),
 		a.act(core.OpEnable, "TOOL", "enabled", "Undo disable"),
 		a.act(core.OpHalt, "", "halted", "Abort every call and refuse all others, until resume"),
 		a.act(core.OpResume, "", "resumed", "Undo halt"),
 		a.act(core.OpConfirm, "CALL", "confirmed", "Confirm a request, as the person that the run acts for"),
 		a.act(core.OpApprove, "CALL", "approved", "Approve a request, as a second person"),
-		a.act(core.OpReject, "CALL", "rejected", "Refuse requests"),
+		a.act(core.OpReject, "CALL", "rejected", "Refuse requests, for the rest of their runs"),
+		a.act(core.OpReconsider, "CALL", "reconsidered", "Take back your rejection, so that the agent may ask again"),
 		a.act(core.OpCancel, "CALL", "cancelled", "Abort calls"),
 		a.act(core.OpSettle, "CALL", "settled", "Say what the target of unknown calls did"),
 		a.act(core.OpAcknowledge, "CALL", "acknowledged", "Clear the warning that a late answer contradicts a settlement"),
@@ -53,7 +55,7 @@ func (a *app) act(op core.Op, operands, done, short string) *cobra.Command {
 	flags.BoolVar(&x.asJSON, "json", false, "print the calls that it changed, one JSON object a line")
 	flags.StringVar(&order.Note, "note", "", "why, for the ledger")
 	switch op {
-	case core.OpRevoke:
+	case core.OpRevoke, core.OpReset:
 		flags.BoolVar(&order.LetFinish, "let-finish", false, "let the calls that were already sent run on")
 	case core.OpSettle:
 		flags.StringVar(&order.Target, "target", "", "executed or stopped")
@@ -76,7 +78,8 @@ func (a *app) act(op core.Op, operands, done, short string) *cobra.Command {
 			return x.halt(cmd)
 		}
 		return a.withLedger(command.Call == 0, func(ledger *trace.Ledger) error {
-			changed, err := operator.Do(cmd.Context(), ledger, operator.Follow(ledger), command, order.Note)
+			order.Guard = x.describe
+			changed, err := operator.Do(cmd.Context(), ledger, operator.Follow(ledger), command, *order)
 			return x.report(cmd.OutOrStdout(), changed, err)
 		})
 	}
@@ -87,7 +90,7 @@ func (a *app) act(op core.Op, operands, done, short string) *cobra.Command {
 func (x *act) takeOperands(args []string) {
 	switch x.op {
 	case core.OpHalt, core.OpResume:
-	case core.OpGrant, core.OpRevoke:
+	case core.OpGrant, core.OpRevoke, core.OpReset:
 		x.order.Principal, x.order.Role = args[0], args[1]
 	case core.OpDisable, core.OpEnable:
 		x.order.Tool = args[0]
@@ -97,6 +100,24 @@ func (x *act) takeOperands(args []string) {
 	for _, operand := range args {
 		x.done += " " + value.Word(operand)
 	}
+}
+
+// describe adds to the report what a person has agreed to, or which halt they have lifted. It denies nothing.
+func (x *act) describe(tx *trace.Tx, cmd core.Command) *operator.Denied {
+	if h := tx.LastHalt(); cmd.Op == core.OpResume && h.Seq != 0 {
+		x.done += oneLine(fmt.Sprintf(" after the halt by %s at %s", value.Word(h.By), timeText(h.Time)) + prefixed(": ", h.Note))
+	}
+	if c, isOpen := history.RequestOf(tx, cmd.Call); isOpen && (cmd.Op == core.OpConfirm || cmd.Op == core.OpApprove) {
+		x.done += "\n" + oneLine(fmt.Sprintf("  %s by %s: %s", value.Word(c.Tool), value.Word(c.Principal), string(c.Args)))
+	}
+	return nil
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
 }
 
 // halt halts the ledger without loading its state first, which can take seconds.

@@ -31,8 +31,8 @@ func (x *act) addFilter(cmd *cobra.Command) {
 	filter(&where.Policy, "policy", "those under the policy of this `name`")
 	filter(&where.Principal, "principal", "those of the principal of this `name`")
 	if x.op != core.OpClose {
-		filter(&where.Run, "run", "those of the run with this `id`")
-		filter(&where.Tool, "tool", "those of the tool of this `name`")
+		filter(&where.Run, "run", "those of this `run`, by its id or its name")
+		filter(&where.Tool, "tool", "those of this `tool`, or TOOL.CASE")
 	}
 }
 

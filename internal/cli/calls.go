@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,11 +18,14 @@ import (
 	"github.com/interlock-gate/interlock/trace"
 )
 
-// addQuery adds a flag for each term of a query, and returns what reads them.
-func addQuery(cmd *cobra.Command, what string) func() (history.Query, error) {
+// addQuery adds a flag for each term of a query, or for only some, and returns what reads them.
+func addQuery(cmd *cobra.Command, what string, only ...string) func() (history.Query, error) {
 	given := map[string]*string{}
 	for _, term := range history.Terms {
-		given[term.Name] = cmd.Flags().String(term.Name, "", "only "+what+" "+term.Usage)
+		given[term.Name] = new(string)
+		if only == nil || slices.Contains(only, term.Name) {
+			cmd.Flags().StringVar(given[term.Name], term.Name, "", "only "+what+" "+term.Usage)
+		}
 	}
 	return func() (history.Query, error) {
 		return history.ParseQuery(func(name string) string { return *given[name] })
@@ -90,7 +94,7 @@ func printHistory(cmd *cobra.Command, r history.Source, q history.Query, last in
 		return table.add(*c)
 	}
 	flush := func() error { return errors.Join(table.flush(), out.Flush()) }
-	search, err := history.NewSearch(r, q)
+	search, err := history.NewSearch(ctx, r, q)
 	if err != nil {
 		return err
 	}
@@ -107,7 +111,7 @@ func printHistory(cmd *cobra.Command, r history.Source, q history.Query, last in
 		_, err = out.WriteString("no such calls\n")
 	}
 	err = cmp.Or(err, flush())
-	noteArchived(cmd, search)
+	noteGaps(cmd, search.Gaps)
 	if err == nil && follow {
 		return search.Follow(ctx, show, flush)
 	}
@@ -196,12 +200,14 @@ func describeRequest(c history.Call) string {
 	}
 	text := fmt.Sprintf("%s: %s by %s waits for %s\n  arguments    %s\n",
 		c.ID, value.Word(c.Tool), value.Word(c.Principal), strings.Join(awaited, " and "), string(c.Args))
-	if c.Why != "" {
-		text += fmt.Sprintf("  why          %s\n", oneLine(c.Why))
+	if why := cmp.Or(c.Why, strings.Join(c.Rules, " ")); why != "" {
+		text += fmt.Sprintf("  why          %s\n", oneLine(why))
 	}
 	if c.Destination != nil {
 		text += fmt.Sprintf("  destination  %s\n", string(c.Destination))
 	}
 	return text + fmt.Sprintf("  records      %s\n  expires      %s\n",
-		string(c.Records), time.UnixMilli(int64(c.Expires)).UTC().Format(time.RFC3339))
+		string(c.Records), timeText(c.Expires))
 }
+
+func timeText(t core.Time) string { return time.UnixMilli(int64(t)).UTC().Format(time.RFC3339) }

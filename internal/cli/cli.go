@@ -85,7 +85,7 @@ func (a *app) root() *cobra.Command {
 			"Guard tools:",
 			[]*cobra.Command{a.demo(), a.init(), a.policy(), a.proxy(), a.serve(), a.hook(), a.token(), a.login(), a.logout()},
 		},
-		{"Operate:", append([]*cobra.Command{a.calls(), a.explain(), a.console(), a.undo()}, a.acts()...)},
+		{"Operate:", append([]*cobra.Command{a.calls(), a.explain(), a.report(), a.deeds(), a.console(), a.undo()}, a.acts()...)},
 		{"Audit:", []*cobra.Command{a.ledger(), a.key(), a.grade()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -176,6 +176,12 @@ func takes(n int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// addNote adds the flag for a note, which refuses one that the ledger would have to cut.
+func addNote(cmd *cobra.Command, note *string, usage string) {
+	cmd.Flags().StringVar(note, "note", "", usage)
+	cmd.PreRunE = func(*cobra.Command, []string) error { return operator.CheckNote(*note) }
 }
 
 // splitAtDash returns a command's own arguments, and the server's command line.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,7 @@ func (a *app) explain() *cobra.Command {
 		explain := func(ledger *trace.Ledger) error {
 			return a.withSource(file, func(source history.Source) error {
 				x, err := history.Explain(cmd.Context(), ledger, source, id)
-				if missing, is := errors.AsType[*history.NotFound](err); is && !missing.Archived {
+				if missing, is := errors.AsType[*history.NotFound](err); is && missing.Until == 0 {
 					return finding{fmt.Errorf("%w; `interlock calls` lists them", err)}
 				} else if is {
 					return finding{err}
@@ -70,7 +71,9 @@ func printExplanation(w io.Writer, x history.Explanation) error {
 		state += ", reason " + string(x.Reason)
 	}
 	line("%s: %s by %s: %s", x.ID, strings.TrimSpace(value.Word(x.Tool)+" "+x.Case), value.Word(x.Principal), state)
-	if x.Erased {
+	if x.Archived {
+		line("Its attempt is among the archived events, so its checks cannot be shown.")
+	} else if x.Erased {
 		line("arguments: erased, or left out of this export")
 	} else {
 		line("arguments: %s", string(x.Args))
@@ -83,6 +86,18 @@ func printExplanation(w io.Writer, x history.Explanation) error {
 	}
 	if x.Error != "" {
 		line("the target said: %s", x.Error)
+	}
+	if x.Told != "" {
+		line("its refusal reads: %s", x.Told)
+	}
+	for _, d := range slices.Concat(x.Grounds, x.Deeds) {
+		line("%s: %s %s%s", timeText(d.Time), value.Word(d.By), d.Kind, prefixed(": ", d.Note))
+	}
+	for _, c := range x.Causes {
+		line("see also %s: %s by %s: %s", c.ID, value.Word(c.Tool), value.Word(c.Principal), ending(*c))
+	}
+	for _, c := range x.Repeats {
+		line("repeated as %s: %s%s", c.ID, ending(*c), prefixed(", reason ", string(c.Reason)))
 	}
 	text.WriteString("\n")
 	for _, c := range x.Checks {

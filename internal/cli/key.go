@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/telemetry"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
@@ -28,7 +27,7 @@ func (a *app) rotate() *cobra.Command {
 	var note string
 	cmd := &cobra.Command{Use: "rotate", Short: "Put a new key in force, by an event that the old key and the new sign", Args: takes(0)}
 	cmd.Flags().BoolVar(&prepare, "prepare", false, "only add the next key to the key file, so that other nodes can have it first")
-	cmd.Flags().StringVar(&note, "note", "", "the `text` to record with it")
+	addNote(cmd, &note, "the `text` to record with it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.withLedger(false, func(ledger *trace.Ledger) error {
 			out := cmd.OutOrStdout()
@@ -41,7 +40,7 @@ func (a *app) rotate() *cobra.Command {
 				}
 				return err
 			}
-			public, prepared, err := ledger.Rotate(a.actor(), handle.Label(note))
+			public, prepared, err := ledger.Rotate(a.actor(), note)
 			if err != nil {
 				return err
 			}

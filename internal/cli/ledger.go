@@ -82,11 +82,11 @@ func (a *app) export() *cobra.Command {
 			if whole {
 				return r.Export(cmd.OutOrStdout(), how)
 			}
-			search, err := history.NewSearch(r, q)
+			search, err := history.NewSearch(cmd.Context(), r, q)
 			if err != nil {
 				return err
 			}
-			noteArchived(cmd, search)
+			noteGaps(cmd, search.Gaps)
 			out := bufio.NewWriter(cmd.OutOrStdout())
 			listing := history.Listing{Follow: follow, NoContents: how.NoContents, To: out, Flush: out.Flush}
 			return history.Events(cmd.Context(), r, q, listing)
@@ -95,10 +95,18 @@ func (a *app) export() *cobra.Command {
 	return cmd
 }
 
-func noteArchived(cmd *cobra.Command, s *history.Search) {
-	if s.Archived > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "interlock: the first %d events are archived, and were not searched\n", s.Archived)
+func noteGaps(cmd *cobra.Command, g history.Gaps) {
+	if g.Archived > 0 {
+		fmt.Fprintln(cmd.ErrOrStderr(), "interlock:", describeArchive(g))
 	}
+	if g.Erased > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "interlock: the contents of %s are gone, and may have named that record\n", counted(g.Erased, "call"))
+	}
+}
+
+func describeArchive(g history.Gaps) string {
+	return fmt.Sprintf("the first %d events are archived, and were not searched; they go up to %s, and --file reads a segment",
+		g.Archived, timeText(g.ArchivedUntil))
 }
 
 func (a *app) archive() *cobra.Command {

@@ -47,7 +47,7 @@ func (a *app) acceptLoss() *cobra.Command {
 // accepting completes a command that has the ledger go on after a loss.
 func (a *app) accepting(cmd *cobra.Command, accept func([]string, trace.Acceptance) (trace.Restoration, error)) *cobra.Command {
 	var word trace.Acceptance
-	cmd.Flags().StringVar(&word.Note, "note", "", "why, for the ledger")
+	addNote(cmd, &word.Note, "why, for the ledger")
 	cmd.Flags().Int64Var(&word.Past, "past", 0, "number new events and calls from above this `seq`, if the lost ledger may have reached it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if word.Past < 0 || word.Past > mostPast {

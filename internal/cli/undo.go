@@ -11,8 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-gate/interlock/core"
-	"github.com/interlock-gate/interlock/internal/engine"
-	"github.com/interlock-gate/interlock/internal/image"
 	"github.com/interlock-gate/interlock/internal/undo"
 	"github.com/interlock-gate/interlock/internal/worktree"
 	"github.com/interlock-gate/interlock/trace"
@@ -52,40 +50,23 @@ func (u *undoing) run(cmd *cobra.Command, ledger *trace.Ledger) error {
 	if err != nil {
 		return err
 	}
-	store, err := image.Open(ledger)
-	if err != nil {
-		return err
-	}
-	record, err := undo.Find(ctx, store, u.call, dir)
-	if err != nil {
-		return err
-	}
-	plan, err := undo.Make(ctx, store, record, u.force)
+	plan, err := undo.Prepare(ctx, ledger, u.call, dir, u.force)
 	if err != nil {
 		return err
 	}
 	var done core.CallID
 	if !u.dryRun {
-		done, err = u.apply(cmd, store, plan)
+		done, err = plan.Apply(ctx, u.location(), u.quietLog(), u.actor())
 	}
 	if done == 0 && err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "%s %s\n", record.Call, oneLine(record.What))
+	fmt.Fprintf(out, "%s %s\n", plan.Of.Call, oneLine(plan.Of.What))
 	left := u.printSteps(out, worktree.At(ctx, dir), plan)
 	if done != 0 && left < len(plan.Steps) {
 		fmt.Fprintf(out, "`interlock undo %s%s` takes this back.\n", done, u.placeFlags())
 	}
 	return errors.Join(err, u.verdict(plan, left))
-}
-
-func (u *undoing) apply(cmd *cobra.Command, store *image.Store, plan *undo.Plan) (core.CallID, error) {
-	e, err := engine.Join(undo.Policy, u.location(), u.quietLog())
-	if err != nil {
-		return 0, err
-	}
-	done, err := plan.Apply(cmd.Context(), e, store, u.actor())
-	return done, errors.Join(err, e.Close())
 }
 
 // printSteps prints a line for each step, and returns how many were not taken.

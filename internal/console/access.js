@@ -1,12 +1,12 @@
 // Who holds which role, and which tools are disabled.
 import { actButton, ask } from "./act.js";
 import { html, list } from "./dom.js";
-import { badge, line, quiet, section, warning } from "./parts.js";
+import { badge, buttons, line, name, quiet, section, warning } from "./parts.js";
 
 const quoted = JSON.stringify;
 const grant = (order, details) => ({ act: "grant", title: `Grant ${quoted(order.role)} to ${quoted(order.principal)}`, order, details });
 
-function drawRole({ principal, role, held, policy }) {
+function drawRole({ principal, role, held, policy, strange }) {
   const revoke = () => ({
     act: "revoke", title: `Revoke ${quoted(role)} from ${quoted(principal)}`, order: { principal, role }, danger: true,
     details: [
@@ -14,18 +14,25 @@ function drawRole({ principal, role, held, policy }) {
       html("label", { class: "tick" }, html("input", { type: "checkbox", name: "let_finish" }), "Let the calls that were sent finish"),
     ],
   });
+  const reset = () => ({
+    act: "reset", title: `Reset ${quoted(role)} of ${quoted(principal)}`, order: { principal, role },
+    details: html("p", {}, "The policy files then say whether the role is held. Where one does not grant it, the calls that rest on it are aborted."),
+  });
   return html("article", { "data-principal": principal },
-    line(html("strong", {}, role), html("span", { class: "grow" }, principal, " ", policy && quiet(`by the policy ${policy}`)),
-      held ? actButton("Revoke", revoke) : [badge("revoked"), actButton("Grant", () => grant({ principal, role }))]));
+    line(html("strong", {}, name(role)), strange && badge("strange", "not in the policy"),
+      html("span", { class: "grow" }, name(principal), " ", quiet(policy ? `by the policy ${policy}` : "by an operator, under every policy")),
+      !held && badge("revoked"),
+      buttons(held ? actButton("Revoke", revoke) : actButton("Grant", () => grant({ principal, role })), !policy && actButton("Reset", reset))));
 }
 
 const drawDisabled = (tool) => html("article", {},
-  line(html("strong", { class: "grow" }, tool), actButton("Enable", () => ({ act: "enable", title: `Enable ${quoted(tool)}`, order: { tool } }))));
+  line(html("strong", { class: "grow" }, name(tool)),
+    actButton("Enable", () => ({ act: "enable", title: `Enable ${quoted(tool)}`, order: { tool } }))));
 
 // nameField offers the known names. Its method doubt returns a warning if another was typed.
-function nameField(name, label, lack) {
-  const input = html("input", { name, list: `known-${name}`, required: true, autocomplete: "off" });
-  const choices = html("datalist", { id: `known-${name}` });
+function nameField(field, label, lack) {
+  const input = html("input", { name: field, list: `known-${field}`, required: true, autocomplete: "off" });
+  const choices = html("datalist", { id: `known-${field}` });
   let known;
   return Object.assign(html("label", {}, label, input, choices), {
     offer(names) {
@@ -59,7 +66,7 @@ export function access() {
   return {
     nodes: [section("Roles", roles, form("grant", "Grant", [principal, role], grant)), section("Disabled tools", disabled, form("disable", "Disable", [tool], disable))],
     async update(status) {
-      roles.show(status.roles);
+      roles.show(status.roles.map((r) => ({ ...r, strange: !r.policy && status.known?.roles.includes(r.role) === false })));
       disabled.show(status.disabled);
       principal.offer([...new Set(status.roles.map((r) => r.principal))]);
       role.offer(status.known?.roles);

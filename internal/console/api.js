@@ -27,3 +27,6 @@ export async function request(path, body, signal) {
 
 // poll gives up on a connection that has died, so that the next can be tried.
 export const poll = (path) => request(path, undefined, AbortSignal.timeout(15000));
+
+// gate is the last status that the page has had.
+export const gate = {};

@@ -40,10 +40,11 @@ export function list(id, draw, empty, key = JSON.stringify) {
 // keepingFocus gives the focus back to the same control of the same call. If that has
 // gone it goes to the parent, and never to a neighbour, where a key would act on another call.
 export function keepingFocus(parent, redraw) {
-  const name = (node) => JSON.stringify([node.closest("[data-call]")?.dataset.call, node.tagName, node.ariaLabel ?? node.textContent]);
+  const label = (node) => node.ariaLabel ?? node.textContent;
+  const name = (node) => JSON.stringify([node.closest("[data-call]")?.dataset.call, node.tagName, node.name, label(node)]);
   const had = parent.contains(document.activeElement) && name(document.activeElement);
   redraw();
   if (!had || parent.contains(document.activeElement)) return;
-  const same = [...parent.querySelectorAll("a, button, input")].find((node) => name(node) === had);
+  const same = [...parent.querySelectorAll("a, button, input, select")].find((node) => name(node) === had);
   (same ?? parent).focus({ preventScroll: true });
 }

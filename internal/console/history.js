@@ -1,46 +1,51 @@
-// The history of calls and of acts. A search and its page are in the address, so that they can be shared.
+// The history of calls and of acts.
 import { request } from "./api.js";
+import { deed } from "./deed.js";
 import { html } from "./dom.js";
 import { drawEntry } from "./entry.js";
-import { deed, line, searchLink, section, warning, words } from "./parts.js";
+import { gaps, line, none, section } from "./parts.js";
+import { period, pin, searchForm } from "./search.js";
 import { snapshot } from "./snapshot.js";
 
 const pageSize = 50;
-const outcomes = ["", "executed", "refused", "failed", "aborted", "timed_out"];
 
-function searchForm(terms) {
-  const field = (name, label, placeholder) => html("label", {}, label, html("input", { name, placeholder, value: terms.get(name) ?? "" }));
-  const submit = (event) => {
-    event.preventDefault();
-    const given = [...new FormData(event.target)].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value);
-    const hash = `#history?${new URLSearchParams(given)}`;
-    if (hash === location.hash) dispatchEvent(new Event("hashchange"));
-    else location.hash = hash;
-  };
-  return html("form", { id: "search", class: "card", role: "search", submit },
-    field("record", "Record", "C7, or charge:C7"), field("principal", "Agent"), field("tool", "Tool"), field("run", "Run"),
-    html("label", {}, "Outcome", html("select", { name: "outcome" },
-      outcomes.map((value) => html("option", { value, selected: value === terms.get("outcome") }, words(value) || "any")))),
-    field("since", "From (UTC)", "2026-03-01, or 24h"), field("until", "Before (UTC)", "2026-03-02 09:30"),
-    html("button", { class: "primary" }, "Search"));
+const callTerms = [
+  ["record", "Record", "C7, or charge C7"], ["principal", "Agent"], ["tool", "Tool"], ["run", "Run"], ["policy", "Policy"],
+  ["outcome", "Outcome", ["executed", "refused", "failed", "aborted", "timed_out"]],
+  ["reason", "Reason", "stale, or limit reached"],
+  ["only", "Only", ["agents", "would-refuse", "waited", "unknown"]],
+  ...period,
+];
+
+const actKinds = [
+  "confirmed", "approved", "rejected", "reconsidered", "cancelled", "settled", "compensation",
+  "granted", "revoked", "reset", "disabled", "enabled", "halted", "resumed", "denied",
+];
+
+function older(view, terms, before, label) {
+  const href = `#${view}?${new URLSearchParams({ ...Object.fromEntries(terms), before })}`;
+  return before && html("div", { id: "older" }, line(html("a", { href }, label)));
 }
 
 export function history(terms) {
   return snapshot(async () => {
-    const query = Object.fromEntries(terms);
-    const { calls, next, archived } = await request(`timeline?${new URLSearchParams({ ...query, last: pageSize })}`);
+    const page = await request(`timeline?${new URLSearchParams({ ...Object.fromEntries(terms), last: pageSize })}`);
+    pin("history", terms, page);
     return section("Calls, the newest first",
-      html("div", { id: "calls" }, calls.length ? calls.toReversed().map(drawEntry) : html("p", { class: "quiet" }, "No call matches.")),
-      archived > 0 && warning(`The first ${archived} events are in an archive, and were not searched.`),
-      next && html("div", { id: "older" }, line(searchLink({ ...query, before: next }, "Older calls"))));
-  }, searchForm(terms));
+      html("div", { id: "calls" }, page.calls.length ? page.calls.toReversed().map((c) => drawEntry(c)) : none("No call matches.")),
+      gaps(page, "calls"),
+      older("history", terms, page.next, "Older calls"));
+  }, searchForm("history", terms, callTerms));
 }
 
 export function acts(terms) {
   return snapshot(async () => {
-    const { acts, next } = await request(`acts?${terms}`);
+    const page = await request(`acts?${terms}`);
+    pin("acts", terms, page);
+    const empty = none(page.next ? "No such act in the latest events." : "No act.");
     return section("What people did, the newest first",
-      html("div", { id: "acts" }, acts.length ? acts.map((d) => html("article", {}, deed(d))) : html("p", { class: "quiet" }, next ? "No act in the latest events." : "No act.")),
-      next && html("div", { id: "older" }, line(html("a", { href: `#acts?before=${next}` }, "Older acts"))));
-  });
+      gaps(page, "acts"),
+      html("div", { id: "acts" }, page.acts.length ? page.acts.map((d) => html("article", {}, deed(d))) : empty),
+      older("acts", terms, page.next, "Older acts"));
+  }, searchForm("acts", terms, [["by", "Person"], ["kind", "Kind", actKinds], ...period]));
 }

@@ -1,11 +1,14 @@
 import { request, token } from "./api.js";
-import { byId, visible } from "./dom.js";
+import { byId, html } from "./dom.js";
+import { prose } from "./parts.js";
 
 const changed = () => dispatchEvent(new Event("login"));
 
+const say = (text) => byId("login-error").replaceChildren(html("span", {}, prose(text)));
+
 export function logOut(why = "") {
   sessionStorage.clear();
-  byId("login-error").textContent = visible(why);
+  say(why);
   changed();
 }
 
@@ -16,7 +19,7 @@ function logIn(text) {
     return logOut(`That token has a character that no token has, U+${code}, at place ${stray.index + 1}. Copy it again.`);
   }
   sessionStorage.setItem("token", text);
-  byId("login-error").textContent = "";
+  say("");
   changed();
 }
 
@@ -46,8 +49,9 @@ async function finishSignIn() {
 }
 
 export async function startLogin() {
-  const report = (error) => (byId("login-error").textContent = visible(error.message));
-  addEventListener("unauthorized", (event) => logOut(`Log in again: ${event.detail}`));
+  const report = (error) => say(error.message);
+  addEventListener("unauthorized", (event) =>
+    logOut(`${sessionStorage.getItem("was-in") ? "Log in again" : "That token was not accepted"}: ${event.detail}`));
   byId("login").addEventListener("submit", (event) => {
     event.preventDefault();
     logIn(byId("token").value.trim());

@@ -1,8 +1,9 @@
 // The first screen: what needs a person, and the latest calls.
-import { ask, tell } from "./act.js";
+import { ask } from "./act.js";
 import { poll } from "./api.js";
 import { html, list } from "./dom.js";
 import { drawEntry } from "./entry.js";
+import { tell } from "./notices.js";
 import { drawOpen, isUnknown, settlement } from "./open.js";
 import { line, section, warning, words } from "./parts.js";
 import { drawRequest } from "./request.js";
@@ -21,9 +22,9 @@ function capped(...args) {
 
 export function now() {
   let unknown = [];
-  const pending = capped("pending", drawRequest, "Nothing is waiting.", (c) => c.shown);
-  const open = capped("open", (c) => drawOpen(c, true), "Nothing is running or unknown.", (c) => c.shown);
-  const latest = list("latest", drawEntry, "No call yet.");
+  const pending = capped("pending", drawRequest, "Nothing is waiting.", (c) => JSON.stringify([c.shown, c.bars]));
+  const open = capped("open", (c) => drawOpen(c, true), "Nothing is running or unknown.", (c) => JSON.stringify([c.shown, c.restarted]));
+  const latest = list("latest", (c) => drawEntry(c), "No call yet.");
   const near = list("near", (p) => warning(`${p.principal ?? "The ledger"} holds ${p.used} of at most ${p.limit} ${words(p.resource)}.`), "");
 
   const boxes = (which = "") => [...open.querySelectorAll(`[type=checkbox]${which}`)];

@@ -8,7 +8,9 @@ import (
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/history"
+	"github.com/interlock-gate/interlock/internal/image"
 	"github.com/interlock-gate/interlock/internal/operator"
+	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -19,8 +21,10 @@ type Plan struct {
 	Tool core.ToolID `json:"tool,omitzero"`
 	Args value.Raw   `json:"args,omitzero"`
 	// Rewritten says that a record has been written again since, so that it needs force.
-	Rewritten bool   `json:"rewritten,omitzero"`
-	Shown     string `json:"shown"`
+	Rewritten bool `json:"rewritten,omitzero"`
+	// Serverless says that this gate has no server to send it to.
+	Serverless bool   `json:"serverless,omitzero"`
+	Shown      string `json:"shown"`
 }
 
 // Plan derives a call's compensation, as a gate with this policy would. Its error may be *Denied.
@@ -29,10 +33,11 @@ func (l *Worklist) Plan(id core.CallID) (plan Plan, err error) {
 	var known bool
 	var first facts.Executed
 	var now core.Time
+	var source []byte
 	if err := l.Ledger.View(func(tx *trace.Tx) {
 		k, known = tx.State().Call(id)
 		first.Basis, first.Answer = engine.Executed(tx, id)
-		now = tx.Wall()
+		now, source = tx.Wall(), tx.Source(tx.Began(id).Detail.Under)
 	}); err != nil {
 		return plan, err
 	}
@@ -43,6 +48,9 @@ func (l *Worklist) Plan(id core.CallID) (plan Plan, err error) {
 		return plan, operator.Deny(cmd, core.ReasonCompensated, k)
 	case !history.Compensable(&k):
 		return plan, operator.Deny(cmd, core.ReasonNotCompensable, k)
+	}
+	if p := compiled(source); p != nil && restoresFiles(p.Operation(k.Origin)) {
+		return plan, &operator.Denied{Reason: core.ReasonNotCompensable, Message: fmt.Sprintf("%s changed no file of which a copy is kept here", id)}
 	}
 	if p := l.Policy(); p != nil && p.Name == k.Origin.Policy {
 		first.Origin = k.Origin
@@ -63,6 +71,10 @@ func (l *Worklist) Plan(id core.CallID) (plan Plan, err error) {
 		plan.Shown = string(derived.Outbound())
 	}
 	plan.Rewritten = k.Rewritten
-	plan.Shown = digest(fmt.Sprint(id, k.UndoCall, plan.Rewritten, plan.Tool, plan.Shown))
+	plan.Shown = Digest(fmt.Sprint(id, k.UndoCall, plan.Rewritten, plan.Tool, plan.Shown))
 	return plan, nil
+}
+
+func restoresFiles(t *policy.Tool) bool {
+	return t != nil && t.Undo != nil && t.Undo.Tool == image.Restorer
 }

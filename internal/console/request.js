@@ -1,12 +1,17 @@
 // A request that waits for a person.
 import { about, actButton } from "./act.js";
+import { gate } from "./api.js";
+import { deed } from "./deed.js";
 import { html } from "./dom.js";
-import { age, badge, callLink, deed, fields, heading, isObject, json, line, quiet, recordLink, warning } from "./parts.js";
+import { awaited } from "./fate.js";
+import { badge, buttons, callLink, heading, line, name, prose, quiet, recordLink, warning, words } from "./parts.js";
+import { age } from "./time.js";
+import { argumentsOf, fields, isObject, shown } from "./values.js";
 
 const column = (title, ...parts) => html("div", {}, html("h3", {}, title), parts);
 
 function difference(before, now) {
-  if (!isObject(before) || !isObject(now)) return now !== undefined && json(now);
+  if (!isObject(before) || !isObject(now)) return now !== undefined && shown(now);
   const text = (object, name) => (Object.hasOwn(object, name) ? JSON.stringify(object[name]) : "absent");
   return [...new Set([...Object.keys(before), ...Object.keys(now)])]
     .filter((name) => text(before, name) !== text(now, name))
@@ -20,27 +25,54 @@ function change(c, x) {
     difference(c.records?.[x.record.record], x.now));
 }
 
+// risksOf returns what a hook found in a command. Only the hook's preset asks people by that argument, which the hook itself sets.
+const risksOf = (c) => (c.rules?.some((rule) => rule.includes("args.risks")) && Array.isArray(c.args?.risks) ? c.args.risks.map(String) : []);
+
+function reasons(c) {
+  const risks = risksOf(c).map((risk) => risk.replace(/^it/, "It"));
+  const all = [c.why, ...(risks.length ? risks : c.rules ?? [])].filter(Boolean);
+  return all.length > 0 && html("div", { class: "why" }, html("h3", {}, "Why it waits"), all.map((text) => html("p", {}, prose(text))));
+}
+
 function details(c) {
   const records = Object.entries(c.records ?? {});
+  const dangers = risksOf(c).flatMap((risk) => [...risk.matchAll(/`([^`]+)`/g)].map((match) => match[1]));
+  const args = dangers.length ? Object.fromEntries(Object.entries(c.args).filter(([name]) => name !== "risks")) : c.args;
+  const refusal = c.refusal && html("div", { class: "warning refusal" },
+    "The gate refused it, as ", callLink(c.refusal.call), `: ${words(c.refusal.reason)}. `, prose(c.refusal.told ?? ""));
   return [
+    refusal,
     (c.changes ?? []).map((x) => change(c, x)),
-    (c.earlier_rejections ?? []).map((d) => warning("A request like it was rejected before.", deed(d))),
+    (c.earlier_rejections ?? []).map((d) => warning("A request like it was rejected before.", deed(d), d.args && fields(d.args))),
+    reasons(c),
     html("div", { class: "columns" },
-      column("The call would send", fields(c.args, records[0]?.[1]), c.destination !== undefined && fields({ destination: c.destination }),
-        c.why !== undefined && fields({ "why you are asked": c.why })),
-      records.map(([kind, record]) => column(`The ${kind}, as read`, fields(record, c.args)))),
+      column("The call would send", argumentsOf({ ...c, args }, { other: records[0]?.[1], dangers }),
+        c.destination !== undefined && fields({ destination: c.destination })),
+      records.map(([kind, record]) => column(`The ${kind}, as read`, fields(record, { other: c.args })))),
   ];
 }
 
+function prospect(c) {
+  if (c.changes) return "It is outdated. If the agent reads the record again and repeats the call, that is a new request.";
+  if (c.refusal) return "Nothing was sent. A repeat meets the same checks.";
+  return `It waits for ${awaited(c)}.`;
+}
+
 export function drawRequest(c) {
-  const awaited = [c.needs_confirmation && `${c.person} to confirm`, c.needs_approval_by && `a holder of ${c.needs_approval_by} to approve`].filter(Boolean);
-  const button = (label, act, kind) =>
-    actButton(label, () => ({ act, title: `${label} ${c.call}`, order: about(c), details: [line(heading(c)), details(c)] }), kind);
+  const acts = [
+    c.needs_confirmation && ["Confirm", "confirm", "primary"], c.needs_approval_by && ["Approve", "approve", "primary"], ["Reject", "reject"],
+  ].filter(Boolean);
+  const question = (label, act) => ({
+    act, title: `${label} ${c.call}`, order: about(c), details: [line(heading(c)), details(c)],
+    note: act === "reject" ? "Why, if you wish. The agent is told, and cannot ask again in this run" : undefined,
+  });
+  const barred = acts.filter(([, act]) => c.bars?.[act]), open = acts.filter(([, act]) => !c.bars?.[act]);
   return html("article", { "data-call": c.call },
-    line(heading(c), c.changes && badge("outdated"), quiet("asked ", age(c.time), ", expires ", age(c.expires)),
-      c.confirmed_by && quiet(`confirmed by ${c.confirmed_by}`), c.approved_by && quiet(`approved by ${c.approved_by}`)),
+    line(heading(c), c.changes && badge("outdated"), c.refusal && badge("refused"), quiet("asked ", age(c.time), ", expires ", age(c.expires)),
+      c.confirmed_by && quiet(`confirmed by ${name(c.confirmed_by)}`), c.approved_by && quiet(`approved by ${name(c.approved_by)}`)),
     details(c),
-    line(html("span", { class: "grow" }, `It waits for ${awaited.join(" and ") || "the agent to repeat it"}.`),
-      c.needs_confirmation && button("Confirm", "confirm", "primary"),
-      c.needs_approval_by && button("Approve", "approve", "primary"), button("Reject", "reject")));
+    line(html("span", { class: "grow" }, prospect(c)),
+      buttons(open.map(([label, act, kind]) => actButton(label, () => question(label, act), kind)))),
+    barred.map(([, act]) => html("p", { class: "quiet bar" }, `You, ${name(gate.you)}, cannot ${act} it: ${c.bars[act]}.`)),
+    barred.length > 0 && gate.local && html("p", { class: "quiet" }, prose("`interlock console --as NAME` says who you are.")));
 }

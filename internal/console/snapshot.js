@@ -1,5 +1,6 @@
 import { html, keepingFocus } from "./dom.js";
-import { age, line, quiet, utc, warning } from "./parts.js";
+import { line, prose, quiet, warning } from "./parts.js";
+import { age, gateNow, utc } from "./time.js";
 
 // snapshot is a view that moves only when asked to, or after an act, and says how old it is.
 // load returns its nodes.
@@ -7,13 +8,14 @@ export function snapshot(load, ...above) {
   const asOf = html("span", { id: "as-of", class: "grow" }), body = html("div", { class: "snapshot stack", tabindex: -1 });
   let asked = 0;
   async function reload() {
-    const turn = ++asked, time = Date.now();
+    const turn = ++asked;
     asOf.replaceChildren(quiet("Loading…"));
-    const nodes = await load().catch((error) => warning(`This cannot be shown: ${error.message}.`));
+    const nodes = await load().catch((error) => warning(prose(`This cannot be shown: ${error.message}.`)));
     if (turn !== asked) return;
     keepingFocus(body, () => body.replaceChildren(...html("div", {}, nodes).childNodes));
+    const time = gateNow();
     asOf.replaceChildren(quiet(`As of ${utc(time)}, `, age(time)));
   }
-  reload();
-  return { nodes: [above, line(asOf, html("button", { id: "refresh", type: "button", click: reload }, "Refresh")), body], reload };
+  const refresh = html("button", { id: "refresh", type: "button", click: reload }, "Refresh");
+  return { nodes: [above, line(asOf, refresh), body], reload, loaded: reload() };
 }

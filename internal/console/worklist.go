@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -28,48 +27,69 @@ type Worklist struct {
 	watches watches
 }
 
-// ReasonChanged denies an act on something that is no longer as it was shown.
-const ReasonChanged core.Reason = "changed"
-
 // Item is a call as the console shows it.
 type Item struct {
 	history.Call `json:",embed"`
-	// Shown is a digest of all the rest. An order gives it back, to say what its person saw.
+	// Shown is a digest of what an act rests on. An order gives it back, to say what its person saw.
 	Shown string `json:"shown,omitzero"`
 	// Changes is what has happened to a request's records since it was made.
 	Changes []Change `json:"changes,omitempty"`
-	// Rejections are those of the tool's earlier requests for the same record.
-	// For a tool that names no record, they are those of the same agent.
-	Rejections []history.Deed `json:"earlier_rejections,omitempty"`
+	// Rejections are those of the tool's earlier requests for the same record, command or arguments.
+	Rejections []Rejection `json:"earlier_rejections,omitempty"`
+	// Refusal is what became of a request's call, if that was refused for another reason than its wait.
+	Refusal *Refusal `json:"refusal,omitzero"`
+	// Bars say why the viewer cannot confirm, approve or reject a request.
+	Bars map[core.Op]string `json:"bars,omitempty"`
+	// Restarted says that a gate of the call's policy has started since it began, so that its own may be gone.
+	Restarted bool `json:"restarted,omitzero"`
 }
 
-// List returns the calls that [history.List] does, as items.
-func (l *Worklist) List(ctx context.Context, which history.Which) (items []Item, err error) {
+// List returns the calls that [history.List] does, as a viewer's items.
+func (l *Worklist) List(ctx context.Context, which history.Which, viewer core.Principal) (items []Item, err error) {
 	calls, err := history.List(l.Ledger, which)
 	for _, c := range calls {
 		items = append(items, Item{Call: c})
 	}
-	if err == nil && which.Pending {
-		err = l.follow(ctx, items, which.Query == history.Query{})
+	if err == nil {
+		err = l.follow(ctx, items, which.Pending && which.Running && which.Query == history.Query{})
 	}
 	for i, item := range items {
-		item.Expires = 0 // it moves with the clock
-		items[i].Shown = digest(item)
+		item.Expires, item.Restarted = 0, false // one moves with the clock, and the other is only a hint
+		items[i].Shown = Digest(item)
+	}
+	if err == nil && which.Pending {
+		err = l.Ledger.View(func(tx *trace.Tx) { addBars(tx.State(), items, viewer) })
 	}
 	return items, err
 }
 
-func digest[T any](shown T) string { return fmt.Sprintf("%.12x", sha256.Sum256(value.Of(shown))) }
+// Digest stands for what a person was shown.
+func Digest[T any](shown T) string { return fmt.Sprintf("%.12x", sha256.Sum256(value.Of(shown))) }
 
-// follow fills in each request's changes and rejections.
-// If the items are complete, which is to say all open requests, the watches of any others are dropped.
+func addBars(state *core.State, items []Item, viewer core.Principal) {
+	for _, r := range state.Requests() {
+		i := slices.IndexFunc(items, func(item Item) bool { return item.ID == r.ID && item.State == history.Pending })
+		if i < 0 {
+			continue
+		}
+		items[i].Bars = map[core.Op]string{}
+		for _, op := range []core.Op{core.OpConfirm, core.OpApprove, core.OpReject} {
+			if bar := operator.Bar(state, &r, op, viewer); bar != "" {
+				items[i].Bars[op] = bar
+			}
+		}
+	}
+}
+
+// follow fills in what has happened since each request, or since each call that has not ended.
+// If the items are complete, which is to say all of those, the watches of any others are dropped.
 func (l *Worklist) follow(ctx context.Context, items []Item, complete bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	open := watches{}
 	for _, item := range items {
-		if item.State == history.Pending {
-			open[item.ID] = cmp.Or(l.watches[item.ID], &watch{request: item.Call, next: int64(item.ID) - lookBack})
+		if key := keyOf(item.Call); item.State != core.PhaseEnded {
+			open[key] = cmp.Or(l.watches[key], newWatch(item.Call))
 		}
 	}
 	if complete {
@@ -80,50 +100,10 @@ func (l *Worklist) follow(ctx context.Context, items []Item, complete bool) erro
 	}
 	err := open.catchUp(ctx, l.Ledger)
 	for i, item := range items {
-		if item.State == history.Pending {
-			items[i].Changes = slices.Clone(open[item.ID].changes)
-			items[i].Rejections = slices.Clone(open[item.ID].rejections)
+		if w := open[keyOf(item.Call)]; w != nil {
+			items[i].Changes, items[i].Rejections = slices.Clone(w.changes), slices.Clone(w.rejections)
+			items[i].Refusal, items[i].Restarted = w.refusal, w.restarted
 		}
 	}
 	return err
-}
-
-// Check sees to it that a person acts on what they saw. It returns *operator.Denied if the order says what was
-// shown, and a call that it names has changed since.
-func (l *Worklist) Check(ctx context.Context, op core.Op, o operator.Order) error {
-	if o.Shown == nil {
-		return nil
-	}
-	names := slices.DeleteFunc(append([]string{o.Call}, o.Calls...), func(name string) bool { return name == "" })
-	if len(names) == 0 {
-		return operator.BadOrder{Err: errors.New(`"shown" goes with an act that names its calls`)}
-	}
-	now, err := l.shown(ctx, op, o.Call)
-	for _, name := range names {
-		if err == nil && (now[name] == "" || now[name] != o.Shown[name]) {
-			err = &operator.Denied{
-				Reason: ReasonChanged, Message: fmt.Sprintf("%.40s is no longer as it was shown, so nothing was done", name),
-			}
-		}
-	}
-	return err
-}
-
-// shown returns the present digest of each call that the act can apply to, by the call's name.
-func (l *Worklist) shown(ctx context.Context, op core.Op, name string) (map[string]string, error) {
-	var id core.CallID
-	if op == core.OpCompensate && id.UnmarshalText([]byte(name)) == nil {
-		plan, err := l.Plan(id)
-		return map[string]string{name: plan.Shown}, err
-	}
-	which := history.Which{Running: true, Unknown: true}
-	if op == core.OpConfirm || op == core.OpApprove || op == core.OpReject {
-		which = history.Which{Pending: true}
-	}
-	calls, err := l.List(ctx, which)
-	now := map[string]string{}
-	for _, c := range calls {
-		now[c.ID.String()] = c.Shown
-	}
-	return now, err
 }

@@ -71,7 +71,7 @@ func (d *demo) call(ctx context.Context, tool core.ToolID, o order, read ...engi
 func (d *demo) act(ctx context.Context, op core.Op, order operator.Order) error {
 	cmd, err := order.Command(op, "operator")
 	if err == nil {
-		_, err = operator.Do(ctx, d.engine.Ledger, d.engine.Listen, cmd, "")
+		_, err = operator.Do(ctx, d.engine.Ledger, d.engine.Listen, cmd, operator.Order{})
 	}
 	return err
 }

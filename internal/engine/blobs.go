@@ -17,7 +17,7 @@ const (
 	blobRecords = iota // the records that it found, a line each
 	blobBasis          // what facts.Result.Basis returned
 	blobAnswer         // its answer, for a compensation
-	blobRemarks        // why its rules failed, and with no reason its target's error
+	blobRemarks        // why it was refused, and with no reason its target's error
 	blobKinds
 )
 
@@ -39,6 +39,9 @@ func startedName(policy core.PolicyName) uint64 {
 
 // namesakesName is the blob with the names that policy files without one go by.
 const namesakesName = 1 << 45
+
+// rejectionName is the blob that says which step rejected a request.
+func rejectionName(request core.CallID) uint64 { return namesakesName + 1 + uint64(request) }
 
 // Forget deletes all that is stored of some calls beside the ledger. A call that is running keeps what its report needs.
 // A retry of one that is forgotten is still not sent: it is told that the call was made, without its result.

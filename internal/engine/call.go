@@ -26,10 +26,13 @@ type activeCall struct {
 	decided facts.Result
 	stage   core.Stage
 	basis   value.Raw
+	// remarks are those on its refusal that the policy's rules did not make.
+	remarks []facts.Remark
 
 	// These follow the call's events.
 	phase           core.Phase
 	deadline        time.Time
+	held            *core.Event
 	dispatched, end *core.Event
 	rechecks        *recheckSet
 
@@ -62,6 +65,11 @@ func (e *Engine) newCall(req Request) *activeCall {
 
 // Call takes a request through the gate, and returns exactly one result.
 func (e *Engine) Call(ctx context.Context, req Request) (result Result) {
+	if req.Input != nil {
+		if refused := e.AdmitInput(ctx, req, 0); refused != nil {
+			return *refused
+		}
+	}
 	c := e.newCall(req)
 	if e.Observe != nil {
 		ended := e.Observe(c.parsed.Origin, req.Trace)
@@ -89,6 +97,7 @@ func (c *activeCall) complete(ctx context.Context) (result Result, again bool) {
 	c.arrive()
 	err := c.run(ctx)
 	c.explainStale(ctx)
+	c.explainRejection()
 	result = c.finish(err)
 	if result.Reason == core.ReasonDuplicate && !result.Shadow {
 		return c.join(ctx, result)
@@ -150,6 +159,7 @@ func (c *activeCall) send() error {
 		return nil
 	}
 	out := Outbound{Call: c.id, Tool: c.req.Origin.Tool, Args: c.decided.Outbound(), Own: c.req.own, Probe: c.req.Probe}
+	out.Consented, out.Resumed = c.decided.NeedsPeople(), c.input.Resumes != 0
 	c.exchange = c.req.Target.Send(out, func(r Response) {
 		select {
 		case c.responses <- r:

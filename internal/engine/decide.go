@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/interlock-gate/interlock/core"
@@ -167,17 +166,8 @@ func (c *activeCall) storeFor(tx *trace.Tx, f *core.Facts, events []core.Event) 
 		if e.Call == c.id && e.Kind == core.Dispatched && c.memo != nil {
 			tx.Put(memoName(c.id), e.Deadline+core.Time(f.Terms.Keep), c.memo)
 		}
-		explains := func(r facts.Remark) bool { return r.Rule != "" }
-		if e.Call == c.id && e.Reason != "" && slices.ContainsFunc(c.decided.Remarks, explains) {
-			c.storeRemarks(tx)
+		if e.Call == c.id && e.Reason != "" {
+			c.storeRefusal(tx, f, e)
 		}
 	}
-}
-
-func (c *activeCall) storeRemarks(tx *trace.Tx, more ...facts.Remark) {
-	remarks := slices.Concat(c.decided.Remarks, more)
-	for i, r := range remarks {
-		remarks[i].Text, remarks[i].Error = c.decided.Call.WithoutSecrets(r.Text), c.decided.Call.WithoutSecrets(r.Error)
-	}
-	tx.Put(blobName(c.id, blobRemarks), tx.Now()+core.Time(c.parsed.Policy.Keep.Milliseconds()), value.Of(remarks))
 }

@@ -32,6 +32,8 @@ type Request struct {
 	// Confirm, if set, is called once when the call starts to wait for a
 	// confirmation, with the request and what the person must see. It must not block.
 	Confirm func(request core.CallID, basis value.Raw)
+	// Waiting, if set, is called when the call starts to wait for people, and every few seconds after. It must not block.
+	Waiting func(awaits core.Reason, request core.CallID)
 	Trace   Trace
 
 	// Forwards says that the result has yet to travel to the caller, and may be lost on the way. The transport then

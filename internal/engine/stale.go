@@ -38,6 +38,7 @@ func (c *activeCall) explainStale(ctx context.Context) {
 	}
 	if text != "" {
 		c.decided.Remarks = append(c.decided.Remarks, facts.Remark{Reason: core.ReasonStale, Text: text})
+		_ = c.engine.Ledger.Update(func(tx *trace.Tx) { c.storeTold(tx, *c.end) }) // without it an operator is only told less
 	}
 }
 

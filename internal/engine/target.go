@@ -29,6 +29,8 @@ type Outbound struct {
 	// Own marks a recheck, a probe, a renewal or a compensation, which no client asked for.
 	Own   bool
 	Probe bool
+	// Consented says that it goes on people's consent, and Resumed that its target had paused it.
+	Consented, Resumed bool
 }
 
 // Exchange is a call that was sent.

@@ -31,6 +31,8 @@ func (c *activeCall) wait(ctx context.Context) (err error) {
 		// The ledger's clock may be a moment behind, so a deadline that has passed is tried again.
 		deadline.Reset(max(time.Until(c.deadline), poll/4))
 		select {
+		case <-c.nextReminder():
+			c.req.Waiting(c.held.Reason, c.held.Related)
 		case <-c.inbox.wake:
 		case c.response = <-c.responses:
 			return nil
@@ -47,6 +49,15 @@ func (c *activeCall) wait(ctx context.Context) (err error) {
 	return err
 }
 
+// nextReminder is nil unless the call waits for people, and its caller wants to hear of that.
+func (c *activeCall) nextReminder() <-chan time.Time {
+	const every = 5 * time.Second
+	if c.phase != core.PhaseWaiting || c.req.Waiting == nil {
+		return nil
+	}
+	return time.After(every)
+}
+
 // follow takes one event, and reports whether the wait is over. overtaken says that later ones are waiting.
 func (c *activeCall) follow(ctx context.Context, e timedEvent, overtaken bool) bool {
 	if e.Deadline != 0 {
@@ -59,7 +70,10 @@ func (c *activeCall) follow(ctx context.Context, e timedEvent, overtaken bool) b
 			c.rechecks = c.startRechecks(ctx)
 		}
 	case core.Held:
-		c.phase = core.PhaseWaiting
+		c.phase, c.held = core.PhaseWaiting, e.Event
+		if c.req.Waiting != nil && !overtaken {
+			c.req.Waiting(e.Reason, e.Related)
+		}
 		if e.Reason == core.ReasonConfirmation && c.req.Confirm != nil && (!overtaken || c.req.Impatient) {
 			c.req.Confirm(e.Related, c.basis)
 			c.req.Confirm = nil

@@ -33,6 +33,8 @@ type Request struct {
 	Reported bool
 	// Retry marks the repeat of a call whose target asked for input.
 	Retry bool
+	// Input is what the caller has answered to the target's questions, if that adds anything to the arguments.
+	Input value.Raw
 	// Impatient has the call answered at once, in place of waiting for a confirmation.
 	Impatient bool
 	// SharedRun says that the call came with neither a session nor a run's name, so that other chats may be in its run.
@@ -41,6 +43,9 @@ type Request struct {
 	Probe bool
 	// Parent is the call from which the gate derived this one, whose secrets are this one's too.
 	Parent *Call
+
+	// rules, if set, take the place of the policy's.
+	rules *policy.Tool
 }
 
 // Keys is what facts need of the gate's key. A handle.MAC is one.
@@ -83,6 +88,9 @@ type Call struct {
 func Parse(p *policy.Policy, r Request, keys Keys) *Call {
 	c := &Call{Request: r, Policy: p, Origin: r.Origin, keys: keys}
 	c.Tool, c.Listed = p.Tool(r.Origin.Tool)
+	if r.rules != nil {
+		c.Tool, c.Listed = r.rules, true
+	}
 	if err := c.parse(r.Args); err != nil {
 		c.args = nil
 		c.fault = Remark{Reason: core.ReasonBadArguments, Text: err.Error() + "."}

@@ -281,6 +281,12 @@ func (d *derivation) askPeople() {
 	if wanted(t.ApproveWhen, true) {
 		f.Approve = t.ApproveBy
 	}
+	if f.Confirm {
+		d.askedBy = append(d.askedBy, askingRule("a confirmation", t.Confirm))
+	}
+	if f.Approve != "" {
+		d.askedBy = append(d.askedBy, askingRule("an approval", t.ApproveWhen))
+	}
 	if t.AsksPeople() || d.doubt != noDoubt || d.mayDoubtLater() { // even if nobody is wanted now, a recheck may change that
 		f.Wait = span(p.Wait)
 		f.ApprovalTTL = span(p.ApprovalTTL)
@@ -292,6 +298,13 @@ func (d *derivation) askPeople() {
 	if d.Call.Request.Impatient && f.Confirm && !d.in.Confirmed {
 		f.Wait = 0
 	}
+}
+
+func askingRule(what string, when *expr.Expr) string {
+	if when == nil || when.Source == "true" {
+		return fmt.Sprintf("The policy asks for %s of every such call.", what)
+	}
+	return fmt.Sprintf("The policy asks for %s when `%s`.", what, strings.Join(strings.Fields(when.Source), " "))
 }
 
 // checkService asks whether the target can be trusted with the call, and the gate has room for it.

@@ -19,8 +19,8 @@ type Recorded struct {
 	// Args are those of the call's first attempt, and Saw is what Result.Saw gave for this decision.
 	Args, Saw value.Raw
 	Names     Names
-	// Probe says that the gate made the call for its own information.
-	Probe bool
+	// Probe says that the gate made the call for its own information, and AboutInput that it did so to ask people.
+	Probe, AboutInput bool
 }
 
 // Rederived is the facts that a policy gives for a recorded decision.

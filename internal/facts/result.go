@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/expr"
@@ -39,6 +40,8 @@ type Result struct {
 	destination any
 	// why tells a person what the gate doubts.
 	why string
+	// askedBy has the policy's conditions for asking people that held.
+	askedBy []any
 }
 
 // Remark says what in a call gives rise to a reason. It may quote data.
@@ -70,6 +73,11 @@ func (r *Result) Effect() bool { return r.facts.Terms.Effect }
 // Once reports whether the call is an effect that a retry must not repeat.
 func (r *Result) Once() bool { return r.facts.Terms.Once }
 
+// NeedsPeople reports whether the call needs a confirmation or an approval. In shadow mode nobody is asked.
+func (r *Result) NeedsPeople() bool {
+	return (r.facts.Confirm || r.facts.Approve != "") && !r.facts.Shadow
+}
+
 // Doubted reports whether a person must vouch for the call's evidence.
 func (r *Result) Doubted() bool { return r.why != "" }
 
@@ -89,12 +97,15 @@ func (r *Result) Outbound() value.Raw {
 }
 
 // Basis returns what the call rests on, as a JSON object with "args",
-// "destination", "records" and "versions", and "why" if the gate doubts its evidence.
+// "destination", "records" and "versions", "why" if the gate doubts its evidence, and "rules" if the policy asks people.
 // It is what a person is shown, and what a repeat or a compensation is evaluated on. It is stored format.
 func (r *Result) Basis() value.Raw {
 	basis := map[string]any{"args": r.Call.args, "destination": r.destination, "records": r.records, "versions": r.versions}
 	if r.why != "" {
 		basis["why"] = r.why
+	}
+	if r.askedBy != nil {
+		basis["rules"] = r.askedBy
 	}
 	return value.Append(nil, basis)
 }
@@ -108,3 +119,6 @@ func parseBasis(basis value.Raw) (args, records, versions map[string]any) {
 	versions, _ = parts["versions"].(map[string]any)
 	return args, records, versions
 }
+
+// Figure writes an amount as people do.
+func Figure(a core.Amount) string { return strconv.FormatFloat(float64(a)/1e6, 'f', -1, 64) }

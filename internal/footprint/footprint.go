@@ -39,6 +39,8 @@ type Footprint struct {
 // File is a file that would be lost.
 type File struct {
 	Path string
+	// Command is the one that would destroy it, as it was typed.
+	Command string
 	// Folder is the one with which it would go, if the script deletes a whole folder.
 	Folder string
 	// Tracked says that git has an earlier version, so that a diff shows all that would be lost.

@@ -183,7 +183,7 @@ func (w *walker) isFree(path string, entry fs.DirEntry) bool {
 }
 
 func (w *walker) describe(path, top string) File {
-	file := File{Path: path}
+	file := File{Path: path, Command: w.source}
 	if path != top {
 		file.Folder = top
 	}

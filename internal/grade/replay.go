@@ -227,7 +227,8 @@ func graded(t *policy.Tool, reason core.Reason) bool {
 func (p *replay) answer(f *pendingCall, c *runs.Call) {
 	r := f.run
 	if r.timeline {
-		f.step.Result = abridge(cmp.Or(c.Answer.Content.String(), string(c.Answer.Data)))
+		f.step.whole = cmp.Or(c.Answer.Content.String(), string(c.Answer.Data))
+		f.step.Result = abridge(f.step.whole)
 	}
 	if c.Refused() {
 		p.finish(f, Refused)

@@ -42,6 +42,9 @@ type Step struct {
 	// Note is what a live gate did with the call.
 	Note  string
 	Write *Write
+
+	// whole is the Result before it was abridged.
+	whole string
 }
 
 // mostFindings bounds what is kept of a run for its report.
@@ -49,6 +52,7 @@ const mostFindings = 100
 
 // count adds a write to the run's totals, and keeps the first few new violations.
 func (r *Run) count(w *Write) {
+	r.showReads(w)
 	r.Writes++
 	if w.Violation {
 		r.Violations++
@@ -57,6 +61,21 @@ func (r *Run) count(w *Write) {
 		r.New++
 		if r.New <= mostFindings {
 			r.Findings = append(r.Findings, w)
+		}
+	}
+}
+
+// showReads adds to each abridged result the part on which a write rests.
+func (r *Run) showReads(w *Write) {
+	const before, after = 200, 600
+	for _, read := range w.Reads {
+		i := slices.IndexFunc(r.Steps, func(s *Step) bool { return s.Call == read.Call })
+		if i < 0 || strings.Contains(r.Steps[i].Result, string(read.ID)) {
+			continue
+		}
+		step := r.Steps[i]
+		if at := strings.Index(step.whole, string(read.ID)); at >= 0 {
+			step.Result += "\n…" + strings.ToValidUTF8(step.whole[max(0, at-before):min(len(step.whole), at+after)], "") + "…"
 		}
 	}
 }

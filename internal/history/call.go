@@ -47,6 +47,11 @@ type Call struct {
 	// Expires is when a request lapses, or a call that has not ended reaches its deadline.
 	Expires core.Time `json:"expires,omitzero"`
 
+	// Abandoned says that the call waits on a request which has closed, so that it can no longer be sent.
+	Abandoned bool `json:"abandoned,omitzero"`
+
+	isEffect bool
+
 	Request `json:",embed"`
 	Story   `json:",embed"`
 }
@@ -57,10 +62,13 @@ type Request struct {
 	Approve     core.Role `json:"needs_approval_by,omitzero"`
 	Destination value.Raw `json:"destination,omitzero"`
 	// Why says what the gate doubts, if that is why a person is asked.
-	Why     string    `json:"why,omitzero"`
+	Why string `json:"why,omitzero"`
+	// Rules say why the policy asks.
+	Rules   []string  `json:"rules,omitempty"`
 	Records value.Raw `json:"records,omitzero"`
 	// Versions are those of the records on which the request rests.
-	Versions []core.Sighting `json:"-"`
+	Versions    []core.Sighting `json:"-"`
+	Fingerprint core.Digest     `json:"-"`
 }
 
 // Story is the part of a Call that only its events can tell. [List] leaves it empty.
@@ -79,6 +87,15 @@ type Story struct {
 	Duplicates core.CallID `json:"duplicates,omitzero"`
 	// CompensatedBy is the last call that was sent to make up for this one.
 	CompensatedBy core.CallID `json:"compensated_by,omitzero"`
+	// WouldRefuse is what only shadow mode let the call past, however it then ended.
+	WouldRefuse core.Reason `json:"would_refuse,omitzero"`
+	// Awaited is the consent for which it first waited, and WaitedOn the request.
+	Awaited  core.Reason `json:"awaited,omitzero"`
+	WaitedOn core.CallID `json:"request,omitzero"`
+	// Own says that the gate made the call for the sake of another.
+	Own bool `json:"by_gate,omitzero"`
+	// Moved is the number of the last step that decided or ended it.
+	Moved int64 `json:"moved,omitzero"`
 	// Deeds are what people did about the call.
 	Deeds []Deed `json:"acts,omitempty"`
 
@@ -93,8 +110,10 @@ type Story struct {
 	verdict core.Event
 	// probe says that the gate made the call for its own information, and resumed that its target paused it.
 	probe, resumed bool
-	// noted is the number of the step that Note came from.
-	noted int64
+	// noted is the number of the step that Note came from, and decided that of the last decision.
+	noted, decided int64
+	wasSent        bool
+	waitedUntil    core.Time
 }
 
 // Pending is the State of an open request.
@@ -131,6 +150,7 @@ func (c *Call) Apply(step *trace.Step, i int) {
 		c.State = core.PhaseChecking
 	case core.Held:
 		c.State, c.Reason = core.PhaseWaiting, e.Reason
+		c.Awaited, c.WaitedOn = cmp.Or(c.Awaited, e.Reason), e.Related
 	case core.Dispatched:
 		c.dispatch(step, e)
 	case core.Paused:
@@ -151,6 +171,8 @@ func (c *Call) Apply(step *trace.Step, i int) {
 		c.Approver = e.By
 	case core.Rejected:
 		c.Rejecter = e.By
+	case core.Reconsidered:
+		c.Rejecter = ""
 	case core.Compensation:
 		c.Compensation = e.Result
 		if e.Related != e.Call {
@@ -161,14 +183,30 @@ func (c *Call) Apply(step *trace.Step, i int) {
 
 // takeCommand keeps what a command about this very call brought with it.
 func (c *Call) takeCommand(step *trace.Step, e *core.Event) {
-	// A search applies late events last, so the step's number decides which note is the latest.
-	if step.Detail.Note != "" && step.Seq >= c.noted {
-		c.Note, c.noted = step.Detail.Note, step.Seq
-	}
-	if op := step.Command.Op; op == core.OpAttempt || op == core.OpProceed || op == core.OpClaim {
+	op := step.Command.Op
+	isDecision := op == core.OpAttempt || op == core.OpProceed || op == core.OpClaim
+	if isDecision {
 		c.Facts, c.verdict = &step.Command.Facts, *e
 		c.Under = step.Detail.Under
+		c.decided, c.Moved = step.Seq, step.Seq
 	}
+	// A search applies late events last, so the step's number decides which note is the latest.
+	if step.Detail.Note != "" && step.Seq >= c.noted && (!isDecision || slices.Contains(notedReasons, e.Reason)) {
+		c.Note, c.noted = step.Detail.Note, step.Seq
+	}
+}
+
+// notedReasons are those that a decision's note can be about. With any other, the note is of a rule that was not reached.
+var notedReasons = []core.Reason{core.ReasonRequirementFailed, core.ReasonConfirmation}
+
+// lastAnswer returns the last thing that a person said to the call's request.
+func (c *Call) lastAnswer() (Deed, bool) {
+	for _, d := range slices.Backward(c.Deeds) {
+		if d.Kind == core.Confirmed || d.Kind == core.Approved || d.Kind == core.Rejected {
+			return d, true
+		}
+	}
+	return Deed{}, false
 }
 
 // begin takes the call's first attempt. A call that its target paused is attempted again.
@@ -182,12 +220,14 @@ func (c *Call) begin(step *trace.Step) {
 	c.Erased = step.Detail.IsMissing()
 	c.Writes = Written(step)
 	c.Facts = &step.Command.Facts
+	c.Own, c.isEffect = step.Detail.Parent != 0, c.Facts.Terms.Effect
 	c.ByAgent = step.Command.Op == core.OpAttempt
 }
 
 func (c *Call) dispatch(step *trace.Step, e *core.Event) {
 	c.State, c.Reason = core.PhaseRunning, e.Reason
-	c.Shadow = e.Reason != ""
+	c.Shadow, c.WouldRefuse = e.Reason != "", cmp.Or(e.Reason, c.WouldRefuse)
+	c.wasSent, c.waitedUntil = true, cmp.Or(c.waitedUntil, step.Wall())
 	c.Compensates = step.Command.Of
 	if c.Compensates == 0 {
 		c.Continues = e.Related
@@ -201,6 +241,7 @@ func (c *Call) end(step *trace.Step, e *core.Event) {
 	cmd := &step.Command
 	c.State = core.PhaseEnded
 	c.Outcome, c.Target = e.Outcome, e.Target
+	c.Moved, c.waitedUntil = step.Seq, cmp.Or(c.waitedUntil, step.Wall())
 	if e.Reason != "" {
 		c.Reason, c.Shadow = e.Reason, false
 	}
@@ -224,7 +265,9 @@ func (c *Call) end(step *trace.Step, e *core.Event) {
 }
 
 // lateKinds are the events that may come at any time after a call's attempt, even years after its end.
-var lateKinds = []core.Kind{core.Confirmed, core.Approved, core.Rejected, core.Settled, core.Acknowledged, core.Compensation}
+var lateKinds = []core.Kind{
+	core.Confirmed, core.Approved, core.Rejected, core.Reconsidered, core.Settled, core.Acknowledged, core.Compensation,
+}
 
 func isLate(kind core.Kind) bool { return slices.Contains(lateKinds, kind) }
 

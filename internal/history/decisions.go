@@ -27,7 +27,7 @@ func (d *Decisions) Of(step *trace.Step) (r facts.Recorded, is bool) {
 	}
 	r = facts.Recorded{
 		Command: cmd, Args: d.open[cmd.Call], Saw: step.Detail.Saw, Names: step.Detail.Names,
-		Probe: cmd.Origin.Invocation == engine.ProbeInvocation,
+		Probe: cmd.Origin.Invocation == engine.ProbeInvocation, AboutInput: cmd.Origin.Invocation == engine.InputInvocation,
 	}
 	// Formats 1 and 2 kept the arguments abridged, and nothing of what the rules saw.
 	if cmd.Earlier || step.Detail.IsMissing() {

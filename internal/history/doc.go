@@ -7,7 +7,7 @@
 //   - [Underway] follows calls through a stream of steps, such as an export.
 //   - [Search] finds calls in a stored ledger, and [Explain] tells why one was refused.
 //   - [List] gives the calls that still need a person, from the ledger's present state.
-//   - [Deeds] and [WouldRefuse] sum up operators' acts and shadow mode.
+//   - [DeedQuery] finds operators' acts, and [Summarize] sums up a period.
 //
 // The command line, the HTTP API, the console, the grader and the drafts all read
 // through it. The monitors of `ledger verify` do not, so that a fault here cannot

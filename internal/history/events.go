@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
 )
 
@@ -62,10 +63,11 @@ type eventFilter struct {
 func (f eventFilter) keeps(step *trace.Step, e *core.Event) bool {
 	q := f.query
 	var needs []core.Need
+	var args value.Raw
 	if e.Call == step.Command.Call {
-		needs = step.Command.Facts.Needs
+		needs, args = step.Command.Facts.Needs, step.Detail.Args
 	}
-	named := f.onRecord[e.Call] || q.names(needs, e.Evidence)
+	named := f.onRecord[e.Call] || q.names(needs, e.Evidence, args)
 	switch {
 	case e.Kind == core.Refused, e.Target != "" && e.Target != core.TargetUnknown:
 		delete(f.onRecord, e.Call)
@@ -77,5 +79,20 @@ func (f eventFilter) keeps(step *trace.Step, e *core.Event) bool {
 	if e.By != "" && string(e.By) == q.Principal { // an operator's own acts match their name too
 		origin.Principal = e.By
 	}
-	return named && q.From(origin) && q.during(step.Wall()) && q.ends(e.Outcome)
+	return named && q.From(origin) && q.during(step.Wall()) && q.fared(glimpse(step, e))
+}
+
+// glimpse returns what one event shows of how its call fared.
+func glimpse(step *trace.Step, e *core.Event) *Call {
+	c := &Call{Outcome: e.Outcome, Target: e.Target, Reason: e.Reason, isEffect: true}
+	c.Own = step.Detail.Parent != 0
+	switch e.Kind {
+	case core.Dispatched:
+		c.WouldRefuse = e.Reason
+	case core.Held:
+		c.Awaited = e.Reason
+	case core.Ended:
+		c.State = core.PhaseEnded
+	}
+	return c
 }

@@ -43,21 +43,32 @@ func List(ledger *trace.Ledger, which Which) (calls []Call, err error) {
 	err = ledger.View(func(tx *trace.Tx) {
 		for _, k := range tx.State().Calls(which.selects) {
 			began := tx.Began(k.ID).Named()
-			if which.Query.began(k.Origin, &began) && which.Query.ends(k.Outcome) {
-				calls = append(calls, remembered(tx, &k, &began))
+			if c := remembered(tx, &k, &began); which.Query.began(k.Origin, &began) && which.Query.fared(&c) {
+				calls = append(calls, c)
 			}
 		}
 		for _, r := range tx.State().Requests() {
 			if !which.Pending || r.Rejected || r.Expires <= tx.Now() {
 				continue
 			}
-			if began := tx.Began(r.ID).Named(); which.Query.ends("") && which.Query.began(r.Origin, &began) {
-				calls = append(calls, pending(tx, r, &began))
+			began := tx.Began(r.ID).Named()
+			if c := pending(tx, r, &began); which.Query.began(r.Origin, &began) && which.Query.fared(&c) {
+				calls = append(calls, c)
 			}
 		}
 	})
 	slices.SortStableFunc(calls, func(a, b Call) int { return cmp.Compare(a.ID, b.ID) })
 	return calls, err
+}
+
+// RequestOf returns the open request that a call belongs to, if there is one.
+func RequestOf(tx *trace.Tx, id core.CallID) (Call, bool) {
+	for _, r := range tx.State().Requests() {
+		if !r.Rejected && slices.Contains(r.Calls, id) {
+			return pending(tx, r, new(tx.Began(r.ID).Named())), true
+		}
+	}
+	return Call{}, false
 }
 
 // timeOfDay converts a deadline from the ledger's time, which can be ahead of the clock.
@@ -78,7 +89,12 @@ func remembered(tx *trace.Tx, k *core.Call, began *trace.Step) Call {
 	for _, record := range k.Writes {
 		c.Writes = append(c.Writes, names.Of(record))
 	}
+	c.isEffect = k.Terms.Effect
 	c.Blocking = k.Blocks()
+	if k.Phase == core.PhaseWaiting {
+		c.Awaited, c.WaitedOn = k.Awaits, k.Request
+		c.Abandoned = !slices.ContainsFunc(tx.State().Requests(), func(r core.Request) bool { return r.ID == k.Request })
+	}
 	c.Contradicted = k.Contradicted
 	c.Compensable = Compensable(k)
 	c.Compensates = k.Compensates
@@ -100,7 +116,10 @@ func pending(tx *trace.Tx, r core.Request, began *trace.Step) Call {
 	c.Time = began.Wall()
 	c.Expires = timeOfDay(tx, r.Expires)
 	c.Args, c.Writes = basis.Get("args"), Written(began)
-	c.Request = Request{Why: basis.String("why"), Records: basis.Get("records"), Versions: r.Versions}
+	c.Request = Request{Why: basis.String("why"), Records: basis.Get("records"), Versions: r.Versions, Fingerprint: r.Fingerprint}
+	for _, rule := range value.Items(basis.Get("rules")) {
+		c.Rules = append(c.Rules, value.String(rule))
+	}
 	if basis == nil {
 		c.Erased, c.Why = true, "Its arguments were erased. Reject it, or have the agent make the call again."
 	}
@@ -111,12 +130,14 @@ func pending(tx *trace.Tx, r core.Request, began *trace.Step) Call {
 	// An approval counts only while the approver still holds the role.
 	switch {
 	case r.Approve == "":
-	case tx.State().Holds(cmp.Or(r.Edition, r.Origin.Policy), r.Consent.Approver, r.Approve):
+	case tx.State().Unfit(&r, r.Consent.Approver) == "":
 		c.Approver = r.Consent.Approver
 	default:
 		c.Approve, c.Reason = r.Approve, core.ReasonApproval
 	}
-	if r.Confirm && !r.Consent.Confirmed {
+	if r.Consent.Confirmed {
+		c.Confirmer = r.Origin.Person
+	} else if r.Confirm {
 		c.Confirm, c.Reason = true, core.ReasonConfirmation
 	}
 	return c

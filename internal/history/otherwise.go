@@ -36,7 +36,7 @@ func Otherwise(ctx context.Context, source Source, before, after *policy.Policy)
 	visit := func(step trace.Step) error {
 		cmd := &step.Command
 		isTheirs := cmd.Origin.Policy == before.Name || cmd.Origin.Policy == after.Name || before.Nameless
-		if r, is := decisions.Of(&step); is && isTheirs && !r.Probe && cmd.Facts.Fault == "" {
+		if r, is := decisions.Of(&step); is && isTheirs && !r.Probe && !r.AboutInput && cmd.Facts.Fault == "" {
 			wasSent := step.Events[len(step.Events)-1].Kind == core.Dispatched
 			last[cmd.Call] = [2]hurdles{judges[0].hurdles(r, wasSent), judges[1].hurdles(r, wasSent)}
 			tools[cmd.Call] = cmd.Origin.Tool

@@ -20,8 +20,7 @@ type Search struct {
 	query  Query
 	// It looks at the calls that began from event first to event last.
 	first, last int64
-	// Archived is the number of events that it cannot see, if the query reaches back to them.
-	Archived int64
+	Gaps
 
 	// late holds each call's late events, each as a step of its own. It is complete from the event lateFrom on.
 	late     map[core.CallID][]trace.Step
@@ -29,20 +28,15 @@ type Search struct {
 }
 
 // NewSearch prepares a search of the calls that have begun by now.
-func NewSearch(reader Source, q Query) (*Search, error) {
+func NewSearch(ctx context.Context, reader Source, q Query) (*Search, error) {
 	first, last, err := reader.Bounds()
 	if err != nil {
 		return nil, err
 	}
-	s := &Search{reader: reader, query: q, first: first, last: last, Archived: first - 1}
-	s.late = map[core.CallID][]trace.Step{}
-	s.lateFrom = math.MaxInt64
-	if q.Since == 0 {
-		return s, nil
-	}
-	s.first, err = reader.Since(q.Since)
-	if s.first > first {
-		s.Archived = 0
+	s := &Search{reader: reader, query: q, first: first, last: last, late: map[core.CallID][]trace.Step{}, lateFrom: math.MaxInt64}
+	s.Gaps, err = archivedSince(ctx, reader, q.Since)
+	if err == nil && q.Since != 0 {
+		s.first, err = reader.Since(q.Since)
 	}
 	return s, err
 }
@@ -79,14 +73,14 @@ func (s *Search) Last(ctx context.Context, n int, before core.CallID) (found []*
 		to = from - 1
 	}
 	if len(found) == n {
-		s.Archived = 0
+		s.Archived, s.ArchivedUntil = 0, 0
 	}
 	return found, nil
 }
 
 // find returns one call, or nil.
 func find(ctx context.Context, reader Source, q Query, id core.CallID) (found *Call, err error) {
-	s, err := NewSearch(reader, q)
+	s, err := NewSearch(ctx, reader, q)
 	if err != nil || int64(id) < s.first {
 		return nil, err
 	}
@@ -167,8 +161,11 @@ func (s *Search) handOver(c *Call, visit func(*Call) error) error {
 	for i := range late {
 		c.Apply(&late[i], 0)
 	}
-	if !s.query.selects(c) {
-		return nil
+	if s.query.selects(c) {
+		return visit(c)
 	}
-	return visit(c)
+	if c.Erased && s.query.Record != "" && s.query.fared(c) {
+		s.Erased++
+	}
+	return nil
 }

@@ -99,8 +99,16 @@ func (h *handler) weighFiles(s *script, known map[string]tokens) {
 		return
 	}
 	s.vouched, s.mayRead = unseen, isReadable
-	s.Risks = append(s.Risks, fmt.Sprintf("it would destroy %s that %s nowhere else, and that the agent has not seen: %s",
-		counted(len(unseen), "file"), verbFor(len(unseen), "exists", "exist"), s.names(unseen)))
+	s.Risks = append(s.Risks, fmt.Sprintf("%s would destroy %s that %s nowhere else, and that the agent has not seen: %s",
+		commandsOf(unseen), counted(len(unseen), "file"), verbFor(len(unseen), "exists", "exist"), s.names(unseen)))
+}
+
+func commandsOf(files []footprint.File) string {
+	var commands []string
+	for _, f := range files {
+		commands = append(commands, fmt.Sprintf("`%.200s`", f.Command))
+	}
+	return listed(slices.Compact(commands))
 }
 
 // diffOf reports whether a diff would show a tracked file's changes, and whether those are in the index alone.

@@ -71,7 +71,11 @@ func (s *Server) guard(operator bool, serve func(http.ResponseWriter, *http.Requ
 		switch holder, err := s.holder(r); {
 		case errors.Is(err, auth.ErrInvalid):
 			w.Header().Set("WWW-Authenticate", s.challenge(r))
-			fail(w, http.StatusUnauthorized, "a valid bearer token is needed; `interlock token create` makes one")
+			advice := "`interlock token create` makes one"
+			if s.Hub == nil {
+				advice = "open the link that `interlock console` printed when it last started"
+			}
+			fail(w, http.StatusUnauthorized, "a valid bearer token is needed; "+advice)
 		case errors.Is(err, auth.ErrScope):
 			w.Header().Set("WWW-Authenticate", s.challenge(r)+`, error="insufficient_scope"`)
 			fail(w, http.StatusForbidden, "the token needs the scopes "+strings.Join(s.Verifier.Scopes, " "))

@@ -145,10 +145,19 @@ paths:
       summary: A page of what people did, the newest first. It may be empty and still have a next.
       parameters:
         - {name: before, in: query, description: The "next" of the page before., schema: {type: integer}}
+        - {name: by, in: query, description: A person., schema: {type: string}}
+        - {name: kind, in: query, description: "Such as approved, or halted.", schema: {type: string}}
+        - {$ref: "#/components/parameters/Since"}
+        - {$ref: "#/components/parameters/Until"}
       responses:
         "200":
           description: The acts.
-          content: {application/json: {schema: {type: object, required: [acts], properties: {acts: {$ref: "#/components/schemas/Acts"}, next: {type: integer}}}}}
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - {$ref: "#/components/schemas/Gaps"}
+                  - {required: [acts], properties: {acts: {$ref: "#/components/schemas/Acts"}, next: {type: integer}}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/acts/{act}:
     post:
@@ -159,7 +168,7 @@ paths:
         - name: act
           in: path
           required: true
-          schema: {type: string, enum: [grant, revoke, disable, enable, halt, resume, confirm, approve, reject, cancel, settle, acknowledge, compensate, close]}
+          schema: {type: string, enum: [grant, revoke, reset, disable, enable, halt, resume, confirm, approve, reject, reconsider, cancel, settle, acknowledge, compensate, close]}
       requestBody:
         content:
           application/json:
@@ -167,17 +176,19 @@ paths:
               type: object
               additionalProperties: false
               properties:
-                principal: {type: string, description: For grant and revoke.}
-                role: {type: string, description: For grant and revoke.}
-                let_finish: {type: boolean, description: For revoke.}
+                principal: {type: string, description: "For grant, revoke and reset."}
+                role: {type: string, description: "For grant, revoke and reset."}
+                let_finish: {type: boolean, description: For revoke and reset.}
                 tool: {type: string, description: For disable and enable.}
                 call: {type: string, description: For the acts on a call.}
                 target: {type: string, enum: [executed, stopped], description: For settle.}
                 force: {type: boolean, description: For compensate.}
-                note: {type: string, description: Why. Settle needs one.}
+                note: {type: string, description: "Why, in at most 16 KiB. Settle needs one."}
                 shown:
                   type: object
-                  description: For each call that is named, the "shown" that came with it. If one is no longer so, nothing is done, and the reason is changed.
+                  description: >-
+                    For each call that is named, the "shown" that came with it. For resume, "halt" has the "seq" of the status's halt.
+                    An act on what is no longer so is denied, and the reason is changed.
                   additionalProperties: {type: string}
                 calls: {type: array, items: {type: string}, description: "Several calls, for settle, reject and cancel."}
                 runs: {type: array, items: {type: string}, description: For close.}
@@ -210,6 +221,9 @@ paths:
         - {$ref: "#/components/parameters/Tool"}
         - {$ref: "#/components/parameters/Record"}
         - {$ref: "#/components/parameters/Outcome"}
+        - {$ref: "#/components/parameters/Policy"}
+        - {$ref: "#/components/parameters/Reason"}
+        - {$ref: "#/components/parameters/Only"}
       responses:
         "200": {$ref: "#/components/responses/Calls"}
         default: {$ref: "#/components/responses/Problem"}
@@ -229,6 +243,12 @@ paths:
                   - {$ref: "#/components/schemas/Call"}
                   - properties:
                       target_error: {type: string}
+                      told: {type: string, description: "The text of its refusal, while that is stored."}
+                      causes: {type: array, items: {$ref: "#/components/schemas/Call"}, description: The calls that led to its refusal.}
+                      repeats: {type: array, items: {$ref: "#/components/schemas/Call"}, description: "Of a request: the identical calls since."}
+                      grounds: {$ref: "#/components/schemas/Acts"}
+                      upheld_by: {type: string, description: "Who can take back its rejection, while that stands."}
+                      archived: {type: boolean, description: "Its attempt is in an archive, so it has no checks."}
                       checks:
                         type: array
                         items:
@@ -249,6 +269,44 @@ paths:
             application/json:
               schema: {type: object, required: [shown], properties: {tool: {type: string}, args: {}, rewritten: {type: boolean, description: It needs force.}, shown: {type: string}}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/calls/{call}/undo:
+    parameters: [{$ref: "#/components/parameters/Call"}]
+    get:
+      operationId: planUndo
+      tags: [operator]
+      summary: What undoing a coding agent's call would put back. It is 404 if this machine keeps no copy for it.
+      responses:
+        "200": {$ref: "#/components/responses/Undo"}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: undo
+      tags: [operator]
+      summary: Undo it, as `interlock undo` does. It leaves the files that have changed since.
+      requestBody:
+        content: {application/json: {schema: {type: object, additionalProperties: false, properties: {shown: {type: string}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Undo"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/reloads:
+    get:
+      operationId: reloads
+      tags: [operator]
+      summary: The last 20 changes of a policy, the newest first, each with what `interlock policy diff` says.
+      responses:
+        "200":
+          description: The changes.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [reloads]
+                properties:
+                  reloads:
+                    type: array
+                    items:
+                      type: object
+                      properties: {time: {type: integer}, policy: {type: string}, differences: {type: array, items: {type: object}}, unknown: {type: string}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/coverage:
     get:
       operationId: coverage
@@ -268,28 +326,42 @@ paths:
                     type: array
                     items:
                       type: object
-                      properties: {tool: {type: string}, guard: {type: string}, guesses: {type: array, items: {type: string}}, warning: {type: string}}
+                      properties: {tool: {type: string}, guard: {type: string}, bounds: {type: array, items: {type: string}}, guesses: {type: array, items: {type: string}}, warning: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/shadow:
     get:
       operationId: shadow
       tags: [operator]
-      summary: What only shadow mode let through, by tool and reason.
-      parameters: [{$ref: "#/components/parameters/Since"}]
+      summary: A period in figures, as `interlock report --json` gives them.
+      parameters:
+        - {$ref: "#/components/parameters/Since"}
+        - {$ref: "#/components/parameters/Until"}
+        - {$ref: "#/components/parameters/Policy"}
       responses:
         "200":
-          description: The commonest first.
+          description: The totals, the same by tool, and what would have been refused or waited, the commonest first.
           content:
             application/json:
               schema:
-                type: object
-                required: [would_refuse]
-                properties:
-                  would_refuse:
-                    type: array
-                    items:
-                      type: object
-                      properties: {policy: {type: string}, tool: {type: string}, reason: {type: string}, calls: {type: integer}, last: {type: string}}
+                allOf:
+                  - {$ref: "#/components/schemas/Gaps"}
+                  - required: [calls, refusable, waited, unknown, tools, would_refuse, waits]
+                    properties:
+                      calls: {type: integer}
+                      refusable: {type: integer}
+                      waited: {type: integer}
+                      unknown: {type: integer}
+                      tools: {type: array, items: {type: object}}
+                      would_refuse:
+                        type: array
+                        items:
+                          type: object
+                          properties: {policy: {type: string}, tool: {type: string}, reason: {type: string}, calls: {type: integer}, of: {type: integer}, last: {type: string}}
+                      waits:
+                        type: array
+                        items:
+                          type: object
+                          properties: {calls: {type: integer}, unanswered: {type: integer}, median_ms: {type: integer}, longest_ms: {type: integer}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/timeline:
     get:
@@ -306,6 +378,9 @@ paths:
         - {$ref: "#/components/parameters/Tool"}
         - {$ref: "#/components/parameters/Record"}
         - {$ref: "#/components/parameters/Outcome"}
+        - {$ref: "#/components/parameters/Policy"}
+        - {$ref: "#/components/parameters/Reason"}
+        - {$ref: "#/components/parameters/Only"}
       responses:
         "200": {$ref: "#/components/responses/Calls"}
         default: {$ref: "#/components/responses/Problem"}
@@ -339,6 +414,9 @@ paths:
         - {$ref: "#/components/parameters/Tool"}
         - {$ref: "#/components/parameters/Record"}
         - {$ref: "#/components/parameters/Outcome"}
+        - {$ref: "#/components/parameters/Policy"}
+        - {$ref: "#/components/parameters/Reason"}
+        - {$ref: "#/components/parameters/Only"}
       responses:
         "200":
           description: One event a line.
@@ -366,6 +444,9 @@ components:
     Principal: {name: principal, in: query, schema: {type: string}}
     Tool: {name: tool, in: query, description: TOOL or TOOL.CASE., schema: {type: string}}
     Record: {name: record, in: query, description: "ID or KIND:ID.", schema: {type: string}}
+    Policy: {name: policy, in: query, schema: {type: string}}
+    Reason: {name: reason, in: query, description: "The reason of a refusal, in shadow mode too.", schema: {type: string}}
+    Only: {name: only, in: query, schema: {type: string, enum: [agents, would-refuse, waited, unknown]}}
     Outcome: {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
   responses:
     Problem:
@@ -400,6 +481,19 @@ components:
                 items:
                   type: object
                   properties: {run: {type: string}, policy: {type: string}, principal: {type: string}, calls: {type: integer}, handles: {type: integer}}
+    Undo:
+      description: Each file or ref, and what stands in its way.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [steps]
+            properties:
+              steps:
+                type: array
+                items: {type: object, properties: {path: {type: string}, name: {type: string}, removes: {type: boolean}, obstacle: {type: string}}}
+              shown: {type: string}
+              call: {type: string, description: The undo's own call.}
     Status:
       description: The gate's state.
       content:
@@ -410,6 +504,8 @@ components:
             properties:
               you: {type: string}
               halted: {type: boolean}
+              halt: {type: object, properties: {seq: {type: integer}, time: {type: integer}, by: {type: string}, note: {type: string}}}
+              now: {type: integer, description: The gate's time of day.}
               disabled: {type: array, items: {type: string}}
               roles:
                 type: array
@@ -433,6 +529,11 @@ components:
   schemas:
     Outcome: {type: string, enum: [refused, executed, failed, aborted, timed_out]}
     Target: {type: string, enum: [not_sent, executed, stopped, unknown]}
+    Gaps:
+      type: object
+      properties:
+        archived: {type: integer, description: How many events the answer could not reach.}
+        archived_until: {type: integer, description: They are older than this.}
     Acts:
       type: array
       items:
@@ -510,6 +611,11 @@ components:
         needs_approval_by: {type: string}
         destination: {}
         why: {type: string, description: "What the gate doubts, if that is why a person is asked."}
+        rules: {type: array, items: {type: string}, description: Why the policy asks.}
+        bars: {type: object, description: "Of a request: why the token's holder cannot confirm, approve or reject it."}
+        refusal: {type: object, description: "Of a request: the gate's refusal of its call, for another reason than the wait."}
+        would_refuse: {type: string, description: What only shadow mode let it past.}
+        request: {type: string, description: The request on which it waited.}
         records: {type: object}
         expires: {type: integer, description: Milliseconds since 1970.}
         time: {type: integer, description: When it was attempted.}

@@ -37,7 +37,8 @@ func (s *Server) act(w http.ResponseWriter, r *http.Request, who auth.Holder) {
 
 // do carries out an order, and returns the status for its answer. A halt that is in force but not yet recorded gets 202.
 func (s *Server) do(ctx context.Context, op core.Op, by core.Principal, order operator.Order) (done operator.Done, status int, err error) {
-	if err := s.worklist.Check(ctx, op, order); err != nil {
+	order.Guard, err = s.worklist.Guard(ctx, op, order)
+	if err != nil {
 		return done, http.StatusOK, err
 	}
 	if order.Bulk(op) {
@@ -54,7 +55,7 @@ func (s *Server) do(ctx context.Context, op core.Op, by core.Principal, order op
 		done.Calls, h, err = operator.Halt(s.Location, by, order.Note, s.Ledger.Tick)
 		recorded = h.Step.Seq != 0
 	} else {
-		done.Calls, err = operator.Do(ctx, s.Ledger, s.Listen, cmd, order.Note)
+		done.Calls, err = operator.Do(ctx, s.Ledger, s.Listen, cmd, order)
 	}
 	if !recorded {
 		return done, http.StatusAccepted, err
@@ -71,7 +72,7 @@ func (s *Server) reload(w http.ResponseWriter, r *http.Request, who auth.Holder)
 }
 
 // calls lists the calls that are in the states which the request names.
-func (s *Server) calls(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
+func (s *Server) calls(w http.ResponseWriter, r *http.Request, who auth.Holder) {
 	q, ok := query(w, r)
 	if !ok {
 		return
@@ -94,7 +95,7 @@ func (s *Server) calls(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 		}
 		*flags[state] = true
 	}
-	if calls, err := s.worklist.List(r.Context(), which); err != nil {
+	if calls, err := s.worklist.List(r.Context(), which, who.Name); err != nil {
 		s.unavailable(w, err)
 	} else {
 		reply(w, http.StatusOK, callList{calls})

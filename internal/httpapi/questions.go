@@ -8,7 +8,9 @@ import (
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/auth"
+	"github.com/interlock-gate/interlock/internal/console"
 	"github.com/interlock-gate/interlock/internal/history"
+	"github.com/interlock-gate/interlock/internal/mcp/proxy"
 	"github.com/interlock-gate/interlock/internal/operator"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -56,35 +58,39 @@ func (s *Server) explain(w http.ResponseWriter, r *http.Request, _ auth.Holder) 
 func (s *Server) plan(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	if id, ok := callOf(w, r); ok {
 		plan, err := s.worklist.Plan(id)
+		plan.Serverless = s.Hub != nil && len(proxy.Servers(s.Policy(), s.Hub.Command)) == 0
 		answer(s, w, http.StatusConflict, plan, err)
 	}
 }
 
 // deeds answers with one page of operators' acts.
 func (s *Server) deeds(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
-	type page struct {
-		Acts []history.Deed `json:"acts"`
-		Next int64          `json:"next,omitzero"`
-	}
-	before, err := strconv.ParseUint(cmp.Or(r.URL.Query().Get("before"), "0"), 10, 63)
+	terms := r.URL.Query()
+	q, err := history.ParseDeedQuery(terms.Get)
 	if err != nil {
+		fail(w, http.StatusBadRequest, err.Error())
+		return
+	}
+	q.Before, err = strconv.ParseInt(cmp.Or(terms.Get("before"), "0"), 10, 64)
+	if err != nil || q.Before < 0 {
 		fail(w, http.StatusBadRequest, `"before" is the number of an event`)
 		return
 	}
-	fromHistory(s, w, func(reader *trace.Reader) (p page, err error) {
-		p.Acts, p.Next, err = history.Deeds(r.Context(), reader, int64(before))
-		return p, err
-	})
+	fromHistory(s, w, func(reader *trace.Reader) (history.Deeds, error) { return q.Page(r.Context(), reader) })
 }
 
-func (s *Server) shadowed(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
-	type summary struct {
-		Rows []history.Shadowed `json:"would_refuse"`
-	}
+func (s *Server) summary(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
 	if q, ok := query(w, r); ok {
-		fromHistory(s, w, func(reader *trace.Reader) (out summary, err error) {
-			out.Rows, err = history.WouldRefuse(r.Context(), reader, q.Since)
-			return out, err
-		})
+		fromHistory(s, w, func(reader *trace.Reader) (history.Report, error) { return history.Summarize(r.Context(), reader, q) })
 	}
+}
+
+func (s *Server) listReloads(w http.ResponseWriter, r *http.Request, _ auth.Holder) {
+	type list struct {
+		Reloads []console.Reload `json:"reloads"`
+	}
+	fromHistory(s, w, func(reader *trace.Reader) (out list, err error) {
+		out.Reloads, err = s.reloads.Latest(r.Context(), s.Ledger, reader)
+		return out, err
+	})
 }

@@ -58,6 +58,7 @@ type Server struct {
 	sessions *sessions
 	harness  harness.Remote
 	worklist console.Worklist
+	reloads  console.Reloads
 	lastPage atomic.Pointer[page]
 	logins   pendingLogins
 	draining atomic.Bool
@@ -86,9 +87,12 @@ func New(config Config) *Server {
 	s.routes.Handle("GET /v1/calls", s.forOperators(s.calls))
 	s.routes.Handle("GET /v1/calls/{call}", s.forOperators(s.explain))
 	s.routes.Handle("GET /v1/calls/{call}/compensation", s.forOperators(s.plan))
+	s.routes.Handle("GET /v1/calls/{call}/undo", s.forOperators(s.planUndo))
+	s.routes.Handle("POST /v1/calls/{call}/undo", s.forOperators(s.undo))
 	s.routes.Handle("GET /v1/acts", s.forOperators(s.deeds))
 	s.routes.Handle("GET /v1/coverage", s.forOperators(s.coverage))
-	s.routes.Handle("GET /v1/shadow", s.forOperators(s.shadowed))
+	s.routes.Handle("GET /v1/shadow", s.forOperators(s.summary))
+	s.routes.Handle("GET /v1/reloads", s.forOperators(s.listReloads))
 	s.routes.Handle("GET /v1/timeline", s.forOperators(s.history))
 	s.routes.Handle("GET /v1/ledger", s.forOperators(s.export))
 	s.routes.Handle("POST /v1/acts/{act}", s.forOperators(s.act))

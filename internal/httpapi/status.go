@@ -15,8 +15,13 @@ import (
 )
 
 type status struct {
-	You      core.Principal   `json:"you"`
-	Halted   bool             `json:"halted"`
+	You    core.Principal `json:"you"`
+	Halted bool           `json:"halted"`
+	Halt   trace.LastHalt `json:"halt,omitzero"`
+	// Now is the gate's time of day, for a browser whose clock is wrong.
+	Now core.Time `json:"now"`
+	// Local says that this is `interlock console`, where --as says who acts.
+	Local    bool             `json:"local,omitzero"`
 	Disabled []core.ToolID    `json:"disabled"`
 	Roles    []role           `json:"roles"`
 	Policy   core.PolicyName  `json:"policy,omitzero"`
@@ -63,11 +68,12 @@ type role struct {
 // status answers with what operators and the policy have set: the halt, disabled tools and roles.
 func (s *Server) status(w http.ResponseWriter, _ *http.Request, who auth.Holder) {
 	var view core.View
-	if err := s.Ledger.View(func(tx *trace.Tx) { view = tx.State().Authority() }); err != nil {
+	out := status{You: who.Name, Near: s.pressures(), Local: s.Hub == nil}
+	if err := s.Ledger.View(func(tx *trace.Tx) { view, out.Halt, out.Now = tx.State().Authority(), tx.LastHalt(), tx.Wall() }); err != nil {
 		s.unavailable(w, err)
 		return
 	}
-	out := status{You: who.Name, Halted: view.Halted, Near: s.pressures(), Disabled: slices.Sorted(slices.Values(view.Disabled))}
+	out.Halted, out.Disabled = view.Halted, slices.Sorted(slices.Values(view.Disabled))
 	for _, o := range view.Overrides {
 		out.Roles = append(out.Roles, role{Grant: o.Grant, Held: o.Held})
 	}
@@ -101,6 +107,7 @@ func (s *Server) coverage(w http.ResponseWriter, _ *http.Request, _ auth.Holder)
 	type tool struct {
 		Tool    string   `json:"tool"`
 		Guard   string   `json:"guard"`
+		Bounds  []string `json:"bounds,omitempty"`
 		Guesses []string `json:"guesses,omitempty"`
 		Warning string   `json:"warning,omitzero"`
 	}
@@ -110,7 +117,7 @@ func (s *Server) coverage(w http.ResponseWriter, _ *http.Request, _ auth.Holder)
 	}
 	if p := s.Policy(); p != nil {
 		for _, row := range draft.Coverage(p, nil) {
-			out.Tools = append(out.Tools, tool{row.Tool, row.Guard, row.Guesses, row.Warning})
+			out.Tools = append(out.Tools, tool{row.Tool, row.Guard, row.Bounds, row.Guesses, row.Warning})
 			if row.Warning != "" {
 				out.Warnings = append(out.Warnings, value.Word(row.Tool)+" "+row.Warning)
 			}

@@ -56,7 +56,7 @@ func (s *Server) page(r *http.Request, q history.Query, last int, before core.Ca
 		return nil, err
 	}
 	defer reader.Close()
-	search, err := history.NewSearch(reader, q)
+	search, err := history.NewSearch(r.Context(), reader, q)
 	if err != nil {
 		return nil, err
 	}
@@ -67,14 +67,17 @@ func (s *Server) page(r *http.Request, q history.Query, last int, before core.Ca
 	var out struct {
 		Calls []*history.Call `json:"calls"`
 		// Next is the "before" of the page of older calls.
-		Next     core.CallID `json:"next,omitzero"`
-		Archived int64       `json:"archived,omitzero"`
+		Next core.CallID `json:"next,omitzero"`
+		// Since and Until are the query's, for an address that means the same tomorrow.
+		Since        core.Time `json:"since,omitzero"`
+		Until        core.Time `json:"until,omitzero"`
+		history.Gaps `json:",embed"`
 	}
 	out.Calls, err = search.Last(r.Context(), last+1, before)
 	if err != nil {
 		return nil, err
 	}
-	out.Archived = search.Archived
+	out.Gaps, out.Since, out.Until = search.Gaps, q.Since, q.Until
 	if len(out.Calls) > last {
 		out.Calls, out.Next = out.Calls[1:], out.Calls[1].ID
 	}

@@ -12,6 +12,8 @@ import (
 
 // The limits on a whole store. docs/undo.md states them.
 const (
+	// Restorer is the tool that an undo is in the ledger.
+	Restorer = "restore_files"
 	// Lifetime is how long a call can be undone.
 	Lifetime = 72 * time.Hour
 	capacity = 1 << 30

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/engine"
 	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -35,11 +36,11 @@ func (d *Denied) Error() string {
 // state it changed. An act that the rules do not allow is recorded too, and
 // comes back as *Denied.
 func Act(ledger *trace.Ledger, cmd core.Command, note string) ([]history.Call, error) {
-	return actAll(ledger, []core.Command{cmd}, note)
+	return Order{Note: note}.act(ledger, cmd)
 }
 
-// actAll is Act for several commands. One that is denied does not stop the others.
-func actAll(ledger *trace.Ledger, cmds []core.Command, note string) (changed []history.Call, err error) {
+// act is Act for any number of commands. One that is denied does not stop the others.
+func (o Order) act(ledger *trace.Ledger, cmds ...core.Command) (changed []history.Call, err error) {
 	const perCommit = 256 // so that no call waits long for the lock
 	var denials []*Denied
 	for batch := range slices.Chunk(cmds, perCommit) {
@@ -49,16 +50,11 @@ func actAll(ledger *trace.Ledger, cmds []core.Command, note string) (changed []h
 				tx.Step(core.Command{Op: core.OpTick}, trace.Detail{})
 			}
 			for _, cmd := range batch {
-				if denied := unseen(tx, cmd); denied != nil {
+				touched, denied := o.step(tx, cmd)
+				calls = append(calls, touched...)
+				if denied != nil {
 					denials = append(denials, denied)
-					continue
 				}
-				before, _ := tx.State().Call(cmd.Call)
-				events := tx.Step(cmd, trace.Noting(note))
-				if last := events[len(events)-1]; last.Kind == core.Denied {
-					denials = append(denials, Deny(cmd, last.Reason, before))
-				}
-				calls = append(calls, changedBy(events, before.Outcome)...)
 			}
 		})
 		err = cmp.Or(err, ledger.Sync())
@@ -75,6 +71,28 @@ func actAll(ledger *trace.Ledger, cmds []core.Command, note string) (changed []h
 			len(denials), len(cmds), denials[0].Message)
 	}
 	return changed, denials[0]
+}
+
+// step puts one act to core.
+func (o Order) step(tx *trace.Tx, cmd core.Command) ([]history.Call, *Denied) {
+	denied := unseen(tx, cmd)
+	if denied == nil && o.Guard != nil {
+		denied = o.Guard(tx, cmd)
+	}
+	if denied != nil {
+		return nil, denied
+	}
+	before, _ := tx.State().Call(cmd.Call)
+	seq := int64(tx.NewCall())
+	events := tx.Step(cmd, trace.Noting(o.Note))
+	switch last := events[len(events)-1]; last.Kind {
+	case core.Denied:
+		denied = denyAnswer(tx.State(), cmd, last.Reason)
+		denied = cmp.Or(denied, Deny(cmd, last.Reason, before))
+	case core.Rejected:
+		engine.MarkRejection(tx, last.Call, seq)
+	}
+	return changedBy(events, before.Outcome), denied
 }
 
 // changedBy lists the calls that events ended or settled. A settled call keeps the outcome that it had.

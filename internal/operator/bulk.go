@@ -22,9 +22,8 @@ type Filter struct {
 }
 
 func (f Filter) selects(c history.Call) bool {
-	fits := func(want, have string) bool { return want == "" || handle.Label(want) == have }
-	return fits(f.Policy, string(c.Policy)) && fits(f.Principal, string(c.Principal)) && fits(f.Tool, string(c.Tool)) &&
-		(f.Run == "" || f.Run == string(c.Run))
+	q := history.Query{Policy: handle.Label(f.Policy), Principal: handle.Label(f.Principal), Run: f.Run, Tool: handle.Label(f.Tool)}
+	return q.From(c.Origin())
 }
 
 // subjects says, for each act that takes a filter, which calls the filter chooses from.
@@ -84,7 +83,7 @@ func DoBulk(ledger *trace.Ledger, op core.Op, by core.Principal, o Order) (done 
 		}
 		return Done{Calls: candidates}, err
 	}
-	done.Calls, err = actAll(ledger, cmds, o.Note)
+	done.Calls, err = o.act(ledger, cmds...)
 	if op == core.OpReject && err == nil {
 		done.Calls = candidates // a request is no call, so no event ends it
 	}
@@ -110,6 +109,7 @@ func (o Order) checkBulk(op core.Op, by core.Principal) (err error) {
 	case op == core.OpClose && (len(o.names()) > 0 || o.Where.Tool != ""):
 		err = errors.New("close takes runs, not calls or a tool")
 	case op == core.OpClose:
+		err = CheckNote(o.Note)
 	case len(o.Runs) > 0:
 		err = fmt.Errorf("%s takes calls; a filter can name a run", op)
 	default:

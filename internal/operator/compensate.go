@@ -20,7 +20,7 @@ type Listen func(listener func(trace.Step)) (stop func())
 // compensate requests a compensation, and waits until a gate has sent it and it
 // has a result. It returns the compensating call, and *Denied unless the target
 // acknowledged it.
-func compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command, note string) (history.Call, error) {
+func (o Order) compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command) (history.Call, error) {
 	results := make(chan core.Event, 1)
 	requested := false
 	defer listen(func(step trace.Step) {
@@ -35,7 +35,7 @@ func compensate(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd co
 			}
 		}
 	})()
-	if _, err := Act(ledger, cmd, note); err != nil {
+	if _, err := o.act(ledger, cmd); err != nil {
 		return history.Call{}, err
 	}
 	err := trace.Await(ctx, func() (bool, error) {

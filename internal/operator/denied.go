@@ -2,6 +2,7 @@ package operator
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/value"
@@ -9,7 +10,7 @@ import (
 
 // Deny puts into words why core denied an act on a call.
 func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
-	d, by := &Denied{Reason: reason}, value.Word(cmd.By)
+	d := &Denied{Reason: reason}
 	say := func(format string, args ...any) { d.Message = fmt.Sprintf(format, args...) }
 	switch reason {
 	case core.ReasonUnknownCall:
@@ -18,11 +19,6 @@ func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
 	case core.ReasonNoRequest:
 		say("%s names no open request", cmd.Call)
 		d.Hint = "`interlock calls --pending` lists them"
-	case core.ReasonNotEntitled:
-		say("%s may not %s %s", by, cmd.Op, cmd.Call)
-		d.Hint = "`interlock calls --pending` shows whom it waits for, and --as says who you are"
-	case core.ReasonSamePerson:
-		say("%s made or confirms %s, so someone else must approve it", by, cmd.Call)
 	case core.ReasonWrongPhase:
 		say("%s has already ended: outcome %s, target %s", cmd.Call, c.Outcome, c.Target)
 		if cmd.Op == core.OpAcknowledge {
@@ -58,4 +54,49 @@ func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
 		say("the arguments for the compensation of %s cannot be made from what is stored of it", cmd.Call)
 	}
 	return d
+}
+
+// denyAnswer puts into words why core denied an answer to a request, or its taking back. It is nil for any other denial.
+func denyAnswer(state *core.State, cmd core.Command, reason core.Reason) *Denied {
+	if cmd.Op == core.OpReconsider {
+		return denyReconsidering(state, cmd, reason)
+	}
+	requests := state.Requests()
+	i := slices.IndexFunc(requests, func(r core.Request) bool { return !r.Rejected && slices.Contains(r.Calls, cmd.Call) })
+	if i < 0 || reason != core.ReasonNotEntitled && reason != core.ReasonSamePerson {
+		return nil
+	}
+	message := fmt.Sprintf("%s may not %s %s: %s", value.Word(cmd.By), cmd.Op, cmd.Call, Bar(state, &requests[i], cmd.Op, cmd.By))
+	return &Denied{Reason: reason, Message: message, Hint: "--as says who you are"}
+}
+
+func denyReconsidering(state *core.State, cmd core.Command, reason core.Reason) *Denied {
+	for _, x := range state.Rejections() {
+		if slices.Contains(x.Calls, cmd.Call) {
+			message := fmt.Sprintf("%s rejected %s, and nobody else can take that back", value.Word(x.By), cmd.Call)
+			return &Denied{Reason: reason, Message: message, Hint: "--as says who you are"}
+		}
+	}
+	return &Denied{Reason: reason, Message: fmt.Sprintf("no rejection of %s stands", cmd.Call)}
+}
+
+// Bar says why someone cannot confirm, approve or reject a request, or returns "" if they can.
+func Bar(state *core.State, r *core.Request, op core.Op, who core.Principal) string {
+	isPerson, unfit := who == r.Origin.Person, state.Unfit(r, who)
+	switch {
+	case op == core.OpConfirm && !r.Confirm:
+		return "it needs no confirmation"
+	case op == core.OpConfirm && isPerson, op == core.OpReject && isPerson, op != core.OpConfirm && unfit == "":
+		return ""
+	case op == core.OpConfirm && r.Origin.Person == "":
+		return "its agent acts for no person, so nobody can"
+	case op == core.OpConfirm || op == core.OpReject && r.Approve == "":
+		return fmt.Sprintf("only %s can, for whom its agent acts", value.Word(r.Origin.Person))
+	case r.Approve == "":
+		return "it needs no approval"
+	case unfit == core.ReasonSamePerson:
+		return "it takes a second person, who neither made the call nor had it made"
+	default:
+		return fmt.Sprintf("it takes the role %s", value.Word(r.Approve))
+	}
 }

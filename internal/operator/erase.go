@@ -22,6 +22,9 @@ func Erase(
 	if strings.TrimSpace(note) == "" {
 		return what, nil, errors.New("an erasure needs a note that says why")
 	}
+	if err := CheckNote(note); err != nil {
+		return what, nil, err
+	}
 	var selected map[core.CallID]bool
 	erased, err = ledger.Erase(ctx, what, by, note, func(tx *trace.Tx, calls map[core.CallID]bool) {
 		selected = calls

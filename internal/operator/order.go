@@ -30,8 +30,21 @@ type Order struct {
 	Where  Filter   `json:"where"`
 	DryRun bool     `json:"dry_run"`
 
-	// Shown, if not nil, has the Call.Shown of each call that the order names. Worklist.Check compares them.
+	// Shown, if not nil, has the "shown" of each call that the order names, or of the halt. Worklist.Guard compares them.
 	Shown map[string]string `json:"shown"`
+	// Guard, if not nil, may deny each of the order's acts, in the transaction that would record it.
+	Guard Guard `json:"-"`
+}
+
+// A Guard returns nil to let an act go on.
+type Guard func(*trace.Tx, core.Command) *Denied
+
+// CheckNote refuses a note that the ledger would have to cut.
+func CheckNote(note string) error {
+	if len(note) > trace.MaxNote {
+		return fmt.Errorf("the note has %d bytes, and the most is %d; nothing was done", len(note), trace.MaxNote)
+	}
+	return nil
 }
 
 // Command checks that the order has what the act needs.
@@ -45,16 +58,19 @@ func (o Order) Command(op core.Op, by core.Principal) (core.Command, error) {
 // command checks the operands of an act on at most one call, and returns core's command for it.
 func (o Order) command(op core.Op, by core.Principal) (core.Command, error) {
 	cmd := core.Command{Op: op, By: by}
+	if err := CheckNote(o.Note); err != nil {
+		return cmd, err
+	}
 	switch op {
 	case core.OpHalt, core.OpResume:
 		return cmd, nil
-	case core.OpGrant, core.OpRevoke:
+	case core.OpGrant, core.OpRevoke, core.OpReset:
 		if o.Principal == "" || o.Role == "" {
 			return cmd, fmt.Errorf("%s needs a principal and a role", op)
 		}
 		cmd.Origin.Principal = core.Principal(handle.Label(o.Principal))
 		cmd.Role = core.Role(handle.Label(o.Role))
-		cmd.LetFinish = o.LetFinish && op == core.OpRevoke
+		cmd.LetFinish = o.LetFinish && op != core.OpGrant
 		return cmd, nil
 	case core.OpDisable, core.OpEnable:
 		cmd.Origin.Tool = core.ToolID(handle.Label(o.Tool))
@@ -73,7 +89,7 @@ func (o Order) command(op core.Op, by core.Principal) (core.Command, error) {
 	case core.OpCompensate:
 		cmd.Force = o.Force
 		cmd.Wait = core.Span(claimWait.Milliseconds())
-	case core.OpCancel, core.OpAcknowledge, core.OpConfirm, core.OpApprove, core.OpReject:
+	case core.OpCancel, core.OpAcknowledge, core.OpConfirm, core.OpApprove, core.OpReject, core.OpReconsider:
 	default:
 		return cmd, fmt.Errorf("%.40q is no act", op)
 	}
@@ -84,15 +100,15 @@ func (o Order) command(op core.Op, by core.Principal) (core.Command, error) {
 }
 
 // Do carries out any act, and returns the calls that it changed or made.
-func Do(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command, note string) ([]history.Call, error) {
+func Do(ctx context.Context, ledger *trace.Ledger, listen Listen, cmd core.Command, o Order) ([]history.Call, error) {
 	if cmd.Op == core.OpHalt {
-		ended, _, err := Halt(ledger.Location(), cmd.By, note, ledger.Tick)
+		ended, _, err := Halt(ledger.Location(), cmd.By, o.Note, ledger.Tick)
 		return ended, err
 	}
 	if cmd.Op != core.OpCompensate {
-		return Act(ledger, cmd, note)
+		return o.act(ledger, cmd)
 	}
-	made, err := compensate(ctx, ledger, listen, cmd, note)
+	made, err := o.compensate(ctx, ledger, listen, cmd)
 	if made.ID == 0 {
 		return nil, err
 	}

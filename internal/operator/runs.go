@@ -87,7 +87,7 @@ func closeRuns(ledger *trace.Ledger, by core.Principal, o Order) (done Done, err
 		}
 	}
 	if !o.DryRun {
-		done.Calls, err = actAll(ledger, cmds, o.Note)
+		done.Calls, err = o.act(ledger, cmds...)
 	}
 	return done, err
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/interlock-gate/interlock/core"
@@ -193,6 +194,13 @@ func (t *Tool) GivesEvidence() bool { return t.inAny(func(op *Tool) bool { retur
 
 // AsksPeople reports whether the policy has a call confirmed or approved.
 func (t *Tool) AsksPeople() bool { return t.Confirm != nil || t.ApproveBy != "" }
+
+// Asking returns the rules of a tool of the gate's own, which only asks people.
+func Asking(name core.ToolID, confirm bool, approvers core.Role) *Tool {
+	t := &Tool{Name: name, ApproveBy: approvers}
+	t.Confirm, _ = new(expr.Compiler).Compile(strconv.FormatBool(confirm), true, nil) // a constant compiles
+	return t
+}
 
 // MayConfirm reports whether a call can need a confirmation: by the policy, or where the gate is unsure of its evidence.
 func (t *Tool) MayConfirm() bool {

@@ -15,6 +15,7 @@ import (
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/image"
 	"github.com/interlock-gate/interlock/internal/worktree"
+	"github.com/interlock-gate/interlock/trace"
 )
 
 // Nothing is the error for an undo that finds no call to take back.
@@ -25,26 +26,41 @@ type Plan struct {
 	Of    *image.Record
 	Steps []Step
 
+	store    *image.Store
 	isForced bool
 }
 
 // Step is one file or ref of a plan.
 type Step struct {
 	// Path is a file's. A ref has a Name in its place.
-	Path, Name string
+	Path string `json:"path,omitzero"`
+	Name string `json:"name,omitzero"`
 	// Removes says that the call made the file.
-	Removes bool
+	Removes bool `json:"removes,omitzero"`
 	// Obstacle says why the step is not taken. Forcible says that force would take it.
-	Obstacle string
-	Forcible bool
+	Obstacle string `json:"obstacle,omitzero"`
+	Forcible bool   `json:"forcible,omitzero"`
 
 	change image.Change
 	git    []string
 }
 
-// Find returns the record of a call. For call 0, that is the last one which changed files in the project at dir, and
+// Prepare plans the undo of a call. For call 0 it takes the last in the project at dir. Its error may be Nothing.
+func Prepare(ctx context.Context, ledger *trace.Ledger, call core.CallID, dir string, force bool) (*Plan, error) {
+	store, err := image.Open(ledger)
+	if err != nil {
+		return nil, err
+	}
+	record, err := find(ctx, store, call, dir)
+	if err != nil {
+		return nil, err
+	}
+	return planFor(ctx, store, record, force)
+}
+
+// find returns the record of a call. For call 0, that is the last one which changed files in the project at dir, and
 // which is no undo and has not been undone. So each undo goes one call further back.
-func Find(ctx context.Context, store *image.Store, call core.CallID, dir string) (*image.Record, error) {
+func find(ctx context.Context, store *image.Store, call core.CallID, dir string) (*image.Record, error) {
 	if call != 0 {
 		r, err := store.Record(call)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && time.Since(r.Ended) > image.Lifetime {
@@ -75,9 +91,9 @@ func Find(ctx context.Context, store *image.Store, call core.CallID, dir string)
 	return nil, Nothing{fmt.Errorf("no call that changed files in %s is left to undo%s", project, hint)}
 }
 
-// Make works out how to take a call back. It leaves out what is already as it was before that call.
-func Make(ctx context.Context, store *image.Store, r *image.Record, force bool) (*Plan, error) {
-	p := &Plan{Of: r, isForced: force}
+// planFor works out how to take a call back. It leaves out what is already as it was before that call.
+func planFor(ctx context.Context, store *image.Store, r *image.Record, force bool) (*Plan, error) {
+	p := &Plan{Of: r, store: store, isForced: force}
 	comesBack := sync.OnceValue(func() map[string]bool { return restorable(ctx, store, r) })
 	lostOne := slices.ContainsFunc(r.Changes, func(c image.Change) bool { return c.Before.LeftOut != "" && !c.After.Exists })
 	for _, c := range r.Changes {

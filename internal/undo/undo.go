@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/engine"
@@ -17,11 +18,8 @@ import (
 	"github.com/interlock-gate/interlock/trace"
 )
 
-// Tool is the name that an undo has in the ledger.
-const Tool core.ToolID = "restore_files"
-
-// Policy returns the policy under which an undo is recorded. A person asks for it, so it has no rule.
-func Policy() (*policy.Policy, error) {
+// ownPolicy returns the policy under which an undo is recorded. A person asks for it, so it has no rule.
+func ownPolicy() (*policy.Policy, error) {
 	return policy.Parse("interlock-undo", []byte(`version: 1
 name: interlock-undo
 mode: receipts
@@ -33,8 +31,17 @@ tools:
 }
 
 // Apply carries out a plan, and returns the call that did so, or 0 if no step could be taken. A step that fails gets
-// an Obstacle. The engine must have the Policy.
-func (p *Plan) Apply(ctx context.Context, e *engine.Engine, store *image.Store, by core.Principal) (core.CallID, error) {
+// an Obstacle.
+func (p *Plan) Apply(ctx context.Context, at trace.Location, log *slog.Logger, by core.Principal) (core.CallID, error) {
+	e, err := engine.Join(ownPolicy, at, log)
+	if err != nil {
+		return 0, err
+	}
+	call, err := p.apply(ctx, e, p.store, by)
+	return call, errors.Join(err, e.Close())
+}
+
+func (p *Plan) apply(ctx context.Context, e *engine.Engine, store *image.Store, by core.Principal) (core.CallID, error) {
 	steps := p.open()
 	if p.Steps == nil && p.Of.UndoneBy == 0 { // it was taken back by hand, so the next undo goes further back
 		p.Of.UndoneBy = p.Of.Call
@@ -117,7 +124,7 @@ func reinstate(store *image.Store, call core.CallID, isUndone bool) error {
 // begin puts the undo in the ledger, and makes that durable.
 func (p *Plan) begin(e *engine.Engine, by core.Principal, paths []string) (call core.CallID, err error) {
 	request := facts.Request{Reported: true, Args: value.Of(map[string]any{"call": p.Of.Call, "files": paths, "force": p.isForced})}
-	request.Origin = core.Origin{Run: e.Run(by, "undo"), Principal: by, Person: by, Tool: Tool}
+	request.Origin = core.Origin{Run: e.Run(by, "undo"), Principal: by, Person: by, Tool: image.Restorer}
 	derived := e.Derive(request)
 	detail := trace.Detail{Contents: trace.Contents{Args: derived.Call.Logged()}, Under: e.Policy().Under}
 	var denied error

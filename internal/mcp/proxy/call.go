@@ -32,7 +32,8 @@ func (s *Session) callTool(r *request) wire.Message {
 	}}
 	asking := s.offerConfirmation(r, &req)
 	req.Retry = r.Params.Get("inputResponses") != nil || r.Params.Get("requestState") != nil
-	req.Target = &target{session: s, request: r}
+	req.Input, req.Waiting = inputsOf(r.Params.Get("inputResponses")), r.tellOfWait
+	req.Target = &target{session: s, request: r, call: &req}
 	result := s.hub.Engine.Call(r.ctx, req)
 	r.delivered = result.Delivered
 	if m, asks := asking(result); asks {

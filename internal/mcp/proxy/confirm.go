@@ -2,10 +2,12 @@ package proxy
 
 import (
 	"crypto/hmac"
-	"encoding/hex"
+	"encoding/base64"
 	"fmt"
 	"strings"
+	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/interlock-gate/interlock/core"
@@ -13,6 +15,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/mcp/wire"
 	"github.com/interlock-gate/interlock/internal/operator"
 	"github.com/interlock-gate/interlock/internal/value"
+	"github.com/interlock-gate/interlock/trace"
 )
 
 const (
@@ -22,7 +25,23 @@ const (
 	// mostShown bounds a question. Nobody can confirm what was cut, so a longer
 	// one is left to the command line and the console.
 	mostShown = 64 << 10
+	// timeToRead is the least that a person takes. A quicker answer is the client's own.
+	timeToRead = time.Second
 )
+
+// formSchema has a field without a default, so that a client which accepts an empty form confirms nothing.
+const formSchema = `{"type":"object","required":["confirm"],"properties":{` +
+	`"confirm":{"type":"boolean","title":"Run this call","description":"Send the form with this off to reject the call."},` +
+	`"reason":{"type":"string","title":"If not, why not (the agent is told)"}}}`
+
+// An asking is the gate's question about a request. A stateless client holds it meanwhile, as its requestState.
+type asking struct {
+	Request core.CallID `json:"request"`
+	At      time.Time   `json:"at"`
+	// State and Responses are the server's own, where the question is about those.
+	State     value.Raw `json:"state,omitzero"`
+	Responses value.Raw `json:"responses,omitzero"`
+}
 
 // offerConfirmation arranges for the client to ask its user, if the call turns out to need a confirmation and the
 // client can ask. The function that it returns takes the call's result, and may replace that with the question.
@@ -38,7 +57,7 @@ func (s *Session) offerConfirmation(r *request, req *engine.Request) func(engine
 	}
 	var ask wire.Message
 	var open *question
-	var pending core.CallID
+	var asked asking
 	switch {
 	case r.fault != "" || !t.MayConfirm() || s.who.Person == "":
 	case s.takeAnswer(r):
@@ -46,10 +65,13 @@ func (s *Session) offerConfirmation(r *request, req *engine.Request) func(engine
 	case !showsForms(value.Members(offers)):
 	case stateless:
 		req.Impatient = true
-		req.Confirm = func(request core.CallID, basis value.Raw) { pending, ask = request, form(tool, basis) }
+		req.Confirm = func(request core.CallID, basis value.Raw) {
+			ask, asked = form(tool, basis), asking{request, time.Now(), r.Params.Get("requestState"), r.Params.Get("inputResponses")}
+		}
 	default:
 		req.Confirm = func(request core.CallID, basis value.Raw) {
-			open = &question{reply: func(m wire.Message) { s.decide(request, m.Result()) }}
+			asked := asking{Request: request, At: time.Now()}
+			open = &question{reply: func(m wire.Message) { s.decide(asked, m.Result()) }}
 			if m := form(tool, basis); m.Object != nil && s.register(open) {
 				r.Relay(m.WithID(open.id))
 			}
@@ -64,7 +86,7 @@ func (s *Session) offerConfirmation(r *request, req *engine.Request) func(engine
 		}
 		return wire.Success(wire.Null, value.Object{}.With("resultType", value.Quote("input_required")).
 			With("inputRequests", value.Object{}.With(confirmKey, ask.Without("jsonrpc").Raw()).Raw()).
-			With("requestState", value.Quote(s.state(pending))).
+			With("requestState", value.Quote(s.state(value.Of(asked)))).
 			With("_meta", value.Object{}.With(wire.MetaCall, value.Of(result.Report)).Raw())), true
 	}
 }
@@ -90,40 +112,57 @@ func form(tool core.ToolID, basis value.Raw) wire.Message {
 			text += fmt.Sprintf("\n\n%s: %s", part[1], value.Visible(string(shown)))
 		}
 	}
-	return wire.New(elicit,
-		value.Object{}.With("message", value.Quote(text)).With("requestedSchema", value.Raw(`{"type":"object","properties":{}}`)))
+	return wire.New(elicit, value.Object{}.With("message", value.Quote(text)).With("requestedSchema", value.Raw(formSchema)))
 }
 
-// state ties a stateless client's answer to the request that it was asked about.
-func (s *Session) state(request core.CallID) string {
-	tag := s.hub.Engine.Ledger.MAC("confirm", value.Of([]string{request.String(), string(s.who.Principal), string(s.who.Person)}))
-	return statePrefix + request.String() + ":" + hex.EncodeToString(tag[:16])
+// state ties a stateless client's answer to the question that it was asked.
+func (s *Session) state(asked value.Raw) string {
+	tag := s.hub.Engine.Ledger.MAC("confirm", value.Of([]string{string(asked), string(s.who.Principal), string(s.who.Person)}))
+	return statePrefix + base64.RawURLEncoding.EncodeToString(asked) + ":" + base64.RawURLEncoding.EncodeToString(tag[:16])
 }
 
-// takeAnswer records a stateless client's answer, and takes it out of the retry.
+// takeAnswer records a stateless client's answer, and leaves the retry as it was before the question.
 func (s *Session) takeAnswer(r *request) bool {
 	state := r.Params.String("requestState")
 	rest, ours := strings.CutPrefix(state, statePrefix)
 	if !ours {
 		return false
 	}
-	var request core.CallID
-	id, _, _ := strings.Cut(rest, ":")
-	if request.UnmarshalText([]byte(id)) == nil && hmac.Equal([]byte(state), []byte(s.state(request))) {
-		s.decide(request, r.Params.Object("inputResponses").Object(confirmKey))
+	params := r.Params.Without("requestState").Without("inputResponses")
+	encoded, _, _ := strings.Cut(rest, ":")
+	text, _ := base64.RawURLEncoding.DecodeString(encoded) // what does not decode has no valid tag
+	var asked asking
+	if hmac.Equal([]byte(state), []byte(s.state(text))) && json.Unmarshal(text, &asked) == nil {
+		s.decide(asked, r.Params.Object("inputResponses").Object(confirmKey))
+		if asked.State != nil {
+			params = params.With("requestState", asked.State)
+		}
+		if asked.Responses != nil {
+			params = params.With("inputResponses", asked.Responses)
+		}
 	}
-	r.Message = r.WithParams(r.Params.Without("requestState").Without("inputResponses"))
+	r.Message = r.WithParams(params)
 	return true
 }
 
-// decide records what the person said. Closing the question leaves the request open.
-func (s *Session) decide(request core.CallID, answer value.Object) {
-	op, decided := map[string]core.Op{"accept": core.OpConfirm, "decline": core.OpReject}[answer.String("action")]
-	if !decided {
+// decide records what a person said. Any answer that a client could have made by itself leaves the request open.
+func (s *Session) decide(asked asking, answer value.Object) {
+	content := answer.Object("content")
+	cmd, note := core.Command{Call: asked.Request, By: s.who.Person}, "through the client"
+	switch said := content.Get("confirm").Kind(); {
+	case answer.String("action") != "accept" || time.Since(asked.At) < timeToRead:
+		return
+	case said == 't':
+		cmd.Op = core.OpConfirm
+	case said == 'f':
+		cmd.Op, note = core.OpReject, content.String("reason")
+	default:
 		return
 	}
-	_, err := operator.Act(s.hub.Engine.Ledger, core.Command{Op: op, Call: request, By: s.who.Person}, "through the client")
-	if err != nil {
-		s.hub.Engine.Log.Warn("a person's answer did not apply", "request", request, "error", err)
+	if len(note) > trace.MaxNote {
+		note = "The reason is too long to keep."
+	}
+	if _, err := operator.Act(s.hub.Engine.Ledger, cmd, note); err != nil {
+		s.hub.Engine.Log.Warn("a person's answer did not apply", "request", asked.Request, "error", err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/engine"
@@ -45,6 +46,10 @@ type request struct {
 	answer answerer
 	// delivered, if set, is called once its answer has been sent.
 	delivered func()
+	// progressSent counts the gate's own notices of progress.
+	progressSent atomic.Int64
+	// consented is set once the call has been sent on people's consent.
+	consented atomic.Pointer[sentCall]
 }
 
 // An answerer takes the answer to one message of a frame. delivered may be nil.
@@ -54,7 +59,7 @@ type answerer func(m wire.Message, delivered func())
 func (a answerer) none() { a(wire.Message{}, nil) }
 
 // Relay implements upstream.Client.
-func (r *request) Relay(m wire.Message) bool { return r.stream.Send(m) != nil }
+func (r *request) Relay(m wire.Message) bool { return r.stream.Send(r.afterWait(m)) != nil }
 
 // Handle takes a frame from the client, and reports whether an answer may follow.
 // It does not wait for one.

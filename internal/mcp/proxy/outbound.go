@@ -78,12 +78,7 @@ func (s *Session) pose(in upstream.Incoming) {
 		in.Reply(wire.Error(wire.Null, wire.CodeInternal, why))
 		return
 	}
-	q := &question{from: in.From, theirs: wire.Key(in.ID()), reply: func(m wire.Message) {
-		if why := s.stopped(in.Method); why != "" { // the halt came while the client was being asked
-			m = wire.Error(wire.Null, wire.CodeInternal, why)
-		}
-		in.Reply(m)
-	}}
+	q := &question{from: in.From, theirs: wire.Key(in.ID()), reply: func(m wire.Message) { s.passInput(in, m) }}
 	if !s.register(q) || !s.tell(in, in.WithID(q.id)) {
 		s.drop(q)
 		in.Reply(wire.Error(wire.Null, wire.CodeInternal, "the client cannot be asked"))

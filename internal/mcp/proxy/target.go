@@ -21,6 +21,7 @@ import (
 type target struct {
 	session *Session
 	request *request
+	call    *engine.Request
 	mu      sync.Mutex
 	routes  map[core.ToolID]holding
 }
@@ -146,6 +147,12 @@ func (t *target) Send(out engine.Outbound, deliver func(engine.Response)) engine
 	params := r.Params.Without("task").With("name", name)
 	if params.Get("arguments").Kind() == '{' || len(out.Args) > len("{}") {
 		params = params.With("arguments", out.Args)
+	}
+	if out.Consented {
+		r.consented.Store(&sentCall{out.Call, *t.call})
+	}
+	if out.Consented && !out.Resumed { // nobody was shown these, and a server that needs them asks again
+		params = params.Without("inputResponses").Without("requestState")
 	}
 	m := r.WithParams(params)
 	if offers, had := withoutTasks(m.Meta().Object(wire.MetaCapabilities)); had {

@@ -55,17 +55,21 @@ func matches(pattern, name string) bool {
 	return strings.EqualFold(pattern, name)
 }
 
+// ownVariables returns the variables of a server that not every server gets.
+func ownVariables(spec policy.Server) []string {
+	env, _ := environment(spec)
+	return slices.DeleteFunc(env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.ContainsFunc(ordinary, func(pattern string) bool { return matches(pattern, name) })
+	})
+}
+
 // foldersOf lists the folders that a server's command or variables name, from which it may take a relative path.
 func foldersOf(spec policy.Server) (folders []string) {
 	spec, _ = Resolve(spec) // a server that cannot be started is sent nothing
 	words := slices.Clone(spec.Command)
 	if len(words) > 0 {
-		env, _ := environment(spec)
-		isOrdinary := func(entry string) bool {
-			name, _, _ := strings.Cut(entry, "=")
-			return slices.ContainsFunc(ordinary, func(pattern string) bool { return matches(pattern, name) })
-		}
-		words = append(words, slices.DeleteFunc(env, isOrdinary)...)
+		words = append(words, ownVariables(spec)...)
 	}
 	home, _ := os.UserHomeDir()
 	for _, word := range words {

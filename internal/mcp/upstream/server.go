@@ -101,7 +101,7 @@ type Server struct {
 func Start(spec policy.Server, options Options) *Server {
 	s := &Server{Spec: spec, Options: options, done: make(chan struct{}), changed: make(chan struct{}),
 		calls: map[string]*Call{}, tokens: map[string]*Call{}}
-	s.Identity = fmt.Sprintf("%q %q %q", spec.Name, spec.Command, spec.URL)
+	s.Identity = identityOf(spec)
 	s.Remote, s.Folders = isRemote(spec), foldersOf(spec)
 	s.Log = s.Log.With("server", spec.Name)
 	s.life, s.end = context.WithCancel(context.Background())
