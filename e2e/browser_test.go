@@ -68,6 +68,15 @@ func (b browser) counts(selector string, n int) {
 	})
 }
 
+// inView waits until an element is on the screen, with nothing over it.
+func (b browser) inView(selector string) {
+	b.Helper()
+	b.eventually(selector+" in view", func() bool {
+		return b.evaluate(fmt.Sprintf(`((node, box = node?.getBoundingClientRect()) =>
+			node?.contains(document.elementFromPoint(box.x + 5, box.y + 5)))(document.querySelector(%q))`, selector)) == "true"
+	})
+}
+
 // aim returns a click at the place where an element is now, whatever is there later.
 func (b browser) aim(selector string) (click func(count int)) {
 	b.Helper()

@@ -19,7 +19,7 @@ func TestConsoleRecoversFromABadToken(t *testing.T) {
 	b, g := w.browser(), w.serve()
 	b.visit(g.url)
 	for token, why := range map[string]string{
-		g.operator + "\u200b": "U+200B", g.agent: "needs an operator's token", "ilk_none": "Log in again",
+		g.operator + "\u200b": "U+200B", g.agent: "needs an operator's token", "ilk_none": "That token was not accepted",
 	} {
 		b.counts("#login:not([hidden])", 1)
 		b.evaluate(fmt.Sprintf("token.value = %q", token)) // as a paste does
@@ -132,7 +132,7 @@ func TestConsoleIsAccessibleOnADeskAndAPhone(t *testing.T) {
 	b.enter("#token", g.operator+"\r")
 	for _, view := range [][2]string{
 		{"history", "#calls"}, {"acts", "#acts"}, {"access", "#roles article:first-child"},
-		{"policy", "#coverage"}, {"call/" + call, "#checks"}, {"now", "#pending article"},
+		{"report", "#totals"}, {"policy", "#coverage"}, {"call/" + call, "#checks"}, {"now", "#pending article"},
 	} {
 		b.open(view[0])
 		b.counts(view[1], 1)

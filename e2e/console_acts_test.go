@@ -36,7 +36,7 @@ func TestConsoleApprovesOnlyWhatWasSeen(t *testing.T) {
 	b.doubleClick(of("#pending", first, "[data-act=approve]"))
 	b.sees("dialog", "C1")
 	b.confirm("as agreed")
-	b.sees("#results", "Done: Approve "+first)
+	b.sees("#results", "Recorded: Approve "+first)
 	g.onlyEvent(`{"kind":"approved"}`, `{"call":"`+first+`","by":"approver","note":"as agreed"}`)
 
 	// The list shifts under the pointer. The dialog names the request that was hit.

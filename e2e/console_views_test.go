@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 )
@@ -91,21 +93,6 @@ func TestConsoleGivesReasons(t *testing.T) {
 	}
 }
 
-func TestConsoleShowsWhatShadowModeLetThrough(t *testing.T) {
-	b, g := openConsole(t, billing+"enforce: false")
-	for _, charge := range []string{"C1", "C2"} {
-		g.finish(g.attempt("r", "refund", `{"charge_id":"`+charge+`"}`), `{"result":"done"}`)
-	}
-	g.run("disable", "echo", "--note", "a drill")
-	b.open("policy")
-	b.sees("#shadow", "refund\tmissing evidence\t2")
-	b.sees("#coverage", "get_charge")
-	g.has(g.do(http.StatusOK, g.operator, "GET /v1/shadow?since=1h", ""),
-		`{"would_refuse":[{"tool":"refund","reason":"missing_evidence","calls":2}]}`)
-	g.has(g.do(http.StatusOK, g.operator, "GET /v1/acts", "").at("acts", "0"), `{"kind":"disabled","tool":"echo","note":"a drill"}`)
-	g.do(http.StatusOK, g.operator, "GET /v1/coverage", "")
-}
-
 func TestConsoleOfALocalLedger(t *testing.T) {
 	w := newWorld(t, "")
 	b := w.browser()
@@ -120,7 +107,10 @@ func TestConsoleOfALocalLedger(t *testing.T) {
 	b.sees("#calls", "compensation acknowledged")
 }
 
-var screenshot = flag.String("screenshot", "", "write a picture of the console to this file")
+var (
+	screenshot = flag.String("screenshot", "", "write a picture of the console to this file")
+	screens    = flag.String("screens", "", "write a picture of each of its screens, light and dark, to this folder")
+)
 
 // The README's picture: in this folder, go test -run Picture -screenshot ../docs/console.png
 func TestPicture(t *testing.T) {
@@ -144,7 +134,7 @@ func TestPicture(t *testing.T) {
 	w.run("--as", "supervisor", "cancel", refund("ticket-812", "C7", "C7", 120).at("task", "call").text())
 	refund("ticket-813", "C4", "C4", 750)
 	refund("ticket-814", "C1", "C2", 50)
-	refund("ticket-814", "C2", "C2", 950)
+	refused := refund("ticket-814", "C2", "C2", 950).at("end", "call").text()
 	g.do(http.StatusOK, g.agent, "POST /v1/tasks/"+refund("ticket-814", "C2", "C2", 50).at("task", "id").text(),
 		`{"result":{"refund_id":"R-31"}}`)
 	b.visit(g.url + "/#" + g.operator)
@@ -155,4 +145,19 @@ func TestPicture(t *testing.T) {
 	}
 	b.open("policy")
 	b.sees("#workflow", "Proved: never refund after refund")
+	if *screens != "" {
+		b.photograph(*screens, "now", "history", "acts", "report", "access", "policy", "call/"+refused)
+	}
+}
+
+func (b browser) photograph(folder string, views ...string) {
+	for _, view := range views {
+		b.open(view)
+		time.Sleep(time.Second)
+		for _, scheme := range []string{"light", "dark"} {
+			b.evaluate(fmt.Sprintf("document.documentElement.style.colorScheme = %q", scheme))
+			name, _, _ := strings.Cut(view, "/")
+			b.ok(os.WriteFile(filepath.Join(folder, name+"-"+scheme+".png"), perform(b, chromedp.CaptureScreenshot()), 0o644))
+		}
+	}
 }

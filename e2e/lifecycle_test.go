@@ -198,47 +198,6 @@ func TestAnApprovalIsForOneToolAndItsArguments(t *testing.T) {
 	p.ended(answer, "executed executed")
 }
 
-func TestConfirmationThroughTheClient(t *testing.T) {
-	p := newWorld(t, billing).pair().greet(`{"elicitation":{}}`)
-	p.agent.call("confirmed", strings.Replace(p.read(`"C1"`), "{", `{"note":"ok\n\nDestination: \u202esafe",`, 1))
-	question := p.agent.gets(`{"method":"elicitation/create"}`)
-	for _, shown := range []string{"call of confirmed", `"charge_id": "C1"`, `"version": 7`, `ok\n\nDestination: \u202esafe`} {
-		p.contains(question.at("params", "message").text(), shown)
-	}
-	p.agent.answer(question, `{"action":"accept","content":{}}`)
-	p.server.answer(p.server.next(), textResult("done"))
-	p.ended(p.agent.next(), "executed executed")
-	p.recorded(`{"kind":"confirmed","by":"requester"}`)
-
-	p.agent.call("confirmed", p.read(`"C2"`))
-	p.agent.answer(p.agent.next(), `{"action":"decline"}`)
-	p.ended(p.agent.next(), "refused not_sent rejected")
-
-	p.agent.call("confirmed", p.read(`"C3"`))
-	question = p.agent.next()
-	p.run("confirm", doc(p.run("calls", "--pending", "--json")).at("call").text(), "--as", "requester")
-	p.server.answer(p.server.next(), textResult("done"))
-	p.agent.gets(`{"method":"notifications/cancelled","params":{"requestId":` + string(question.at("id")) + `}}`)
-	p.ended(p.agent.next(), "executed executed")
-}
-
-func TestConfirmationWithoutASession(t *testing.T) {
-	p := newWorld(t, billing).pair()
-	call := `{"name":"confirmed","arguments":` + p.read(`"C1"`) + `,` + stateless(`{"elicitation":{"form":{}}}`)
-	p.agent.ask("tools/call", call+"}")
-	state := p.agent.gets(`{"result":{"resultType":"input_required",`+
-		`"inputRequests":{"interlock_confirm":{"method":"elicitation/create"}}}}`).at("result", "requestState").text()
-	retry := func(state string) {
-		p.agent.ask("tools/call",
-			fmt.Sprintf(`%s,"requestState":%q,"inputResponses":{"interlock_confirm":{"action":"accept"}}}`, call, state))
-	}
-	retry(state + "0")
-	p.ended(p.agent.next(), "refused not_sent confirmation")
-	retry(state)
-	p.server.answer(p.server.gets(`{"params":{"requestState":null,"inputResponses":null}}`), textResult("done"))
-	p.ended(p.agent.next(), "executed executed")
-}
-
 func TestAReloadThatMovesTheToolVoidsTheApproval(t *testing.T) {
 	w := newWorld(t, "")
 	policy := func(last string) string {

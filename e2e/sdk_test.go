@@ -72,7 +72,8 @@ type sdkClient struct {
 func (w *world) sdkClient(transport mcp.Transport, revision string) sdkClient {
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
 		ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-			return &mcp.ElicitResult{Action: "accept"}, nil
+			time.Sleep(reading)
+			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"confirm": true}}, nil
 		},
 	})
 	session, err := client.Connect(w.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})

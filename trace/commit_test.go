@@ -183,13 +183,13 @@ func TestWhatHasExpiredIsSweptOnceAMinute(t *testing.T) {
 		d.ok(d.Update(func(tx *Tx) { tx.Put(7, tx.Now()+1, []byte("brief")) }))
 		time.Sleep(time.Minute)
 		d.ok(halt(d.Ledger))
-		d.count("interlock_blobs", 1)
+		d.count("interlock_blobs", 2) // the other is the last halt
 		time.Sleep(time.Millisecond)
 		mend := d.refuseCommits()
 		d.fails(halt(d.Ledger), "cannot write") // which must not count as a sweep
 		mend()
 		d.ok(halt(d.Ledger))
-		d.count("interlock_blobs", 0)
+		d.count("interlock_blobs", 1)
 	})
 }
 

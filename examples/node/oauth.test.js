@@ -139,7 +139,10 @@ for (const [name, flags] of Object.entries({ "the default scope": [], "a scope o
     await assert.rejects(connect(first), UnauthorizedError);
     await first.finishAuth(authProvider.saved.code);
     const client = new Client({ name: "example", version: "1" }, { capabilities: { elicitation: {} } });
-    client.setRequestHandler(ElicitRequestSchema, () => ({ action: "accept", content: { confirm: true } }));
+    client.setRequestHandler(ElicitRequestSchema, async () => {
+      await new Promise((resolve) => setTimeout(resolve, 1100)); // as a person reads the form
+      return { action: "accept", content: { confirm: true } };
+    });
     const call = await connect(new StreamableHTTPClientTransport(url, { authProvider }), client);
     assert.equal(await call("pay"), "paid 1");
     assert.equal(JSON.parse(await run("calls", "--json", "--tool", "pay")).confirmed_by, "boss");

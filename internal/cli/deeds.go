@@ -63,7 +63,7 @@ func deedRow(d history.Deed) []string {
 	}
 	on = slices.DeleteFunc(on, func(part string) bool { return part == "" })
 	if d.Erased {
-		d.Note = "(erased)"
+		d.Note = "(erased, or not in this file)"
 	}
 	return []string{timeText(d.Time), value.Word(d.By), act, cmp.Or(strings.Join(on, " "), string(d.Run)), d.Note}
 }

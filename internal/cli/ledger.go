@@ -105,7 +105,8 @@ func noteGaps(cmd *cobra.Command, g history.Gaps) {
 }
 
 func describeArchive(g history.Gaps) string {
-	return fmt.Sprintf("the first %d events are archived, and were not searched; they go up to %s, and --file reads a segment",
+	return fmt.Sprintf("the first %d events are archived, and were not searched; they go up to %s. "+
+		"`interlock ledger export --archive DIR` prints all, for --file",
 		g.Archived, timeText(g.ArchivedUntil))
 }
 

@@ -13,7 +13,7 @@ const longestNote = 16384; // bytes, as the ledger keeps them
 
 // The second click of a double click would land on whatever the first has put there.
 addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("button")) {
+  if (event.detail > 1 && event.target.closest("button, a")) {
     event.preventDefault();
     event.stopPropagation();
   }

@@ -42,6 +42,6 @@ export const table = (heads, rows) => html("table", {},
 export const gaps = ({ archived, archived_until, erased }, command) => [
   archived > 0 && warning(
     `This is incomplete: the first ${archived} events are in an archive, up to ${utc(archived_until)}, and were not searched. `,
-    prose(`\`interlock ${command} --file SEGMENT\` reads them.`)),
+    prose(`\`interlock ledger export --archive DIR\` prints all, for \`interlock ${command} --file\`.`)),
   erased > 0 && warning(`Calls whose contents were erased or have expired, and which may have named this record: ${erased}.`),
 ];

@@ -30,12 +30,13 @@ type Plan struct {
 // Plan derives a call's compensation, as a gate with this policy would. Its error may be *Denied.
 func (l *Worklist) Plan(id core.CallID) (plan Plan, err error) {
 	var k core.Call
-	var known bool
+	var known, halted bool
 	var first facts.Executed
 	var now core.Time
 	var source []byte
 	if err := l.Ledger.View(func(tx *trace.Tx) {
 		k, known = tx.State().Call(id)
+		halted = tx.Halted()
 		first.Basis, first.Answer = engine.Executed(tx, id)
 		now, source = tx.Wall(), tx.Source(tx.Began(id).Detail.Under)
 	}); err != nil {
@@ -48,6 +49,8 @@ func (l *Worklist) Plan(id core.CallID) (plan Plan, err error) {
 		return plan, operator.Deny(cmd, core.ReasonCompensated, k)
 	case !history.Compensable(&k):
 		return plan, operator.Deny(cmd, core.ReasonNotCompensable, k)
+	case halted:
+		return plan, operator.Deny(cmd, core.ReasonHalted, k)
 	}
 	if p := compiled(source); p != nil && restoresFiles(p.Operation(k.Origin)) {
 		return plan, &operator.Denied{Reason: core.ReasonNotCompensable, Message: fmt.Sprintf("%s changed no file of which a copy is kept here", id)}

@@ -97,7 +97,6 @@ func (c *activeCall) complete(ctx context.Context) (result Result, again bool) {
 	c.arrive()
 	err := c.run(ctx)
 	c.explainStale(ctx)
-	c.explainRejection()
 	result = c.finish(err)
 	if result.Reason == core.ReasonDuplicate && !result.Shadow {
 		return c.join(ctx, result)
@@ -192,6 +191,7 @@ func (c *activeCall) finish(err error) Result {
 			c.end.Target = core.TargetUnknown
 		}
 	}
+	c.explainRejection()
 	result := c.result()
 	c.countSilence(result.Report)
 	return result

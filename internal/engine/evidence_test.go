@@ -82,7 +82,7 @@ func TestWhyARuleFailedIsKeptBesideTheLedger(t *testing.T) {
 		r.sleep(61 * time.Second)
 		r.has(fmt.Sprint(remarks(refused)), "row.open")
 		r.route("send", facts.Route{Down: "It is down."})
-		r.is(fmt.Sprint(remarks(r.start("send", "{}").ends("refused upstream").Call)), "[]")
+		r.has(fmt.Sprint(remarks(r.start("send", "{}").ends("refused upstream").Call)), "told send was refused: It is down.")
 	})
 }
 

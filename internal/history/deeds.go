@@ -47,7 +47,7 @@ func NewDeed(step *trace.Step, i int) Deed {
 		d.Act, d.Call = step.Command.Op, cmp.Or(e.Call, step.Command.Call)
 	}
 	if e.Kind == core.Ended || e.Kind == core.Refused { // a cancellation has no event of its own
-		d.Kind, d.Reason = core.Kind(e.Reason), ""
+		d.Kind, d.Reason, d.Target = core.Kind(e.Reason), "", ""
 	}
 	return d
 }

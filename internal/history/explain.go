@@ -35,7 +35,8 @@ type NotFound struct {
 
 func (e *NotFound) Error() string {
 	if e.Until != 0 {
-		return fmt.Sprintf("%s is among the archived events, which go up to %s; `interlock explain %[1]s --file SEGMENT` reads it there",
+		return fmt.Sprintf("%s is among the archived events, which go up to %s. "+
+			"`interlock ledger export --archive DIR` prints all, for `interlock explain --file`",
 			e.Call, time.UnixMilli(int64(e.Until)).UTC().Format(time.RFC3339))
 	}
 	return fmt.Sprintf("the ledger has no call %s", e.Call)

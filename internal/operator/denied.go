@@ -40,7 +40,7 @@ func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
 	case core.ReasonRecordBusy, core.ReasonRecordInDoubt:
 		say("another write on a record of %s is running or in doubt; let it end, or settle it", cmd.Call)
 	case core.ReasonHalted:
-		say("the gate is halted, so the compensation of %s was not sent", cmd.Call)
+		say("the gate is halted, so no compensation of %s is sent", cmd.Call)
 		d.Hint = "`interlock resume` first; to keep the agents out meanwhile, disable their tools or revoke their roles"
 	case core.ReasonToolDisabled:
 		say("the tool that compensates %s is disabled, so nothing was sent", cmd.Call)
