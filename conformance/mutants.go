@@ -37,14 +37,14 @@ var runtimeParts = []struct {
 	dir   string
 	files []string
 }{
-	{"internal/engine", nil}, {"internal/handle", nil}, {"internal/auth", nil},
+	{"internal/engine", nil}, {"internal/handle", nil}, {"internal/auth", nil}, {"internal/login", nil},
 	{"trace", []string{"commit.go", "follow.go", "verify.go"}},
 }
 
 // Each test of these packages runs alone, and only under the mutants that it
 // reaches. The one that is skipped is slow, and watches stacks and not results.
 func runtimeKillers() (killers []mutant.Killer) {
-	for _, name := range []string{"internal/handle", "internal/auth", "internal/engine", "trace"} {
+	for _, name := range []string{"internal/handle", "internal/auth", "internal/login", "internal/engine", "trace"} {
 		killers = append(killers, mutant.Killer{Package: name, Apart: true, Skip: "NoExpressionRuns"})
 	}
 	return killers

@@ -36,10 +36,7 @@ func TestRealCodingAgentsUnderTheHook(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			npm(t, ".")
 			needs(t, "testdata/agents/node_modules/.bin/"+a.name, "run `npm ci` in e2e/testdata/agents")
-			isolated := []string{"-rn", "sh", "-c", `ip link set lo up && exec "$@"`, "-"}
-			if out, err := exec.Command("unshare", append(isolated, "true")...).CombinedOutput(); err != nil {
-				t.Skipf("NOT RUN: it needs `unshare -rn` and `ip`, to cut the agent off from the network: %v %s", err, out)
-			}
+			isolated := offline(t)
 			w := newWorld(t, "")
 			for _, dir := range []string{"home/.gemini", "tree/keep"} {
 				w.ok(os.MkdirAll(w.path(dir), 0o700))
@@ -90,6 +87,15 @@ func TestRealCodingAgentsUnderTheHook(t *testing.T) {
 			w.contains(grades, "Read 7 calls")
 		})
 	}
+}
+
+// offline returns the arguments with which unshare runs a command that has no network but loopback, or skips the test.
+func offline(t *testing.T) []string {
+	isolated := []string{"-rn", "sh", "-c", `ip link set lo up && exec "$@"`, "-"}
+	if out, err := exec.Command("unshare", append(isolated, "true")...).CombinedOutput(); err != nil {
+		t.Skipf("NOT RUN: it needs `unshare -rn` and `ip`, to cut the agent off from the network: %v %s", err, out)
+	}
+	return isolated
 }
 
 // examine has `hook doctor` look at an agent that has run. The tests start Codex and Gemini CLI past their trust.

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -33,17 +32,6 @@ func example(t *testing.T, name string) string {
 		t.Fatal(err)
 	}
 	return string(text)
-}
-
-func TestThePythonExample(t *testing.T) {
-	python := exec.Command(needs(t, "python3", "install Python 3"), "../examples/harness.py")
-	g := newWorld(t, example(t, "billing.yaml")).serve()
-	python.Env = append(os.Environ(), "GATE="+g.url, "TOKEN="+g.agent, "no_proxy=127.0.0.1")
-	if out, err := python.CombinedOutput(); err != nil || string(out) != "C2 refused wrong_record\nC1 executed \n" {
-		t.Errorf("%v: %s", err, out)
-	}
-	g.recorded(`{"kind":"rechecking"}`)
-	g.recorded(`{"kind":"closed"}`)
 }
 
 func TestAHarnessLearnsOfAnAbortAndReportsLate(t *testing.T) {

@@ -92,6 +92,7 @@ func TestARejectionStandsUntilItsPersonTakesItBack(t *testing.T) {
 	p := connect(t, billing+"wait: 0s")
 	args := p.read(`"C1"`)
 	call := p.refuses("approved", args, "approval").report().at("call").text()
+	p.contains(p.exits(1, "cancel", call), "`interlock reject "+call)
 	p.run("grant", "requester", "supervisor")
 	p.contains(p.exits(1, "approve", call, "--as", "requester"), "it takes a second person")
 	p.contains(p.exits(2, "reject", call, "--as", "approver", "--note", strings.Repeat("x", 16385)), "the most is 16384")
@@ -103,6 +104,20 @@ func TestARejectionStandsUntilItsPersonTakesItBack(t *testing.T) {
 	p.run("reconsider", call, "--as", "approver")
 	p.refuses("approved", args, "approval")
 	p.contains(p.run("acts", "--by", "approver", "--kind", "rejected"), "ask the customer")
+}
+
+func TestACancelEndsTheWaitOfAnotherRunsIdenticalCall(t *testing.T) {
+	w := newWorld(t, billing+"  both: {writes: [], confirm: true, approve: {by: supervisor}}")
+	first, second := w.pair().greet("{}"), w.pair().greet("{}")
+	first.agent.call("both", "{}")
+	request := w.pendingCall()
+	second.agent.call("both", "{}")
+	w.eventually("both to wait", func() bool { return len(w.events(`{"kind":"held"}`)) == 2 })
+	w.contains(w.run("calls", "--pending", "--run", w.events(`{"kind":"held"}`)[1].at("run").text()), request)
+	w.run("confirm", request, "--as", "requester")
+	w.has(doc(w.run("report", "--json")), `{"waits":[{"reason":"approval","unanswered":1},{"reason":"confirmation","unanswered":0}]}`)
+	w.run("cancel", request)
+	w.ended(second.agent.next(), "refused not_sent expired")
 }
 
 func TestResetHandsARoleBackToThePolicy(t *testing.T) {

@@ -30,7 +30,7 @@ func TestTheREADMELeadsToARefusedWrite(t *testing.T) {
 		server, "make test\n", `make -n test; cd "$EMPTY"`+"\n").Replace(script)
 	cmd, empty := exec.Command("sh", "-ec", script), t.TempDir()
 	cmd.Dir = ".."
-	cmd.Env = append(os.Environ(), "XDG_STATE_HOME="+w.dir, "CLAUDE_CONFIG_DIR="+w.dir,
+	cmd.Env = append(os.Environ(), "XDG_STATE_HOME="+w.dir, "CLAUDE_CONFIG_DIR="+w.dir, "XDG_CONFIG_HOME="+w.dir,
 		"EMPTY="+empty, "GOBIN="+w.path("bin"), "PATH="+w.path("bin")+":"+os.Getenv("PATH"))
 	out := w.output(cmd)
 	w.contains(out, "The hook is in")

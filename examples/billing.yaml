@@ -1,4 +1,4 @@
-# Most of the language, on a billing service. harness.py runs its tools.
+# Most of the language, on a billing service.
 version: 1
 name: billing
 roles:

@@ -15,12 +15,13 @@ jobs:
     env:
       TLC_RUNNER: docker
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-go@v5
+      - uses: actions/setup-go@v7
         with:
-          go-version-file: go.mod
+          go-version: "1.26.x"
+          check-latest: true
       - name: Install TLAPS from its makers' release
         env:
           URL: https://github.com/tlaplus/tlapm/releases/download/202210041448/tlaps-1.5.0-x86_64-linux-gnu-inst.bin
@@ -35,7 +36,7 @@ jobs:
       # It fails unless every link ran, the proof too.
       - run: make nightly BUDGET=90m
       # A failure leaves its input among the test data.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: nightly

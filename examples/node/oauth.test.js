@@ -16,7 +16,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { browse, startProvider, startServer } from "./provider.js";
 
-const machine = "{grant: client_credentials, client_id: machine, client_secret: '${SECRET}'}";
+const machine = "{grant: client_credentials, client_id: machine, client_secret: '${SECRET}', issuer: '${ISSUER}'}";
 
 async function firstMatch(stream, pattern) {
   for await (const line of readline.createInterface(stream)) {
@@ -28,7 +28,7 @@ async function setUp(t, { oauth, seconds, pay = "{writes: []}" } = {}) {
   const provider = await startProvider(t, seconds);
   const server = await startServer(t, provider);
   const home = fs.mkdtempSync(path.join(os.tmpdir(), "interlock"));
-  const options = { cwd: home, env: { ...process.env, INTERLOCK_STATE: "state", SECRET: "machine-secret" } };
+  const options = { cwd: home, env: { ...process.env, INTERLOCK_STATE: "state", SECRET: "machine-secret", ISSUER: provider.issuer } };
   const stops = [];
   let log = "";
   const logged = (stream) => stream.on("data", (text) => (log += text));

@@ -76,7 +76,8 @@ func (p Provider) holder(raw value.Raw, forAgents bool) (Holder, error) {
 	name := func(text string) core.Principal { return core.Principal(handle.Label(text)) }
 	h := Holder{Name: name(claims.String(p.Claim)), Claims: string(raw)}
 	verified := claims.Get("email_verified").Kind() == 't' || claims.String("email_verified") == "true"
-	if h.Name == "" || p.Claim == "email" && !verified {
+	// A token with "cnf" is bound to a key, and the gate takes no proof of one.
+	if h.Name == "" || p.Claim == "email" && !verified || claims.Get("cnf") != nil {
 		return Holder{}, ErrInvalid
 	}
 	scopes := listed(claims, "scope", "scp")
@@ -96,10 +97,16 @@ func (p Provider) holder(raw value.Raw, forAgents bool) (Holder, error) {
 	if h.Name == "" || !forAgents {
 		return Holder{}, ErrInvalid
 	}
-	if slices.ContainsFunc(p.Scopes, func(scope string) bool { return !slices.Contains(scopes, scope) }) {
+	if slices.ContainsFunc(p.Scopes, func(scope string) bool { return !hasScope(claims, scopes, scope) }) {
 		return Holder{}, ErrScope
 	}
 	return h, nil
+}
+
+// hasScope allows for Entra, where a client asks for api://APP/access, and "scp" then has only access.
+func hasScope(claims value.Object, granted []string, scope string) bool {
+	short := scope[strings.LastIndexByte(scope, '/')+1:]
+	return slices.Contains(granted, scope) || strings.Contains(scope, "://") && slices.Contains(listed(claims, "scp"), short)
 }
 
 // listed returns the items of claims that are lists, or words in a string.

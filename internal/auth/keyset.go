@@ -42,6 +42,8 @@ type keySet struct {
 	keys           []jose.JSONWebKey
 	fetched, tried time.Time
 	failed         bool
+	// fetching closes when the fetch that is under way ends.
+	fetching chan struct{}
 }
 
 func discover(ctx context.Context, issuer string, log *slog.Logger) (*keySet, oauth2.Endpoint, error) {
@@ -83,20 +85,36 @@ func fetchKeys(url string) (keys []jose.JSONWebKey, err error) {
 func (s *keySet) find(id string) ([]crypto.PublicKey, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if (s.matching(id) == nil || time.Since(s.fetched) >= keysLast) && time.Since(s.tried) >= fetchPause {
-		keys, err := s.fetch()
-		s.tried, s.failed = time.Now(), err != nil
-		if s.failed {
-			s.log.Error(ErrProvider.Error(), "error", err)
-		} else {
-			s.keys, s.fetched = keys, s.tried
-		}
+	isWanting := s.matching(id) == nil || time.Since(s.fetched) >= keysLast
+	if isWanting && s.fetching == nil && time.Since(s.tried) >= fetchPause {
+		s.fetching = make(chan struct{})
+		go s.refresh()
+	}
+	// Once the provider is known to be down, a known key does not wait for it again.
+	if fetching := s.fetching; fetching != nil && isWanting && (!s.failed || s.matching(id) == nil || time.Since(s.fetched) >= keysLinger) {
+		s.mu.Unlock()
+		<-fetching
+		s.mu.Lock()
 	}
 	found := s.matching(id)
 	if s.failed && (found == nil || time.Since(s.fetched) >= keysLinger) {
 		return nil, ErrProvider
 	}
 	return found, nil
+}
+
+func (s *keySet) refresh() {
+	keys, err := s.fetch()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tried, s.failed = time.Now(), err != nil
+	if s.failed {
+		s.log.Error(ErrProvider.Error(), "error", err)
+	} else {
+		s.keys, s.fetched = keys, s.tried
+	}
+	close(s.fetching)
+	s.fetching = nil
 }
 
 func (s *keySet) matching(id string) (found []crypto.PublicKey) {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/history"
 	"github.com/interlock-gate/interlock/internal/operator"
 	"github.com/interlock-gate/interlock/internal/value"
 	"github.com/interlock-gate/interlock/trace"
@@ -66,9 +67,21 @@ func (x *act) runInBulk(cmd *cobra.Command, args []string) error {
 		}
 		x.done = fmt.Sprintf("%s %d %s", x.done, count, noun)
 		err = x.report(out, done.Calls, err)
+		if x.op == core.OpCancel && !x.asJSON && err == nil {
+			err = noteRequests(cmd, ledger)
+		}
 		for _, r := range done.Runs {
 			fmt.Fprintf(out, "%s: calls %d, handles %d\n", value.Word(r.Run), r.Calls, r.Handles)
 		}
 		return err
 	})
+}
+
+// noteRequests says that a cancel has left requests open, since those outlast their calls.
+func noteRequests(cmd *cobra.Command, ledger *trace.Ledger) error {
+	open, err := history.List(ledger, history.Which{Pending: true})
+	if len(open) > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "interlock: still open: %s; `interlock reject` closes one\n", counted(len(open), "request"))
+	}
+	return err
 }

@@ -1,33 +1,22 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
-	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/interlock-gate/interlock/internal/agent"
 	"github.com/interlock-gate/interlock/internal/hook"
-	"github.com/interlock-gate/interlock/internal/worktree"
 	"github.com/interlock-gate/interlock/trace"
 )
 
 // agentSettings is the flags that install and uninstall share.
-type agentSettings struct {
-	file  string
-	print bool
-}
+type agentSettings struct{ settingsFile }
 
 // command returns a command that takes an agent's name, and works on that agent's settings file.
 func (s *agentSettings) command(use, short string, run func(*cobra.Command, agent.Name) error) *cobra.Command {
@@ -49,34 +38,6 @@ func (s *agentSettings) command(use, short string, run func(*cobra.Command, agen
 		"the agent's settings `file`, such as one project's (default: your own, for all projects)")
 	cmd.Flags().BoolVar(&s.print, "print", false, "print the settings as they would be, and change nothing")
 	return cmd
-}
-
-// change edits the file. A link stays a link, and the file keeps its permissions.
-func (s *agentSettings) change(cmd *cobra.Command, edit func([]byte) ([]byte, error)) (changed bool, err error) {
-	before, err := os.ReadFile(s.file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, err
-	}
-	after, err := edit(before)
-	switch {
-	case err != nil:
-		return false, fmt.Errorf("%s was left as it is: %w", s.file, err)
-	case s.print:
-		_, err = cmd.OutOrStdout().Write(after)
-		return false, err
-	case bytes.Equal(before, after):
-		return false, nil
-	}
-	path := s.file
-	if before != nil {
-		path, err = filepath.EvalSymlinks(path)
-	} else {
-		err = os.MkdirAll(filepath.Dir(path), 0o700)
-	}
-	if err != nil {
-		return false, err
-	}
-	return true, atomic.WriteFile(path, bytes.NewReader(after))
 }
 
 func (a *app) hookInstall() *cobra.Command {
@@ -130,42 +91,12 @@ func (s *agentSettings) report(cmd *cobra.Command, name agent.Name) error {
 	return nil
 }
 
-func hasPassword(address string) bool {
-	u, err := url.Parse(address)
-	return err != nil || u.Query().Has("password") || strings.Contains(u.User.String(), ":")
-}
-
-// ownPath returns the program's name on the path, if that leads to it. A package manager's upgrade keeps that name,
-// and not the file behind it.
-func ownPath() (string, error) {
-	self, err := os.Executable()
-	if named, missing := exec.LookPath(filepath.Base(os.Args[0])); missing == nil && worktree.Real(named) == worktree.Real(self) {
-		return filepath.Abs(named)
-	}
-	return self, err
-}
-
-// hookCommand returns the command line that an agent runs as its hook. It spells out the ledger's place, since an
-// agent may not pass its environment on.
+// hookCommand returns the command line that an agent runs as its hook.
 func (a *app) hookCommand(name agent.Name, flags hookFlags) (string, error) {
-	if hasPassword(a.postgres) {
-		return "", errors.New("--ledger goes in the agent's settings, so give a URL with no password, and put that in ~/.pgpass")
-	}
-	self, err := ownPath()
-	words := []string{self, "hook", string(name)}
+	words, err := a.commandLine([]string{"hook", string(name)},
+		setting{"--policy", flags.policy, true}, setting{"--risks", flags.risks, true}, setting{"--for", flags.person, false})
 	if home := os.Getenv("XDG_STATE_HOME"); home != "" && a.state == "" {
 		words = append([]string{"env", "XDG_STATE_HOME=" + home}, words...)
-	}
-	for _, flag := range [][2]string{
-		{"--state", a.state}, {"--policy", flags.policy}, {"--risks", flags.risks},
-		{"--ledger", a.postgres}, {"--as", a.as}, {"--for", flags.person},
-	} {
-		if flag[1] != "" && slices.Contains([]string{"--state", "--policy", "--risks"}, flag[0]) && err == nil {
-			flag[1], err = filepath.Abs(flag[1])
-		}
-		if flag[1] != "" {
-			words = append(words, flag[:]...)
-		}
 	}
 	for i := 0; i < len(words) && err == nil; i++ {
 		words[i], err = syntax.Quote(words[i], syntax.LangPOSIX)

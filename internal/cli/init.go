@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/interlock-gate/interlock/internal/draft"
 	"github.com/interlock-gate/interlock/internal/facts"
 	"github.com/interlock-gate/interlock/internal/grade/runs"
+	"github.com/interlock-gate/interlock/internal/harness"
 	"github.com/interlock-gate/interlock/internal/mcp/proxy"
 	"github.com/interlock-gate/interlock/internal/mcp/upstream"
 	"github.com/interlock-gate/interlock/internal/policy"
@@ -25,7 +29,7 @@ import (
 
 // drafting is the flags of init.
 type drafting struct {
-	url, output                    string
+	url, output, tools             string
 	headers, from, passEnv         []string
 	pin, probe, noPreset, receipts bool
 }
@@ -37,6 +41,7 @@ func (a *app) init() *cobra.Command {
 	flags.StringVar(&d.url, "url", "", "the `URL` of a streamable HTTP server, in place of a command")
 	flags.StringArrayVarP(&d.headers, "header", "H", nil, "send this `\"Name: value\"` to the URL; may be repeated")
 	flags.StringArrayVar(&d.from, "from", nil, "learn from the runs in these `files` or folders, in any format that grade reads")
+	flags.StringVar(&d.tools, "tools", "", "draft for the function tools in this JSON `file`, in OpenAI's, Anthropic's or MCP's form")
 	flags.StringSliceVar(&d.passEnv, "pass-env", nil, "the `names` of variables that the server's command inherits, such as its token's")
 	flags.StringVarP(&d.output, "output", "o", "", "write this new `file` in place of standard output")
 	flags.BoolVar(&d.pin, "pin", false, "pin each tool's definition")
@@ -82,8 +87,8 @@ func (d *drafting) sources(cmd *cobra.Command, command []string) (from draft.Sou
 		from.Environment[name] = text
 	}
 	switch named := len(command) > 0 || d.url != ""; {
-	case len(command) > 0 && d.url != "", !named && d.from == nil:
-		return from, errors.New("give the server's command after --, or its --url; or give recorded runs with --from")
+	case len(command) > 0 && d.url != "", named && d.tools != "", !named && d.from == nil && d.tools == "":
+		return from, errors.New("give the server's command after --, or its --url, or --tools; or give recorded runs with --from")
 	case d.headers != nil && d.url == "":
 		return from, errors.New("--header goes with --url")
 	case d.passEnv != nil && len(command) == 0:
@@ -110,7 +115,32 @@ func (d *drafting) sources(cmd *cobra.Command, command []string) (from draft.Sou
 		from.Name = draft.NameFor(strings.TrimSuffix(filepath.Base(d.from[0]), filepath.Ext(d.from[0])))
 		from.Runs, err = d.readRuns(cmd)
 	}
+	if d.tools != "" && err == nil {
+		from.Name = draft.NameFor(strings.TrimSuffix(filepath.Base(d.tools), filepath.Ext(d.tools)))
+		from.Definitions, err = readTools(d.tools)
+	}
 	return from, err
+}
+
+func readTools(file string) (definitions []value.Object, err error) {
+	text, err := os.ReadFile(file)
+	if err == nil {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	schemas, err := harness.ParseSchemas(bytes.TrimSpace(text))
+	if err == nil && schemas == nil {
+		err = errors.New("it has no tool")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	for _, s := range schemas {
+		definitions = append(definitions, s.Definition())
+	}
+	return definitions, nil
 }
 
 // readRuns reads the runs that a draft learns from. It fails if any part of them cannot be read.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/cli/browser"
 	"github.com/spf13/cobra"
@@ -95,17 +96,23 @@ func (a *app) login() *cobra.Command {
 				}
 			})
 		}
+		var lapses time.Time
 		if f.gate != "" {
 			err = loginAtGate(cmd.Context(), f.gate, args[0], back.URL, browse)
 		} else {
-			err = a.withAccount(cmd, &f, args[0], true, func(account login.Account) error {
-				return account.Login(cmd.Context(), back.URL, browse)
+			err = a.withAccount(cmd, &f, args[0], true, func(account login.Account) (err error) {
+				lapses, err = account.Login(cmd.Context(), back.URL, browse)
+				return err
 			})
 		}
 		if err != nil {
 			return fmt.Errorf("cannot log in: %w", err)
 		}
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), "logged in")
+		if !lapses.IsZero() {
+			fmt.Fprintf(cmd.OutOrStdout(), "The provider gave no refresh token, so this login lapses at %s. To get one, add offline_access "+
+				"to the server's oauth.scopes, or set oauth.params to access_type=offline.\n", lapses.UTC().Format(time.RFC3339))
+		}
 		return err
 	}
 	return cmd

@@ -19,6 +19,7 @@ func (a *app) proxy() *cobra.Command {
 	cmd := &cobra.Command{Use: "proxy --policy FILE [-- SERVER...]", Short: "Guard MCP servers for one client on stdio"}
 	r.addFlags(cmd)
 	cmd.Flags().StringVar(&person, "for", "", "the `person` that the run acts for, who confirms its calls (default: your login name)")
+	cmd.Flags().StringVar(&r.wrapped, "wrapped", "", "what `wrap` has noted of the client's entry, for unwrap and to find its server")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		who := proxy.Identity{Principal: principal(cmp.Or(a.as, "agent")), Person: principal(cmp.Or(person, loginName()))}
 		return r.run(a, cmd, args, true, func() error {

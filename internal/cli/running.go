@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock-gate/interlock/internal/clientconfig"
 	"github.com/interlock-gate/interlock/internal/compare"
 	"github.com/interlock-gate/interlock/internal/engine"
 	"github.com/interlock-gate/interlock/internal/facts"
@@ -30,6 +31,8 @@ type running struct {
 	// url is where people reach the gate, or else its console. Without one, listening stands in the webhook's links.
 	url, listening string
 	watch          bool
+	// wrapped is what `interlock wrap` has noted of the entry that started this proxy.
+	wrapped string
 
 	hub       *proxy.Hub
 	telemetry *telemetry.Telemetry
@@ -56,11 +59,10 @@ func (r *running) run(a *app, cmd *cobra.Command, args []string, needsServer boo
 	if r.url != "" && !isOrigin(r.url) {
 		return errors.New("--url is a scheme and a host, such as https://gate.example.com")
 	}
-	p, err := policy.Load(r.file)
+	p, err := r.readPolicy(command)
 	if err != nil {
 		return err
 	}
-	p.Command = command
 	if needsServer && len(proxy.Servers(p, command)) == 0 {
 		return errNoServer
 	}
@@ -109,6 +111,19 @@ func (r *running) run(a *app, cmd *cobra.Command, args []string, needsServer boo
 	return errors.Join(err, e.Close())
 }
 
+// readPolicy reads the file, and gives it the server of the command line or of a wrapped entry.
+func (r *running) readPolicy(command []string) (*policy.Policy, error) {
+	p, err := policy.Load(r.file)
+	if err != nil {
+		return nil, err
+	}
+	p.Command = command
+	if server := clientconfig.Server(r.wrapped); server != nil && p.Servers == nil {
+		p.Servers = []policy.Server{*server}
+	}
+	return p, nil
+}
+
 // isOrigin reports whether an address is only a scheme for HTTP and a host.
 func isOrigin(address string) bool {
 	u, err := url.Parse(address)
@@ -126,9 +141,8 @@ func (r *running) load(asked bool) error {
 	r.reloading.Lock()
 	defer r.reloading.Unlock()
 	e := r.hub.Engine
-	p, err := policy.Load(r.file)
+	p, err := r.readPolicy(r.hub.Command)
 	if err == nil {
-		p.Command = r.hub.Command
 		err = proxy.Check(proxy.Servers(p, r.hub.Command))
 	}
 	if err == nil && !asked {

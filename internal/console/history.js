@@ -18,8 +18,9 @@ const callTerms = [
 ];
 
 const actKinds = [
-  "confirmed", "approved", "rejected", "reconsidered", "cancelled", "settled", "compensation",
-  "granted", "revoked", "reset", "disabled", "enabled", "halted", "resumed", "denied",
+  "confirmed", "approved", "rejected", "reconsidered", "cancelled", "settled", "acknowledged", "compensation",
+  "granted", "revoked", "reset", "disabled", "enabled", "halted", "resumed", "closed", "denied",
+  "token_created", "token_revoked", "archived", "erased", "rotated", "restored",
 ];
 
 function older(view, terms, before, label) {

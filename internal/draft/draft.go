@@ -19,7 +19,7 @@ import (
 // Sources is what a policy is drafted from.
 type Sources struct {
 	Name string
-	// Server is nil where there are only runs.
+	// Server is nil where there are only runs, or function tools.
 	Server      *policy.Server
 	Definitions []value.Object
 	// Environment holds the variables that are set, by name.
@@ -32,12 +32,16 @@ type Sources struct {
 	Pin   bool
 	// Receipts asks for that mode.
 	Receipts bool
+	// Shadow asks for a policy that is not enforced.
+	Shadow bool
+	// Wrapped says that the server stays in a client's configuration, and out of the policy.
+	Wrapped bool
 }
 
 // Policy drafts a policy that loads as it is. The notes are for its user.
 func Policy(from Sources) (text string, notes []string) {
 	definitions := from.Definitions
-	if from.Server == nil {
+	if from.Server == nil && definitions == nil {
 		definitions = from.Runs.definitions()
 	}
 	c := study(definitions)
@@ -72,7 +76,7 @@ func Policy(from Sources) (text string, notes []string) {
 	for i, note := range notes {
 		notes[i] = w.scrub(note)
 	}
-	if unset := w.unset(); unset != nil {
+	if unset := w.unset(); unset != nil && !from.Wrapped {
 		notes = append(notes, "secrets were left out of the draft; before you use it, set "+strings.Join(unset, ", "))
 	}
 	return w.String(), notes

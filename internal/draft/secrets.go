@@ -118,6 +118,12 @@ func (s *secrets) conceal(server policy.Server) policy.Server {
 		}
 		out.Command = append(out.Command, s.within(word))
 	}
+	for _, name := range slices.Sorted(maps.Keys(server.Env)) { // only a client's entry has any, and those are not written
+		if namesASecret(name) {
+			s.hide(name, server.Env[name])
+		}
+		s.within(server.Env[name])
+	}
 	for _, name := range s.names { // so that the gate says when one is not set
 		if out.Command != nil {
 			out.Env[name] = "${" + name + "}"

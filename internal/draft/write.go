@@ -99,13 +99,19 @@ func (w *writer) policy(from Sources) {
 		w.line("", "preset: %s  # `interlock policy preset %[1]s` prints it. A key under \"tools\" takes the place of its own.",
 			from.Preset)
 	}
+	if from.Shadow {
+		w.line("", "enforce: false  # Delete this line once `interlock report` shows nothing that you would not refuse.")
+	}
 	if from.Receipts {
 		w.line("", "mode: receipts")
 	}
 	if slices.ContainsFunc(w.tools, func(t *tool) bool { return t.takes("evidence") }) {
 		w.line("", `evidence_arg: interlock_evidence  # a tool has an "evidence" of its own`)
 	}
-	if from.Server != nil {
+	switch {
+	case from.Wrapped && server.URL == "":
+		w.line("", "pass_env: ['*']  # The server gets the variables that its client gives the proxy.")
+	case from.Server != nil && !from.Wrapped:
 		w.server(server)
 	}
 	heading := "tools:"

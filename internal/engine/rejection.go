@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"strconv"
 
 	"github.com/interlock-gate/interlock/core"
@@ -24,7 +23,7 @@ func Rejection(tx *trace.Tx, request core.CallID) trace.Step {
 	return tx.Began(core.CallID(step))
 }
 
-// explainRejection finds the reason that a person gave for rejecting the call.
+// explainRejection finds who rejected the call, and their reason.
 func (c *activeCall) explainRejection() {
 	if c.end == nil || c.end.Reason != core.ReasonRejected {
 		return
@@ -32,9 +31,12 @@ func (c *activeCall) explainRejection() {
 	var step trace.Step
 	// Without the ledger the refusal only says less.
 	_ = c.engine.Ledger.View(func(tx *trace.Tx) { step = Rejection(tx, c.end.Related) })
-	if step.Detail.Note != "" {
-		text := fmt.Sprintf("%s rejected it, with the note %s. Do not repeat it; tell the user.",
-			value.Word(step.Command.By), value.Quote(step.Detail.Note))
-		c.decided.Remarks = append(c.decided.Remarks, facts.Remark{Reason: core.ReasonRejected, Text: text})
+	if step.Command.By == "" {
+		return
 	}
+	text := value.Word(step.Command.By) + " rejected it"
+	if step.Detail.Note != "" {
+		text += ", with the note " + string(value.Quote(step.Detail.Note))
+	}
+	c.decided.Remarks = append(c.decided.Remarks, facts.Remark{Reason: core.ReasonRejected, Text: text + ". Do not repeat it; tell the user."})
 }

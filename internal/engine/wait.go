@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/interlock-gate/interlock/core"
@@ -32,7 +33,9 @@ func (c *activeCall) wait(ctx context.Context) (err error) {
 		deadline.Reset(max(time.Until(c.deadline), poll/4))
 		select {
 		case <-c.nextReminder():
-			c.req.Waiting(c.held.Reason, c.held.Related)
+			if !c.remind() {
+				return nil
+			}
 		case <-c.inbox.wake:
 		case c.response = <-c.responses:
 			return nil
@@ -49,13 +52,27 @@ func (c *activeCall) wait(ctx context.Context) (err error) {
 	return err
 }
 
-// nextReminder is nil unless the call waits for people, and its caller wants to hear of that.
+// nextReminder is nil unless the call waits for people.
 func (c *activeCall) nextReminder() <-chan time.Time {
 	const every = 5 * time.Second
-	if c.phase != core.PhaseWaiting || c.req.Waiting == nil {
+	if c.phase != core.PhaseWaiting {
 		return nil
 	}
 	return time.After(every)
+}
+
+// remind tells the caller that the call still waits. It reports false if its request has closed, as by the cancel of
+// an identical call, so that it must be decided again.
+func (c *activeCall) remind() bool {
+	isOpen := true
+	// If the ledger fails, the deadline still ends the wait.
+	_ = c.engine.Ledger.View(func(tx *trace.Tx) {
+		isOpen = slices.ContainsFunc(tx.State().Requests(), func(r core.Request) bool { return r.ID == c.held.Related })
+	})
+	if isOpen && c.req.Waiting != nil {
+		c.req.Waiting(c.held.Reason, c.held.Related)
+	}
+	return isOpen
 }
 
 // follow takes one event, and reports whether the wait is over. overtaken says that later ones are waiting.

@@ -66,6 +66,8 @@ type Request struct {
 	// Rules say why the policy asks.
 	Rules   []string  `json:"rules,omitempty"`
 	Records value.Raw `json:"records,omitzero"`
+	// Joined has the other runs that have asked.
+	Joined []core.RunID `json:"joined,omitempty"`
 	// Versions are those of the records on which the request rests.
 	Versions    []core.Sighting `json:"-"`
 	Fingerprint core.Digest     `json:"-"`
@@ -89,9 +91,9 @@ type Story struct {
 	CompensatedBy core.CallID `json:"compensated_by,omitzero"`
 	// WouldRefuse is what only shadow mode let the call past, however it then ended.
 	WouldRefuse core.Reason `json:"would_refuse,omitzero"`
-	// Awaited is the consent for which it first waited, and WaitedOn the request.
-	Awaited  core.Reason `json:"awaited,omitzero"`
-	WaitedOn core.CallID `json:"request,omitzero"`
+	// Awaited is each consent for which it waited, and WaitedOn the request.
+	Awaited  []core.Reason `json:"awaited,omitempty"`
+	WaitedOn core.CallID   `json:"request,omitzero"`
 	// Own says that the gate made the call for the sake of another.
 	Own bool `json:"by_gate,omitzero"`
 	// Moved is the number of the last step that decided or ended it.
@@ -150,7 +152,7 @@ func (c *Call) Apply(step *trace.Step, i int) {
 		c.State = core.PhaseChecking
 	case core.Held:
 		c.State, c.Reason = core.PhaseWaiting, e.Reason
-		c.Awaited, c.WaitedOn = cmp.Or(c.Awaited, e.Reason), e.Related
+		c.await(e, &step.Command.Facts)
 	case core.Dispatched:
 		c.dispatch(step, e)
 	case core.Paused:
@@ -199,10 +201,21 @@ func (c *Call) takeCommand(step *trace.Step, e *core.Event) {
 // notedReasons are those that a decision's note can be about. With any other, the note is of a rule that was not reached.
 var notedReasons = []core.Reason{core.ReasonRequirementFailed, core.ReasonConfirmation}
 
-// lastAnswer returns the last thing that a person said to the call's request.
-func (c *Call) lastAnswer() (Deed, bool) {
-	for _, d := range slices.Backward(c.Deeds) {
-		if d.Kind == core.Confirmed || d.Kind == core.Approved || d.Kind == core.Rejected {
+func (c *Call) await(e *core.Event, f *core.Facts) {
+	c.WaitedOn = e.Related
+	if c.Awaited == nil {
+		c.Awaited = []core.Reason{e.Reason}
+	}
+	if f.Approve != "" && !slices.Contains(c.Awaited, core.ReasonApproval) {
+		c.Awaited = append(c.Awaited, core.ReasonApproval)
+	}
+}
+
+// answerTo returns the act that gave the call's request a consent, or rejected it.
+func (c *Call) answerTo(awaited core.Reason) (Deed, bool) {
+	given := map[core.Reason]core.Kind{core.ReasonConfirmation: core.Confirmed, core.ReasonApproval: core.Approved}[awaited]
+	for _, d := range c.Deeds {
+		if d.Kind == given || d.Kind == core.Rejected {
 			return d, true
 		}
 	}

@@ -90,7 +90,7 @@ func glimpse(step *trace.Step, e *core.Event) *Call {
 	case core.Dispatched:
 		c.WouldRefuse = e.Reason
 	case core.Held:
-		c.Awaited = e.Reason
+		c.Awaited = []core.Reason{e.Reason}
 	case core.Ended:
 		c.State = core.PhaseEnded
 	}

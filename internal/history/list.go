@@ -52,7 +52,11 @@ func List(ledger *trace.Ledger, which Which) (calls []Call, err error) {
 				continue
 			}
 			began := tx.Began(r.ID).Named()
-			if c := pending(tx, r, &began); which.Query.began(r.Origin, &began) && which.Query.fared(&c) {
+			c, q := pending(tx, r, &began), which.Query
+			if q.Joins(c) {
+				q.Run = ""
+			}
+			if q.began(r.Origin, &began) && q.fared(&c) {
 				calls = append(calls, c)
 			}
 		}
@@ -92,7 +96,7 @@ func remembered(tx *trace.Tx, k *core.Call, began *trace.Step) Call {
 	c.isEffect = k.Terms.Effect
 	c.Blocking = k.Blocks()
 	if k.Phase == core.PhaseWaiting {
-		c.Awaited, c.WaitedOn = k.Awaits, k.Request
+		c.Awaited, c.WaitedOn = []core.Reason{k.Awaits}, k.Request
 		c.Abandoned = !slices.ContainsFunc(tx.State().Requests(), func(r core.Request) bool { return r.ID == k.Request })
 	}
 	c.Contradicted = k.Contradicted
@@ -117,6 +121,7 @@ func pending(tx *trace.Tx, r core.Request, began *trace.Step) Call {
 	c.Expires = timeOfDay(tx, r.Expires)
 	c.Args, c.Writes = basis.Get("args"), Written(began)
 	c.Request = Request{Why: basis.String("why"), Records: basis.Get("records"), Versions: r.Versions, Fingerprint: r.Fingerprint}
+	c.Joined = r.Joined
 	for _, rule := range value.Items(basis.Get("rules")) {
 		c.Rules = append(c.Rules, value.String(rule))
 	}

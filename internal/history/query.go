@@ -1,6 +1,7 @@
 package history
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -79,6 +80,9 @@ func ParseQuery(term func(name string) string) (q Query, err error) {
 	if text := term("until"); text != "" && err == nil {
 		q.Until, err = ParseTime(text)
 	}
+	if err == nil && q.Until != 0 && q.Until < q.Since {
+		err = errors.New("the period ends before it begins")
+	}
 	return q, err
 }
 
@@ -116,16 +120,24 @@ func (q Query) From(o core.Origin) bool {
 		(q.Tool == "" || q.Tool == string(o.Tool) || q.Tool == string(o.Tool)+"."+o.Case)
 }
 
+// Joins reports whether the query's run has joined a request that another run opened.
+func (q Query) Joins(c Call) bool {
+	return slices.ContainsFunc(c.Joined, func(run core.RunID) bool {
+		c.Run = run
+		return q.From(c.Origin())
+	})
+}
+
 func (q Query) ends(outcome core.Outcome) bool { return q.Outcome == "" || q.Outcome == outcome }
 
 // fared applies the terms that are about what became of a call.
 func (q Query) fared(c *Call) bool {
-	reasons := []core.Reason{c.Reason, c.WouldRefuse, c.Awaited}
+	reasons := append([]core.Reason{c.Reason, c.WouldRefuse}, c.Awaited...)
 	switch q.Only {
 	case WouldRefuse:
 		reasons = []core.Reason{c.WouldRefuse}
 	case Waited:
-		reasons = []core.Reason{c.Awaited}
+		reasons = c.Awaited
 	}
 	return q.ends(c.Outcome) && (q.Reason == "" || slices.Contains(reasons, q.Reason)) && c.isIn(q.Only)
 }
@@ -137,7 +149,7 @@ func (c *Call) isIn(g Group) bool {
 	case WouldRefuse:
 		return !c.Own && c.WouldRefuse != ""
 	case Waited:
-		return c.Awaited != "" || c.State == Pending
+		return c.Awaited != nil || c.State == Pending
 	case Unknown:
 		return c.isEffect && c.State == core.PhaseEnded && c.Target == core.TargetUnknown
 	}

@@ -100,7 +100,8 @@ func (s *summary) add(c *Call) error {
 		row := rowOf(s.shadowed, cause, Shadowed{Cause: cause})
 		row.Calls, row.Last = row.Calls+1, c.ID
 	}
-	if cause := (Cause{subject, c.Awaited}); c.isIn(Waited) {
+	for _, awaited := range c.Awaited {
+		cause := Cause{subject, awaited}
 		rowOf(s.waits, cause, Wait{Cause: cause}).add(c, s.Until)
 	}
 	return nil
@@ -123,7 +124,7 @@ func (t *Tally) count(c *Call) {
 
 func (w *Wait) add(c *Call, now core.Time) {
 	until := cmp.Or(c.waitedUntil, now)
-	answer, isAnswered := c.lastAnswer()
+	answer, isAnswered := c.answerTo(w.Reason)
 	if isAnswered {
 		until = answer.Time
 	} else if c.WaitedOn == c.ID {

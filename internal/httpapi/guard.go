@@ -70,7 +70,11 @@ func (s *Server) guard(operator bool, serve func(http.ResponseWriter, *http.Requ
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch holder, err := s.holder(r); {
 		case errors.Is(err, auth.ErrInvalid):
-			w.Header().Set("WWW-Authenticate", s.challenge(r))
+			challenge := s.challenge(r)
+			if r.Header.Get("Authorization") != "" {
+				challenge += `, error="invalid_token"`
+			}
+			w.Header().Set("WWW-Authenticate", challenge)
 			advice := "`interlock token create` makes one"
 			if s.Hub == nil {
 				advice = "open the link that `interlock console` printed when it last started"

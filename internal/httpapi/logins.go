@@ -74,7 +74,7 @@ func (s *Server) beginLogin(w http.ResponseWriter, r *http.Request, who proxy.Id
 		defer cancel()
 		defer close(p.done)
 		defer s.logins.CompareAndDelete(key, p)
-		p.err = a.Login(ctx, body.Redirect, func(ctx context.Context, page string) (url.Values, error) {
+		_, p.err = a.Login(ctx, body.Redirect, func(ctx context.Context, page string) (url.Values, error) {
 			pages <- page
 			select {
 			case query := <-p.back:

@@ -28,6 +28,22 @@ paths:
       responses:
         "204": {description: It is closed.}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/runs/{run}/tools:
+    parameters: [{$ref: "#/components/parameters/Run"}]
+    post:
+      operationId: offerTools
+      tags: [harness]
+      summary: Get your tools as the model should see them, with the argument for evidence and without those that it may not call.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [tools], properties: {tools: {type: array, items: {type: object}, description: "In OpenAI's, Anthropic's or MCP's form."}}}
+      responses:
+        "200":
+          description: The tools, each in its own form.
+          content: {application/json: {schema: {type: object, required: [tools], properties: {tools: {type: array, items: {type: object}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/runs/{run}/calls:
     parameters: [{$ref: "#/components/parameters/Run"}]
     post:

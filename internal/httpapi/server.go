@@ -112,6 +112,7 @@ func New(config Config) *Server {
 	s.routes.Handle("DELETE /v1/logins/{server}", s.forAgents(s.logout))
 	s.routes.Handle("POST /v1/runs", s.forAgents(s.openRun))
 	s.routes.Handle("DELETE /v1/runs/{run}", s.forAgents(s.closeRun))
+	s.routes.Handle("POST /v1/runs/{run}/tools", s.forAgents(s.offerTools))
 	s.routes.Handle("POST /v1/runs/{run}/calls", s.guard(false, s.admit))
 	s.routes.Handle("POST /v1/tasks/{task}", s.forAgents(s.report))
 	s.routes.Handle("GET /v1/tasks/{task}", s.forAgents(s.watch))

@@ -21,16 +21,25 @@ import (
 // patience bounds each request to a provider.
 const patience = 10 * time.Second
 
-var client = &http.Client{Transport: http.DefaultTransport, Timeout: patience}
+var client = &http.Client{Transport: transport(withoutFinalSlash), Timeout: patience}
 
 // Browser sends a person to a page, and returns the query with which they come back.
 type Browser func(ctx context.Context, page string) (url.Values, error)
 
-// Login has a person authorize the gate, as MCP's specification says, and stores the tokens.
-func (a Account) Login(ctx context.Context, redirect string, browse Browser) error {
+// Login has a person authorize the gate, as MCP's specification says, and stores the tokens. If the provider gave
+// no refresh token, it returns when the login lapses.
+func (a Account) Login(ctx context.Context, redirect string, browse Browser) (lapses time.Time, err error) {
 	var g grant
+	// The provider's error counts only once the library has checked the issuer, which it does before it redeems the code.
+	var said error
+	checked := &http.Client{Timeout: patience, Transport: transport(func(req *http.Request) (*http.Response, error) {
+		if said != nil {
+			return nil, said
+		}
+		return withoutFinalSlash(req)
+	})}
 	config := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: redirect, Client: client, RequestRefreshToken: true, AcceptUnadvertisedIss: true, PreregisteredClient: a.registered(),
+		RedirectURL: redirect, Client: checked, RequestRefreshToken: true, AcceptUnadvertisedIss: true, PreregisteredClient: a.registered(),
 		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 			page, err := url.Parse(args.URL)
 			if err != nil {
@@ -41,9 +50,12 @@ func (a Account) Login(ctx context.Context, redirect string, browse Browser) err
 			if slices.Contains(strings.Fields(query.Get("scope")), "offline_access") {
 				page.RawQuery += "&prompt=consent" // without which OpenID Connect gives no refresh token
 			}
+			if params := a.Server.OAuth.Params; params != "" {
+				page.RawQuery += "&" + params
+			}
 			back, err := browse(ctx, page.String())
 			if err == nil && back.Has("error") {
-				err = fmt.Errorf("the provider said %.100q: %.300q", back.Get("error"), back.Get("error_description"))
+				said = fmt.Errorf("the provider said %.100q: %.300q", back.Get("error"), back.Get("error_description"))
 			}
 			return &auth.AuthorizationResult{Code: back.Get("code"), State: back.Get("state"), Iss: back.Get("iss")}, err
 		},
@@ -64,12 +76,17 @@ func (a Account) Login(ctx context.Context, redirect string, browse Browser) err
 	}
 	handler, err := auth.NewAuthorizationCodeHandler(config)
 	if err == nil {
-		err = a.authorize(ctx, handler)
+		err = a.authorize(ctx, handler, new(string))
 	}
-	if err != nil {
-		return err
+	switch {
+	case said != nil && errors.Is(err, said):
+		return lapses, said
+	case err != nil:
+		return lapses, err
+	case g.Refresh == "":
+		lapses = g.Expires
 	}
-	return a.save(g)
+	return lapses, a.save(g)
 }
 
 func (a Account) registered() *oauthex.ClientCredentials {
@@ -86,7 +103,11 @@ func (a Account) registered() *oauthex.ClientCredentials {
 
 // authorize pings the server with no token, and gives the handler its challenge.
 // A server that lets that through may still have its metadata at the well-known place.
-func (a Account) authorize(ctx context.Context, handler auth.OAuthHandler) error {
+// It sets named to the resource that the tokens are for.
+func (a Account) authorize(ctx context.Context, handler auth.OAuthHandler, named *string) error {
+	if o := a.Server.OAuth; o.ClientSecret != "" && o.Issuer == "" {
+		return errors.New(`a "client_secret" needs "issuer" beside it in the policy, or it would go to any provider that the server names`)
+	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.Server.URL,
 		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
 	if err != nil {
@@ -110,16 +131,27 @@ func (a Account) authorize(ctx context.Context, handler auth.OAuthHandler) error
 		response.Header["Www-Authenticate"] = slices.Insert(response.Header["Www-Authenticate"],
 			0, fmt.Sprintf("Bearer scope=%q", strings.Join(scopes, " ")))
 	}
+	found, err := findResource(ctx, req.URL, response.Header["Www-Authenticate"])
+	if err != nil {
+		return err
+	}
+	if found != nil {
+		req.URL = found.name
+		response.Header["Www-Authenticate"] = slices.Insert(response.Header["Www-Authenticate"],
+			0, fmt.Sprintf("Bearer resource_metadata=%q", found.metadata))
+	}
+	*named = req.URL.String()
 	return a.withoutSecrets(handler.Authorize(ctx, req, response))
 }
 
 // asClient gets a token by client credentials.
 func (a Account) asClient(ctx context.Context) (g grant, err error) {
+	resource := new(namingResource)
 	handler, err := extauth.NewClientCredentialsHandler(&extauth.ClientCredentialsHandlerConfig{
-		Credentials: a.registered(), HTTPClient: &http.Client{Transport: namingResource(a.Server.URL), Timeout: patience},
+		Credentials: a.registered(), HTTPClient: &http.Client{Transport: resource, Timeout: patience},
 	})
 	if err == nil {
-		err = a.authorize(ctx, handler)
+		err = a.authorize(ctx, handler, (*string)(resource))
 	}
 	if err != nil {
 		return g, err
@@ -136,9 +168,9 @@ func (a Account) asClient(ctx context.Context) (g grant, err error) {
 type namingResource string
 
 // RoundTrip adds the resource to each request for a token, which the OAuth library cannot do for every grant.
-func (resource namingResource) RoundTrip(req *http.Request) (*http.Response, error) {
+func (resource *namingResource) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Method == http.MethodPost {
-		extra := "&resource=" + url.QueryEscape(string(resource))
+		extra := "&resource=" + url.QueryEscape(string(*resource))
 		body := struct {
 			io.Reader
 			io.Closer
@@ -148,7 +180,7 @@ func (resource namingResource) RoundTrip(req *http.Request) (*http.Response, err
 		req.GetBody = nil
 		req.ContentLength += int64(len(extra))
 	}
-	return http.DefaultTransport.RoundTrip(req)
+	return withoutFinalSlash(req)
 }
 
 // refused is a token endpoint's error. It has the code and not the body, which might repeat a secret.

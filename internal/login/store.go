@@ -43,7 +43,8 @@ type grant struct {
 	Access  string `json:"access"`
 	Refresh string `json:"refresh,omitzero"`
 	// Renew is when the access token is about to expire, or zero if that is not known.
-	Renew time.Time `json:"renew,omitzero"`
+	Renew   time.Time `json:"renew,omitzero"`
+	Expires time.Time `json:"expires,omitzero"`
 	// Renewing is until when one process has the sole right to use the refresh token.
 	Renewing core.Time `json:"renewing,omitzero"`
 }
@@ -51,7 +52,7 @@ type grant struct {
 func (g *grant) take(t *oauth2.Token) {
 	g.Access = t.AccessToken
 	g.Refresh = cmp.Or(t.RefreshToken, g.Refresh)
-	g.Renew = time.Time{}
+	g.Renew, g.Expires = time.Time{}, t.Expiry
 	g.Renewing = 0
 	if !t.Expiry.IsZero() {
 		g.Renew = t.Expiry.Add(-min(time.Minute, time.Until(t.Expiry)/2))

@@ -78,7 +78,7 @@ func (t *Tokens) Token(ctx context.Context) (string, error) {
 	case t.grant.Access == "" && fresh, t.grant.Access != "" && t.grant.usable(t.refused) && (fresh || asClient):
 		return t.grant.Access, nil
 	case time.Since(t.failedAt) < time.Second: // those who queued behind a failure share it
-		return "", t.failure
+		return t.despiteFailure()
 	}
 	// A provider may spend a refresh token once, so a renewal outlives the call that began it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*patience)
@@ -96,10 +96,21 @@ func (t *Tokens) Token(ctx context.Context) (string, error) {
 	if err != nil {
 		t.failure = fmt.Errorf("its login failed (%w); if that goes on, %s", err, t.Advice())
 		t.failedAt = time.Now()
-		return "", t.failure
+		if !asClient { // what is stored now counts, as after a logout
+			t.grant = g
+		}
+		return t.despiteFailure()
 	}
 	t.grant, t.loaded, t.refused = g, time.Now(), ""
 	return g.Access, nil
+}
+
+// despiteFailure returns the token that could not be renewed early, while that is still good.
+func (t *Tokens) despiteFailure() (string, error) {
+	if t.grant.Access != t.refused && time.Now().Before(t.grant.Expires) {
+		return t.grant.Access, nil
+	}
+	return "", t.failure
 }
 
 // current returns the stored grant, renewed if need be. Only one process renews

@@ -23,7 +23,7 @@ type Filter struct {
 
 func (f Filter) selects(c history.Call) bool {
 	q := history.Query{Policy: handle.Label(f.Policy), Principal: handle.Label(f.Principal), Run: f.Run, Tool: handle.Label(f.Tool)}
-	return q.From(c.Origin())
+	return q.From(c.Origin()) || q.Joins(c)
 }
 
 // subjects says, for each act that takes a filter, which calls the filter chooses from.
@@ -86,6 +86,9 @@ func DoBulk(ledger *trace.Ledger, op core.Op, by core.Principal, o Order) (done 
 	done.Calls, err = o.act(ledger, cmds...)
 	if op == core.OpReject && err == nil {
 		done.Calls = candidates // a request is no call, so no event ends it
+		for i := range done.Calls {
+			done.Calls[i].State = "rejected"
+		}
 	}
 	return done, err
 }

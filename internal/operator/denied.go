@@ -56,13 +56,17 @@ func Deny(cmd core.Command, reason core.Reason, c core.Call) *Denied {
 	return d
 }
 
-// denyAnswer puts into words why core denied an answer to a request, or its taking back. It is nil for any other denial.
+// denyAnswer puts into words why core denied an act on a request, or on its rejection. It is nil for any other denial.
 func denyAnswer(state *core.State, cmd core.Command, reason core.Reason) *Denied {
 	if cmd.Op == core.OpReconsider {
 		return denyReconsidering(state, cmd, reason)
 	}
 	requests := state.Requests()
 	i := slices.IndexFunc(requests, func(r core.Request) bool { return !r.Rejected && slices.Contains(r.Calls, cmd.Call) })
+	if i >= 0 && cmd.Op == core.OpCancel {
+		message := fmt.Sprintf("%s has stopped waiting, but its request is open, and a repeat is sent once people have agreed", cmd.Call)
+		return &Denied{Reason: reason, Message: message, Hint: fmt.Sprintf("`interlock reject %s` stops that", cmd.Call)}
+	}
 	if i < 0 || reason != core.ReasonNotEntitled && reason != core.ReasonSamePerson {
 		return nil
 	}

@@ -111,6 +111,8 @@ type Server struct {
 	Env     map[string]string
 	// PassEnv names the variables that it inherits, besides the ordinary ones.
 	PassEnv []string `json:",omitempty"`
+	// Dir is where a command runs. Only a client's configuration sets it.
+	Dir     string `json:",omitempty"`
 	URL     string
 	Headers map[string]string
 	// Prefix goes before the names of the server's tools and prompts.
@@ -124,6 +126,8 @@ type OAuth struct {
 	ClientID, ClientSecret, Issuer string
 	// Scopes, if not nil, take the place of those that the server asks for.
 	Scopes []string
+	// Params is a query that is added to the provider's login page.
+	Params string `json:",omitempty"`
 	// ClientCredentials says that the client logs in as itself, with no browser.
 	ClientCredentials bool
 	// PerPerson says that each call goes with the login of the person whom its agent acts for.

@@ -51,7 +51,7 @@ func (l *loader) oauth(n *yaml.Node) OAuth {
 	f := l.fields(n, "oauth")
 	o := OAuth{
 		ClientID: l.text(f["client_id"]), ClientSecret: l.text(f["client_secret"]),
-		Issuer: l.text(f["issuer"]), PerPerson: l.flag(f["per_person"], false),
+		Issuer: l.text(f["issuer"]), Params: l.text(f["params"]), PerPerson: l.flag(f["per_person"], false),
 		ClientCredentials: l.choice(f["grant"], "authorization_code", "client_credentials") == "client_credentials",
 	}
 	for _, text := range texts[string](&l.walker, f["scopes"]) {

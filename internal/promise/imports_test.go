@@ -12,7 +12,7 @@ var layers = [][]string{
 	{"cmd/interlock"},
 	{"internal/cli"},
 	{"gate", "internal/httpapi", "internal/demo"},
-	{"internal/draft", "internal/scenario", "internal/telemetry"},
+	{"internal/draft", "internal/clientconfig", "internal/scenario", "internal/telemetry"},
 	{
 		"internal/mcp/proxy", "internal/harness", "internal/hook", "internal/undo",
 		"internal/grade", "internal/auth", "internal/audit", "internal/console",

@@ -4,7 +4,7 @@
 //   node drive.js AGENT SCRIPT [FLAG...]
 //
 // SCRIPT is a JSON list of calls, {tool, args}. With "before", that command runs first,
-// as another writer would. The agent gets no variable but PATH, HOME and those below.
+// as another writer would. HANDLE stands for the last handle shown. The agent gets no variable but PATH, HOME and those below.
 import { execSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import http from "node:http";
@@ -57,7 +57,9 @@ const model = http.createServer(async (request, response) => {
   if (request.method !== "POST" || !/\/messages(\?|$)|\/responses$|:streamGenerateContent/.test(request.url)) return response.writeHead(404).end();
   const body = await json(request);
   if (body.tools?.length) [shown, last] = [agent.results(body), body]; // a request without tools asks for a title or the like
-  const call = body.tools?.length ? script[shown.length] : undefined;
+  const handle = JSON.stringify(shown).match(/ev_[a-z0-9]+/g)?.at(-1);
+  const next = body.tools?.length ? script[shown.length] : undefined;
+  const call = next && JSON.parse(JSON.stringify(next).replace("HANDLE", handle));
   if (call?.before) execSync(call.before);
   response.writeHead(200, { "Content-Type": "text/event-stream" });
   for (const event of agent.events(call, `call_${shown.length}`)) response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);

@@ -28,6 +28,8 @@ func (r *reader) recognise(o value.Object) format {
 		return inspectLog{r}
 	case isATIF(o):
 		return atifLog{r}
+	case isTau2(o):
+		return tau2Results{r}
 	case isSpans(o):
 		return &spanLog{reader: r, seen: map[[2]string]bool{}, ran: map[[2]string]bool{}}
 	}

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"strconv"
 	"time"
@@ -34,7 +35,7 @@ func runOf(o value.Object, at Position) *Run {
 			run.Name += "/trial-" + trial
 		}
 	}
-	if reward, err := strconv.ParseFloat(nameOf(o, "reward"), 64); err == nil {
+	if reward, err := strconv.ParseFloat(cmp.Or(nameOf(o, "reward"), nameOf(o.Object("reward_info"), "reward")), 64); err == nil {
 		run.Success = new(reward >= 1-1e-6)
 	} else if kind := o.Get("success").Kind(); kind == 't' || kind == 'f' {
 		run.Success = new(kind == 't')

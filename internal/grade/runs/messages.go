@@ -56,6 +56,9 @@ func (t *transcript) message(m value.Object) error {
 	case "":
 		return t.item(m)
 	case "tool", "function":
+		if byUser(m) {
+			return nil
+		}
 		return t.result(cmp.Or(nameOf(m, "tool_call_id", "id"), m.String("name")), m.String("name"), m.Get("content"), failed(m))
 	case "system", "developer", "user", "assistant":
 		if err := t.content(role, m.Get("content")); err != nil {
@@ -109,6 +112,9 @@ func (t *transcript) toolCalls(m value.Object) error {
 		return errors.New(`"tool_calls" must be an array`)
 	}
 	for _, c := range objects(calls) {
+		if byUser(c) {
+			continue
+		}
 		f := c
 		if inner := first(c, "function", "custom"); inner.Kind() == '{' {
 			f = value.Members(inner)
@@ -170,7 +176,7 @@ func freeText(text string) value.Raw {
 }
 
 func failed(m value.Object) bool {
-	return m.Get("is_error").Kind() == 't' || m.String("status") == "failed" || m.String("status") == "error"
+	return m.Get("is_error").Kind() == 't' || m.Get("error").Kind() == 't' || m.String("status") == "failed" || m.String("status") == "error"
 }
 
 // first returns the first of the members that is there and not null.

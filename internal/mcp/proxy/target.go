@@ -57,6 +57,9 @@ func (t *target) Route(ctx context.Context, tool core.ToolID, pinned bool) facts
 	t.routes[tool] = h
 	t.mu.Unlock()
 	route := facts.Route{Server: h.server.Identity, Down: h.server.Await(ctx)}
+	if fault := upstream.HeaderFault(h.definition); fault != "" && h.server.MirrorsArguments() {
+		route.Down = "It cannot be called: " + fault + "."
+	}
 	route.Remote, route.Folders = h.server.Remote, t.session.foldersOf(h.server)
 	if pinned && h.definition != nil {
 		route.Pin = upstream.Pin(h.definition.With("name", value.Quote(string(tool))))

@@ -32,7 +32,6 @@ func (s *Session) offer(r *request, m wire.Message) wire.Message {
 		return wire.Error(wire.Null, wire.CodeInternal, "unavailable: the gate cannot read its ledger")
 	}
 	p := e.Policy()
-	receipts := p.UsesReceipts(s.sharesRun(r))
 	var items []value.Raw
 	for i, definition := range definitions {
 		t, _ := p.Tool(names[i])
@@ -49,15 +48,16 @@ func (s *Session) offer(r *request, m wire.Message) wire.Message {
 				"tool", names[i])
 			continue
 		}
-		if receipts {
-			items = append(items, definition.Raw())
+		if fault := upstream.HeaderFault(definition); fault != "" && slices.ContainsFunc(s.ready(r.ctx), (*upstream.Server).MirrorsArguments) {
+			e.Log.Warn("a tool is left out of the list", "tool", names[i], "why", fault)
 			continue
 		}
-		if err := OwnEvidence(p, definition); err != nil {
+		described, err := Describe(p, definition, s.sharesRun(r))
+		if err != nil {
 			e.Log.Error("a tool is left out of the list", "error", err)
 			continue
 		}
-		items = append(items, describe(p, t, definition).Raw())
+		items = append(items, described.Raw())
 	}
 	page = page.With("tools", value.List(items...))
 	if page.Get("cacheScope") != nil {
@@ -95,6 +95,15 @@ func declares(root, schema value.Object, name string, depth int) bool {
 	}
 	return schema.Object("properties").Get(name) != nil ||
 		slices.ContainsFunc(others, func(other value.Object) bool { return declares(root, other, name, depth-1) })
+}
+
+// Describe returns a tool's definition as an agent must see it.
+func Describe(p *policy.Policy, definition value.Object, sharedRun bool) (value.Object, error) {
+	if p.UsesReceipts(sharedRun) {
+		return definition, nil
+	}
+	t, _ := p.Tool(core.ToolID(definition.String("name")))
+	return describe(p, t, definition), OwnEvidence(p, definition)
 }
 
 // describe adds to a tool's schemas what the gate adds to its calls.

@@ -207,6 +207,10 @@ func (c *Call) accept(r Reply) {
 			s.session = session{}
 		}
 		s.mu.Unlock()
+	} else if c.Method == wire.ListTools || r.Failure() != nil {
+		s.mu.Lock()
+		s.catalog.heed(c, r.Message)
+		s.mu.Unlock()
 	}
 	c.finish(r)
 }

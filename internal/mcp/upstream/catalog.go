@@ -12,7 +12,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
-// maxPages ends a listing whose cursor goes round in circles.
+// maxPages ends a listing whose cursors never end.
 const maxPages = 1000
 
 // catalog is the server's tools, as last listed.
@@ -20,6 +20,8 @@ type catalog struct {
 	tools   []value.Object
 	valid   bool
 	edition int
+	// expires is set if the server has said for how long its list holds.
+	expires time.Time
 	// listing is the one that goes on in the background, if any.
 	listing *listing
 }
@@ -37,12 +39,29 @@ const Prompt = 2 * time.Second
 
 func (c *catalog) forget() { c.valid, c.edition = false, c.edition+1 }
 
+func (c *catalog) isCurrent() bool {
+	return c.valid && (c.expires.IsZero() || time.Now().Before(c.expires))
+}
+
+// heed takes in what an answer says of the list. A stateless server sends no notice of a change.
+func (c *catalog) heed(call *Call, answer wire.Message) {
+	const headerMismatch = -32020
+	const shortest = 5 * time.Second // or each call would wait for a listing
+	ttl, hasTTL := value.Number(string(answer.Result().Get("ttlMs"))).(int64)
+	switch {
+	case answer.Code() == headerMismatch, call.Method == wire.ListTools && hasTTL && call.For != nil:
+		c.forget()
+	case call.Method == wire.ListTools && hasTTL:
+		c.expires = time.Now().Add(max(shortest, time.Duration(min(ttl, 1<<32))*time.Millisecond))
+	}
+}
+
 // List fetches every page of a listing, whose items stand under key. A server
 // that lacks the method has none.
 func (s *Server) List(ctx context.Context, first wire.Message, key string) (items []value.Object, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	m := first
+	m, cursors := first, map[string]bool{}
 	for range maxPages {
 		r := s.Begin(m, nil).Wait(ctx)
 		page := r.Result()
@@ -55,9 +74,14 @@ func (s *Server) List(ctx context.Context, first wire.Message, key string) (item
 		for _, item := range value.Items(page.Get(key)) {
 			items = append(items, value.Members(item))
 		}
-		if page.String("nextCursor") == "" {
+		cursor := page.String("nextCursor")
+		if cursor == "" {
 			return items, nil
 		}
+		if cursors[cursor] {
+			return nil, fmt.Errorf("%s of %s gives the same cursor again", m.Method, value.Word(s.Spec.Name))
+		}
+		cursors[cursor] = true
 		m = first.WithParams(first.Params.With("cursor", page.Get("nextCursor")))
 	}
 	return nil, fmt.Errorf("%s of %s has more than %d pages", m.Method, value.Word(s.Spec.Name), maxPages)
@@ -69,7 +93,7 @@ func (s *Server) Tools(ctx context.Context, fresh bool) ([]value.Object, error) 
 	s.mu.Lock()
 	known, up := s.catalog, s.link != nil
 	s.mu.Unlock()
-	if known.valid && !fresh {
+	if known.isCurrent() && !fresh {
 		return known.tools, nil
 	}
 	if !up && !fresh {
@@ -95,7 +119,7 @@ func (s *Server) PromptTools(ctx context.Context, fresh bool) ([]value.Object, e
 	if s.link == nil {
 		return s.catalog.tools, fmt.Errorf("the server %s is down", value.Word(s.Spec.Name))
 	}
-	if s.catalog.valid && !fresh {
+	if s.catalog.isCurrent() && !fresh {
 		return s.catalog.tools, nil
 	}
 	l := s.catalog.listing

@@ -2,8 +2,12 @@ package upstream
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
 )
 
 // Credentials gives a server's access token.
@@ -37,4 +41,21 @@ func (r *remote) unauthorized(response *http.Response) bool {
 	}
 	r.credentials.Refused(strings.TrimPrefix(response.Request.Header.Get("Authorization"), "Bearer "))
 	return true
+}
+
+// hintsOf puts into words what the headers of an HTTP error say to do: wait, or get more scopes.
+func hintsOf(response *http.Response) (hints string) {
+	if wait := response.Header.Get("Retry-After"); wait != "" {
+		if _, err := strconv.Atoi(wait); err == nil {
+			wait += " seconds"
+		}
+		hints = fmt.Sprintf(". Try again after %.40s", wait)
+	}
+	challenges, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate")) // one that is malformed gives no hint
+	for _, c := range challenges {
+		if c.Params["error"] == "insufficient_scope" && c.Params["scope"] != "" {
+			hints += fmt.Sprintf(". The login lacks the scope %.200q: first add that to the server's oauth.scopes in the policy", c.Params["scope"])
+		}
+	}
+	return hints
 }

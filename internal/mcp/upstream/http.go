@@ -10,7 +10,9 @@ import (
 	"mime"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"net/http/httptrace"
+	"net/url"
 	"regexp"
 	"slices"
 	"sync"
@@ -32,6 +34,7 @@ type remote struct {
 	end    context.CancelCauseFunc
 	// credentials is nil if the policy itself gives the Authorization header.
 	credentials Credentials
+	posts       atomic.Pointer[url.URL]
 
 	mu                      sync.Mutex
 	session, version, token string
@@ -43,8 +46,9 @@ type remote struct {
 func dialHTTP(s *Server, spec policy.Server) link {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 64
+	jar, _ := cookiejar.New(nil) // for a load balancer's cookie. Each link has its own, so none crosses servers or persons
 	r := &remote{server: s, spec: spec, turn: make(chan struct{}), client: &http.Client{
-		Transport: transport,
+		Transport: transport, Jar: jar,
 		// A redirect would send a write twice, and the policy's headers elsewhere.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -107,6 +111,9 @@ func (r *remote) send(m wire.Message, c *Call) ticket {
 // request returns a request with the policy's headers, the token and the session.
 func (r *remote) request(ctx context.Context, method string, body []byte) *http.Request {
 	req, _ := http.NewRequestWithContext(ctx, method, r.spec.URL, bytes.NewReader(body)) // Resolve parsed the URL
+	if to := r.endpoint(); to != nil {
+		req.URL = to
+	}
 	for name, text := range r.spec.Headers {
 		req.Header.Set(name, text)
 	}
@@ -162,8 +169,11 @@ func (r *remote) post(ctx context.Context, m wire.Message, c *Call, mayRepeat bo
 		return
 	}
 	defer response.Body.Close()
-	if r.unauthorized(response) && mayRepeat && r.authorize(ctx) == nil {
+	if r.unauthorized(response) && mayRepeat && r.authorize(ctx) == nil || r.fallBack(ctx, m, response) {
 		r.post(ctx, m, c, false)
+		return
+	}
+	if r.endpoint() != nil && response.StatusCode < 300 { // the answer comes on the stream
 		return
 	}
 	if m.Method == wire.Initialized && response.StatusCode < 300 {
@@ -234,6 +244,8 @@ func (r *remote) rejected(response *http.Response, c *Call) {
 		(code == http.StatusUnauthorized || code == http.StatusForbidden && response.Header.Get("WWW-Authenticate") != "") {
 		status += ", and the request was not sent again. If that goes on, " + r.credentials.Advice()
 	}
+	hints := hintsOf(response)
+	status += hints
 	frame, _ := wire.ReadBody(io.LimitReader(response.Body, 1<<20))
 	m, _ := wire.Parse(frame.Data)
 	addressed := m.Failure() != nil && wire.Key(m.ID()) == c.id
@@ -246,6 +258,9 @@ func (r *remote) rejected(response *http.Response, c *Call) {
 		r.server.release(r) // so that no later request takes this link
 		r.end(errors.New("it has lost its session"))
 		c.lose(Unsent, "it had lost its session, which the gate now makes anew; try again")
+	case addressed && hints != "":
+		m.Object = m.With("error", m.Failure().With("message", value.Quote(m.Failure().String("message")+" ("+status+")")).Raw())
+		fallthrough
 	case addressed:
 		c.accept(Reply{Message: m, Doubtful: doubtful})
 	case doubtful:
@@ -329,7 +344,7 @@ func (r *remote) wait() (string, bool) {
 		}
 	}
 	r.client.CloseIdleConnections()
-	return context.Cause(r.life).Error(), false
+	return context.Cause(r.life).Error(), r.endpoint() != nil
 }
 
 func (r *remote) close() { r.end(errors.New("it did not complete the handshake")) }

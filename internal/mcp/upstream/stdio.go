@@ -27,6 +27,7 @@ type process struct {
 func spawn(s *Server, spec policy.Server) (link, error) {
 	cmd := exec.Command(spec.Command[0], spec.Command[1:]...)
 	env, withheld := environment(spec)
+	cmd.Dir = spec.Dir
 	cmd.Env = append([]string{}, env...) // nil would have it inherit everything
 	const few = 8                        // a shell has more, but a client's configuration passes only what was meant for the server
 	if len(withheld) <= few {

@@ -13,6 +13,8 @@ import (
 type Cursor struct {
 	LastID string
 	Retry  time.Duration
+	// Endpoint, if set, gets the data of an event of that name.
+	Endpoint func(address string)
 }
 
 // ReadEvents passes on the data of each server-sent event, until the stream ends or visit returns false. It follows
@@ -31,7 +33,11 @@ func (c *Cursor) ReadEvents(input io.Reader, visit func(Frame) bool) {
 		}
 		if len(piece) == 0 {
 			c.LastID = id
-			if f := data.frame(); !f.Blank() && (kind == "" || kind == "message") && !visit(f) {
+			f := data.frame()
+			if kind == "endpoint" && c.Endpoint != nil {
+				c.Endpoint(string(f.Data))
+			}
+			if !f.Blank() && (kind == "" || kind == "message") && !visit(f) {
 				return
 			}
 			data, kind = gatherer{}, ""

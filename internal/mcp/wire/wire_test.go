@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -40,7 +41,7 @@ func TestEvents(t *testing.T) {
 		got = append(got, string(f.Data))
 		return true
 	})
-	if !slices.Equal(got, []string{"a\nb", long}) || cursor != (wire.Cursor{LastID: "2", Retry: 500 * time.Millisecond}) {
+	if !slices.Equal(got, []string{"a\nb", long}) || !reflect.DeepEqual(cursor, wire.Cursor{LastID: "2", Retry: 500 * time.Millisecond}) {
 		t.Errorf("got %.20q at %v", got, cursor)
 	}
 }
