@@ -35,7 +35,7 @@ func (a *app) grade() *cobra.Command {
 		Long: "Say, for each write in recorded runs, which read supported it, or why none did.\n" +
 			"RUNS are files, folders, or - for standard input: logs of Claude Code, Codex or Gemini CLI,\n" +
 			"OpenAI or Anthropic messages, OpenTelemetry GenAI or OpenInference spans, Inspect AI logs,\n" +
-			"ATIF, tau-bench results, MCP logs or a ledger's export. The exit status is 1 for a\n" +
+			"ATIF, tau-bench and tau2-bench results, MCP logs or a ledger's export. The exit status is 1 for a\n" +
 			"violation, and 2 if anything could not be graded.",
 	}
 	flags := cmd.Flags()

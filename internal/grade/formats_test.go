@@ -79,6 +79,12 @@ func TestEveryFormatGivesTheSameVerdicts(t *testing.T) {
 			return geminiMessage(i, c, "scheduled") + geminiMessage(i, c, "success")
 		}) + `{"$set":{"messages":[` + gemini + `]}}{"$rewindTo":"m1"}`,
 		"Inspect": `{"version":2,"eval":{},"samples":[` + inspectSample + "]}",
+		"tau2-bench": `{"simulations":[{"task_id":1,"messages":[` + each(",", func(i int, c call) string {
+			return fmt.Sprintf(`{"role":"user","tool_calls":[{"id":"u%d","name":"own","arguments":{},"requestor":"user"}]},`+
+				`{"role":"tool","id":"u%[1]d","content":"","requestor":"user"},`+
+				`{"role":"assistant","tool_calls":[{"id":"%[1]d","name":%q,"arguments":%s}]},{"role":"tool","id":"%[1]d","content":%[4]q}`,
+				i, c.tool, c.args, c.result)
+		}) + `]}]}`,
 		"ATIF": `{"schema_version":"ATIF-v1.7","steps":[],"subagent_trajectories":[{"steps":[` + each(",", func(i int, c call) string {
 			return fmt.Sprintf(`{"source":"agent","tool_calls":[{"tool_call_id":"c%d",`+
 				`"function_name":%q,"arguments":%s}],"observation":{"results":[{"content":%s}]}}`,
