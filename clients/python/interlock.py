@@ -2,8 +2,10 @@
 
 import asyncio
 import contextvars
+import dataclasses
 import inspect
 import json
+import math
 import os
 import threading
 import time
@@ -11,7 +13,7 @@ import urllib.error
 import urllib.parse
 import urllib.request
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 Json = dict[str, Any]
@@ -30,6 +32,19 @@ class GateError(Exception):
 def aborted() -> bool:
     """Tells a running tool whether its call has been aborted. It should then stop, and raise."""
     return _abort.get(threading.Event()).is_set()
+
+
+def _plain(value: object) -> object:
+    """Returns a result as JSON can hold it, so that the gate and the model see all of it."""
+    if value is None or isinstance(value, str | int) or isinstance(value, float) and math.isfinite(value):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(member) for key, member in value.items()}
+    if isinstance(value, list | tuple | Iterator):
+        return [_plain(item) for item in value]
+    if dataclasses.is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    return _plain(value.model_dump()) if hasattr(value, "model_dump") else str(value)
 
 
 class Guard:
@@ -101,7 +116,7 @@ class Guard:
         watch.start()
         before = _abort.set(abort)
         try:
-            return {"result": json.loads(json.dumps(self._execute(task["tool"], task["arguments"]), default=str, allow_nan=False))}
+            return {"result": _plain(self._execute(task["tool"], task["arguments"]))}
         except Stopped as error:
             return {"error": str(error), "stopped": True}
         except Exception as error:

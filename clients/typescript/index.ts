@@ -24,8 +24,11 @@ export interface Tool {
   /** A Standard Schema, the AI SDK's `jsonSchema()`, or plain JSON Schema. */
   inputSchema: object;
   execute?: (input: never, options: never) => unknown;
+  toModelOutput?: unknown;
+  outputSchema?: unknown;
 }
 
+/** It also has the tool's other members, such as `needsApproval`. */
 export interface GuardedTool {
   description?: string;
   inputSchema: StandardSchema;
@@ -67,6 +70,28 @@ async function validated(schema: object, input: Json): Promise<Json> {
   const checked = await schema["~standard"].validate(input);
   if (checked.issues) throw new Stopped(checked.issues.map((issue) => issue.message).join("; "));
   return checked.value;
+}
+
+/** Returns a function's result. Of one that streams, that is the last part. */
+async function finished(result: unknown): Promise<unknown> {
+  if (!(Symbol.asyncIterator in Object(result))) return result;
+  let last: unknown;
+  for await (last of result as AsyncIterable<unknown>);
+  return last;
+}
+
+/** Returns a result as JSON can hold it, so that the gate and the model see all of it. */
+function plain(result: unknown): unknown {
+  const convert = (_: string, value: unknown) => {
+    if (value instanceof Map) return Object.fromEntries(value);
+    if (value instanceof Set) return [...value];
+    return typeof value === "bigint" ? String(value) : value;
+  };
+  try {
+    return JSON.parse(JSON.stringify(result ?? null, convert));
+  } catch { // the tool has run all the same
+    return String(result);
+  }
 }
 
 function withNotice(result: unknown, notice: string): unknown {
@@ -129,9 +154,7 @@ class Run {
       const tool = Object.hasOwn(this.tools, task.tool) ? this.tools[task.tool] : undefined;
       if (!tool?.execute) throw new Stopped(`There is no function ${task.tool}.`);
       const input = await validated(tool.inputSchema, task.arguments);
-      const result = await tool.execute(input as never, { ...options, abortSignal } as never);
-      JSON.stringify(result); // so that one which cannot be reported is an error here
-      return { result: result ?? null };
+      return { result: plain(await finished(await tool.execute(input as never, { ...options, abortSignal } as never))) };
     } catch (error) {
       const text = error instanceof Error ? error.message : String(error);
       return error instanceof Stopped ? { error: text, stopped: true } : { error: text, in_doubt: abortSignal.aborted };
@@ -151,13 +174,17 @@ class Run {
 /** Returns the tools that the policy lets this agent call, each behind the gate. Use one set for each conversation. */
 export async function guard(tools: Record<string, Tool>, options: Options = {}): Promise<Record<string, GuardedTool>> {
   const run = new Run(tools, options);
-  const describe = async ([name, tool]: [string, Tool]) => ({ name, inputSchema: await jsonSchemaOf(tool.inputSchema) });
+  const describe = async ([name, tool]: [string, Tool]) => {
+    if (!tool.execute || tool.toModelOutput) throw new Error(`${name} needs an execute and no toModelOutput, or the gate cannot guard it.`);
+    return { name, inputSchema: await jsonSchemaOf(tool.inputSchema) };
+  };
   const asked = await Promise.all(Object.entries(tools).map(describe));
   const offered = await run.ask<{ tools: { name: string; inputSchema: Json }[] }>(`${run.path}/tools`, { tools: asked });
   const validate = (value: unknown) => ({ value: value as Json });
   return Object.fromEntries(offered.tools.map(({ name, inputSchema }) => {
-    const schema = () => structuredClone(inputSchema), { description } = tools[name];
+    const schema = () => structuredClone(inputSchema), { description, outputSchema: _, ...others } = tools[name];
     const guarded: GuardedTool = {
+      ...others,
       description: typeof description === "string" ? description : undefined,
       // The tool's own schema checks the arguments once the gate has taken its own out, and put its versions in.
       inputSchema: { "~standard": { version: 1, vendor: "interlock", validate, jsonSchema: { input: schema, output: schema } } },

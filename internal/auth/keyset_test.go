@@ -43,6 +43,7 @@ func TestTheCopyOfTheKeysFollowsTheProvider(t *testing.T) {
 			time.Sleep(step.after)
 			published = step.published
 			keys, err := s.find(step.id)
+			synctest.Wait() // for a fetch that nobody waits for
 			got := fmt.Sprint(keys)
 			if errors.Is(err, ErrProvider) {
 				got = "outage"

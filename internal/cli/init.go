@@ -178,8 +178,9 @@ func (d *drafting) learnOf(ctx context.Context, survey *proxy.Survey, from *draf
 	if !d.noPreset {
 		from.Preset = preset.For(survey.Name)
 	}
+	from.Query = func(tool string, args value.Raw) facts.Answer { return survey.Call(ctx, tool, args) }
 	if d.probe {
-		from.Probe = func(tool string, args value.Raw) facts.Answer { return survey.Call(ctx, tool, args) }
+		from.Probe = from.Query
 	}
 }
 

@@ -150,7 +150,7 @@ func (w *wrapping) policyFor(cmd *cobra.Command, e clientconfig.Entry) (file str
 		upstream.Options{Log: w.quietLog(), Stderr: io.Discard, Login: logins})
 	defer survey.Close()
 	if err != nil {
-		return "", fmt.Errorf("it cannot be reached: %s", strings.Replace(err.Error(), "login server", "login URL", 1))
+		return "", fmt.Errorf("it cannot be reached: %w", err)
 	}
 	p, notes, err := w.loadOrDraft(cmd, file, e, survey)
 	if err == nil {

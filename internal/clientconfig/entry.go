@@ -38,20 +38,22 @@ func Entries(path string, text []byte) ([]Entry, error) {
 }
 
 func (d *document) entries(path string) (all []Entry) {
-	add := func(group *node, project string) {
+	add := func(group *node, project string, switchedOff *node) {
 		for _, n := range group.members() {
 			if n == group.get(n.name) {
-				all = append(all, entryOf(n, project))
+				e := entryOf(n, project)
+				e.Off = e.Off || slices.ContainsFunc(switchedOff.members(), func(name *node) bool { return name.text == n.name })
+				all = append(all, e)
 			}
 		}
 	}
 	for _, group := range []*node{
 		d.root.get("mcpServers"), d.root.get("mcp_servers"), d.root.get("servers"), d.root.get("mcp").get("servers"), d.root.get("mcp.servers"),
 	} {
-		add(group, projectOf(path))
+		add(group, projectOf(path), d.root.get("mcp").get("excluded"))
 	}
 	for _, project := range d.root.get("projects").members() { // Claude Code's own file
-		add(project.get("mcpServers"), project.name)
+		add(project.get("mcpServers"), project.name, project.get("disabledMcpServers"))
 	}
 	return all
 }
@@ -74,6 +76,9 @@ var (
 )
 
 const bearerKey = "bearer_token_env_var"
+
+// remoteName stands for a server at a URL in messages, so that their advice reads `interlock login URL`.
+const remoteName = "URL"
 
 func (n *node) first(names []string) *node {
 	for _, name := range names {
@@ -107,7 +112,7 @@ type reader struct {
 }
 
 func (r *reader) server(n *node) (s policy.Server, err error) {
-	s.Name = "server"
+	s.Name = n.name
 	command, url := n.get("command"), n.first(urlKeys)
 	switch {
 	case (command == nil) == (url == nil):
@@ -124,17 +129,21 @@ func (r *reader) server(n *node) (s policy.Server, err error) {
 		if strings.ContainsAny(s.Command[0], `/\`) {
 			s.Command[0] = (&reader{project: s.Dir}).resolve(s.Command[0])
 		}
-		if slices.ContainsFunc(s.Command, func(word string) bool { return strings.HasPrefix(word, ".") }) {
+		isLocal := func(word string) bool {
+			_, err := os.Stat(filepath.Join(s.Dir, word[strings.LastIndexByte(word, '=')+1:]))
+			return err == nil && !filepath.IsAbs(word)
+		}
+		if slices.ContainsFunc(slices.Concat(s.Command[1:], []string{command.text}), isLocal) {
 			r.written = append(r.written, s.Dir)
 		}
-	case n.first(ownLogins) != nil:
+	case n.first(ownLogins) != nil && !n.first(ownLogins).says("enabled", "false"):
 		return s, fmt.Errorf("the client logs in to it by its %q, which the proxy cannot take over", n.first(ownLogins).name)
 	case n.first([]string{"env", "args", "env_vars"}) != nil, n.get("httpUrl") != nil && n.get("url") != nil:
 		return s, errors.New("it has keys that do not go with its URL")
 	default:
-		s.URL, s.Headers = r.text(url), r.texts(n.first(headerKeys))
+		s.Name, s.URL, s.Headers = remoteName, r.text(url), r.texts(n.first(headerKeys))
 		if name := n.get(bearerKey); name != nil {
-			s.Headers["Authorization"] = "Bearer " + os.Getenv(r.text(name))
+			s.Headers["Authorization"] = "Bearer " + cmp.Or(os.Getenv(r.text(name)), "unset")
 		}
 	}
 	return s, r.fault
@@ -174,7 +183,7 @@ func (r *reader) text(n *node) string {
 	if n.kind != text {
 		r.fault = errors.New("it has a value that is no string, where clients take one")
 	}
-	r.written = append(r.written, n.name, n.text)
+	r.written = append(r.written, n.text)
 	home, _ := os.UserHomeDir()
 	return variable.ReplaceAllStringFunc(n.text, func(found string) string {
 		parts := variable.FindStringSubmatch(found)

@@ -22,11 +22,30 @@ func Unwrap(path string, text []byte) ([]byte, error) {
 		if mark.Get("was") == "command" {
 			undo = d.unwrapCommand
 		}
+		if stray := strayOf(e.node, mark); isWrapped && stray != nil {
+			return nil, fmt.Errorf("the entry %q has gained %q, which a server at a URL has no place for; take that out first", e.Name, stray.name)
+		}
 		if isWrapped && !undo(e.node, mark) {
 			return nil, fmt.Errorf("the entry %q no longer says which server the proxy stands for", e.Name)
 		}
 	}
 	return d.result(), nil
+}
+
+// strayOf returns what a user has added to the entry of a URL, and which must not become a header.
+func strayOf(n *node, mark url.Values) *node {
+	if mark.Get("was") == "command" {
+		return nil
+	}
+	for _, v := range n.get("env").members() {
+		if v.name != urlVariable && !strings.HasPrefix(v.name, headerPrefix) {
+			return v
+		}
+	}
+	if len(n.get("env").members()) > 1 {
+		return n.first(headerKeys)
+	}
+	return nil
 }
 
 func (d *document) unwrapCommand(n *node, mark url.Values) bool {
@@ -105,7 +124,7 @@ func Server(mark string) *policy.Server {
 	if mark == "" || was.Get("was") == "command" {
 		return nil
 	}
-	s := &policy.Server{Name: "server", URL: "${" + urlVariable + "}", Headers: map[string]string{}}
+	s := &policy.Server{Name: remoteName, URL: "${" + urlVariable + "}", Headers: map[string]string{}}
 	for _, entry := range os.Environ() {
 		name, text, _ := strings.Cut(entry, "=")
 		if header, isHeader := strings.CutPrefix(name, headerPrefix); isHeader {

@@ -3,6 +3,8 @@ package clientconfig_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -105,6 +107,27 @@ func TestUnwrapKeepsLaterEditsAfterAClientHasRewrittenTheFile(t *testing.T) {
 	back, err := clientconfig.Unwrap("a.json", []byte(strings.ReplaceAll(string(sorted), "old", "new")))
 	if _, got := read(t, "a.json", back); err != nil || got != "[a] map[K:new] https://b map[K:new] https://c map[]" {
 		t.Errorf("%v: got %s from %s", err, got, back)
+	}
+}
+
+func TestUnwrapMakesNoHeaderOfAVariable(t *testing.T) {
+	wrapped := string(wrap(t, "a.json", []byte(`{"servers":{"a":{"url":"https://a"}}}`)))
+	edited := strings.Replace(wrapped, `"env": {`, `"env": {"HTTPS_PROXY": "p", `, 1)
+	if back, err := clientconfig.Unwrap("a.json", []byte(edited)); err == nil {
+		t.Errorf("got %s", back)
+	}
+}
+
+func TestTheSameWordsInTwoProjectsMayBeTwoServers(t *testing.T) {
+	idIn := func(dir string) string {
+		if err := os.WriteFile(filepath.Join(dir, "s.py"), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		entries, _ := read(t, filepath.Join(dir, ".mcp.json"), []byte(`{"mcpServers":{"db":{"command":"python3","args":["s.py"]}}}`))
+		return entries[0].ID
+	}
+	if id := idIn(t.TempDir()); id == idIn(t.TempDir()) {
+		t.Errorf("both are %s", id)
 	}
 }
 

@@ -116,6 +116,7 @@ func (p pair) unlisted() []Finding {
 func (p pair) gate() []Finding {
 	var all findings
 	a, b := p.before, p.after
+	all.add(a.Database != nil && !reflect.DeepEqual(a.Database, b.Database), Unknown, "the database's tables or functions have changed")
 	all.add(b.Shadow && !a.Shadow, Laxer, "nothing is enforced")
 	all.add(a.Name != b.Name && (!a.Nameless || !b.Nameless), Laxer, "under another name it knows no earlier limit, read or doubt")
 	all.add(a.Runs == policy.NamedRuns && b.Runs != policy.NamedRuns, Laxer, "a call no longer needs a run's name")

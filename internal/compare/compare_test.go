@@ -143,11 +143,11 @@ func TestAToolThatIsLeftToPassUnlistedHasAnExample(t *testing.T) {
 func TestNoPartOfAPolicyIsForgotten(t *testing.T) {
 	for typ, names := range map[reflect.Type]string{
 		reflect.TypeFor[policy.Policy](): `Name Nameless Receipts Shadow PassUnlisted HandleTTL ApprovalTTL Late Keep Shares Runs
-			CutOffAfter Servers PassEnv Grants Tools Workflow
+			CutOffAfter Servers PassEnv Grants Tools Workflow Database
 			| File Path Lines Text Presets Digest Under EvidenceArg Ceiling Wait KeepContents Command Roles Edition`,
 		reflect.TypeFor[policy.Tool](): `Case When Cases Roles CaseRoles Irreversible Pin Effect Reads Needs Supplied Fields Allow
 			Destination Require Limits Confirm ApproveWhen ApproveBy Steps NotAfter FailedIf StoppedIf InDoubtIf ActsWithin Idempotent
-			Repeatable Undo MaskAfter Redact | Name Line Preset Precedent Ceiling Arguments Nested`,
+			Repeatable Undo MaskAfter Redact SQL | Name Line Preset Precedent Ceiling Arguments Nested`,
 		reflect.TypeFor[policy.Need]():  "Kind Name Write When ID Replaces Recheck IfMatch MayCreate Renew Some | Consulted",
 		reflect.TypeFor[policy.Read]():  "Kind When Each ID Version EmptyIf UnsureIf Amend Aliases Find Part | Repeated",
 		reflect.TypeFor[policy.Limit](): "Key Sum Max PerRun Window | Words",

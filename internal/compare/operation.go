@@ -66,6 +66,7 @@ func (c *comparison) operation() []Finding {
 	if !c.canPass() {
 		return nil
 	}
+	c.add(c.before.SQL != c.after.SQL, Unknown, nil, "another argument is taken for its statement")
 	c.meanings()
 	c.roles()
 	c.arguments()

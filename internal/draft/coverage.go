@@ -49,7 +49,9 @@ func Coverage(p *policy.Policy, definitions []value.Object) (rows []Row) {
 			}
 			row.Guesses = guessesIn(p.Lines[min(op.Line, end):end])
 		}
-		if t != nil && op.Preset == "" && len(op.Needs) == 0 && !op.AsksPeople() && !op.Irreversible {
+		if op.SQL != "" {
+			row.Guard = sqlGuard(op)
+		} else if t != nil && op.Preset == "" && len(op.Needs) == 0 && !op.AsksPeople() && !op.Irreversible {
 			row.Warning = unguarded(op, t.harm(op.Case), listed)
 		}
 		rows = append(rows, row)
@@ -59,7 +61,7 @@ func Coverage(p *policy.Policy, definitions []value.Object) (rows []Row) {
 			rows = append(rows, Row{Tool: t.name, Guard: `nothing: "unlisted: pass"`, Warning: unguarded(op, t.harm(""), listed)})
 		}
 	}
-	return rows
+	return append(rows, tablesOf(p)...)
 }
 
 func guessesIn(lines []string) (guesses []string) {

@@ -28,6 +28,8 @@ type Sources struct {
 	Preset string
 	// Probe is nil unless reads may be tried.
 	Probe Caller
+	// Query is nil unless a database may be asked for its tables.
+	Query Caller
 	Runs  *Runs
 	Pin   bool
 	// Receipts asks for that mode.
@@ -51,6 +53,7 @@ func Policy(from Sources) (text string, notes []string) {
 			from.Preset = ""
 		}
 	}
+	notes = append(notes, c.findDatabase(from.Query)...)
 	flows, strangers := c.follow(from.Runs)
 	if strangers != nil {
 		notes = append(notes, "the runs call tools that the server lacks: "+strings.Join(strangers, ", "))

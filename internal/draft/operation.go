@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock-gate/interlock/internal/sql"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -22,6 +23,8 @@ type tool struct {
 	arguments []*argument
 	// preset says that a preset has its rules.
 	preset bool
+	// sql names its argument, if it runs statements on the catalog's database.
+	sql string
 }
 
 // operation is a tool, or one of the things that it does.
@@ -72,6 +75,9 @@ type catalog struct {
 	records []*record
 	// taken are the kinds that a preset has.
 	taken []string
+	// database is the one behind its SQL tools, as rowReader has shown it.
+	database  *sql.Database
+	rowReader *tool
 }
 
 // study reads a server's tool definitions, and finds each tool's operations.
@@ -104,7 +110,7 @@ func (c *catalog) tool(name string) *tool {
 
 func (c *catalog) operations() (all []*operation) {
 	for _, t := range c.tools {
-		if !t.preset {
+		if !t.preset && t.sql == "" {
 			all = append(all, t.operations...)
 		}
 	}

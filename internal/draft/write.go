@@ -114,6 +114,9 @@ func (w *writer) policy(from Sources) {
 	case from.Server != nil && !from.Wrapped:
 		w.server(server)
 	}
+	if w.database != nil {
+		w.writeDatabase()
+	}
 	heading := "tools:"
 	for _, t := range w.tools {
 		if t.preset && !from.Pin {
@@ -128,7 +131,9 @@ func (w *writer) policy(from Sources) {
 		if from.Pin {
 			w.line("    ", "pin: %s", upstream.Pin(t.definition))
 		}
-		if !t.preset {
+		if t.sql != "" {
+			w.line("    ", "sql: %s", scalar(t.sql))
+		} else if !t.preset {
 			w.tool(t)
 		}
 	}

@@ -21,6 +21,7 @@ const (
 	blobKinds
 )
 
+// blobName gives no call the names below blobKinds. The gate's tokens are there.
 func blobName(call core.CallID, kind uint64) uint64 { return uint64(call)*blobKinds + kind }
 
 // memoName is the blob that an admitted call leaves for the process that reports it.

@@ -33,7 +33,7 @@ type inquiry struct {
 // complete adds to an answer what asking shows. earlier is the record as it was read before, if this is a recheck.
 func (q inquiry) complete(ctx context.Context, server string, reads []*policy.Read, a facts.Answer, earlier *facts.Sibling) facts.Answer {
 	digested := slices.ContainsFunc(reads, func(r *policy.Read) bool { return r.Version == nil })
-	if q.read.Tool.Effect || a.Lost || a.Known != "" && a.Known != core.ReplyStopped {
+	if q.read.Tool.Effect || q.read.Statement != nil || a.Lost || a.Known != "" && a.Known != core.ReplyStopped {
 		return a
 	}
 	if !digested && earlier == nil && !slices.ContainsFunc(reads, (*policy.Read).TrustsArguments) {

@@ -68,7 +68,7 @@ func trimRecords(tx *trace.Tx, newestFirst []uint64, sizes map[uint64]int64, pol
 	reads := tx.State().Reads()
 	used := map[core.Principal]int64{}
 	for _, name := range newestFirst {
-		if name >= resultName(0) || name%blobKinds != blobRecords {
+		if name < blobName(1, 0) || name >= resultName(0) || name%blobKinds != blobRecords {
 			continue
 		}
 		run, remembered := reads[core.CallID(name/blobKinds)]

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/internal/shown"
+	"github.com/interlock-gate/interlock/internal/sql"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -69,6 +70,9 @@ func (a Answer) Tree() any {
 	}
 	return shown.Tree(body)
 }
+
+// Rows returns the rows that the answer to an SQL statement lists. It is not ok if it is no such list.
+func (a Answer) Rows() (rows []map[string]any, ok bool) { return sql.RowsOf(a.parse(), a.Text) }
 
 // TooMany reports whether the answer holds too many values to be parsed. It is then passed on, but no rule can look at it.
 func (a Answer) TooMany() bool {

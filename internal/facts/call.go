@@ -10,6 +10,7 @@ import (
 	"github.com/interlock-gate/interlock/internal/expr"
 	"github.com/interlock-gate/interlock/internal/handle"
 	"github.com/interlock-gate/interlock/internal/policy"
+	"github.com/interlock-gate/interlock/internal/sql"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
@@ -68,6 +69,8 @@ type Call struct {
 	// Fingerprint covers the policy's name, the tool and the arguments, without
 	// those that belong to the gate. It is stored format.
 	Fingerprint core.Digest
+	// Statement is what the call of a tool that runs SQL would do.
+	Statement *sql.Statement
 	// Offered lists the authentic handles that came with the call.
 	Offered []core.Handle
 
@@ -98,6 +101,9 @@ func Parse(p *policy.Policy, r Request, keys Keys) *Call {
 			c.fault.Reason = core.ReasonTooLarge
 		}
 	} else if c.Tool.Cases != nil {
+		if c.Tool.SQL != "" {
+			c.parseStatement()
+		}
 		c.Tool, c.objection = c.chooseCase()
 	}
 	if r.Fault != "" {

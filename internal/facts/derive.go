@@ -281,7 +281,9 @@ func (d *derivation) askPeople() {
 	if wanted(t.ApproveWhen, true) {
 		f.Approve = t.ApproveBy
 	}
-	if f.Confirm {
+	if s := d.Call.Statement; s != nil && s.Why != "" {
+		d.askedBy = append(d.askedBy, s.Why)
+	} else if f.Confirm {
 		d.askedBy = append(d.askedBy, askingRule("a confirmation", t.Confirm))
 	}
 	if f.Approve != "" {

@@ -155,6 +155,9 @@ func (o *observation) classify() core.Reply {
 
 // look adds what one entry of "reads" finds, and reports whether it shows that nothing is there.
 func (o *observation) look(r *policy.Read) (absent bool) {
+	if o.call.Statement != nil {
+		return !o.unsure && o.lookAtRows(r)
+	}
 	absent, known := o.holds(r.EmptyIf)
 	sense := o.answer.Senses[r]
 	if r.EmptyIf == nil {

@@ -78,6 +78,8 @@ func (d *derivation) planRecheck(b Bound, cited *Sibling) Recheck {
 	d.scope.id = b.id
 	args, failure := d.scope.arguments(r)
 	switch {
+	case b.Need.Write && d.Call.Statement != nil:
+		args = d.rowRecheck(b, cited)
 	case cited != nil && cited.Content.Notes.Args != nil && cited.Content.Notes.Tool == r.Reader.ID():
 		args = cited.Content.Notes.Args // a page or a list shows the same only if it is asked for in the same way
 	case r.Repeat && len(r.Args) == 0:

@@ -34,6 +34,9 @@ func (r *Result) Saw() value.Raw {
 	}
 	deciding := c.deciding()
 	read := pathsOf(deciding, "args")
+	if c.Statement != nil {
+		read = append(read, []string{c.Tool.SQL})
+	}
 	partial := !same(pruned(c.args, read), pruned(c.redacted().args, read))
 	seen := map[string]any{}
 	if records := r.recordsSeen(deciding); len(records) > 0 {

@@ -42,6 +42,8 @@ func (s *scope) variable(name string) (any, bool) {
 	switch name {
 	case "args":
 		return s.call.args, true
+	case "sql":
+		return s.call.statementVariable(), true
 	case "now":
 		s.usedTime = true
 		return time.UnixMilli(int64(s.now)).UTC(), true

@@ -44,6 +44,8 @@ func (d *derivation) weighEvidence() {
 		case b.Content.Notes.Unsure && (rechecked || !b.Need.MayCreate): // the recheck may yet find it absent
 			d.askAbout(unsure,
 				fmt.Sprintf("The gate cannot tell whether the answer for %s was that record, an error, or word that there is none.", b))
+		case b.Need.Write && d.Call.Statement != nil:
+			d.weighRow(b)
 		case b.Need.Write:
 			d.weighExtent(b)
 		}

@@ -43,6 +43,8 @@ func Load(path string) (*Policy, error) {
 }
 
 type loader struct {
+	// rowReader is the database's "read_with".
+	rowReader string
 	walker
 	policy   *Policy
 	compiler expr.Compiler
@@ -159,6 +161,9 @@ func (l *loader) top(f fields) {
 		}
 	}
 	p.Edition = edition(p.Name, p.Grants)
+	if f["database"] != nil {
+		l.database(f["database"])
+	}
 	var operations []*Tool
 	for _, entry := range tools {
 		t := l.tool(entry.pair)

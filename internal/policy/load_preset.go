@@ -57,13 +57,14 @@ func (l *loader) preset(name *yaml.Node) fields {
 	}
 	l.policy.Presets[name.Value] = string(text)
 	l.policy.Digest = fmt.Sprintf("%x", sha256.Sum256(append([]byte(l.policy.Digest), text...)))
-	var move func(*yaml.Node)
-	move = func(n *yaml.Node) {
-		n.Line, n.Column = name.Line, 0
-		for _, inner := range n.Content {
-			move(inner)
-		}
-	}
-	move(root)
+	placeOn(root, name.Line)
 	return l.fields(root, "policy")
+}
+
+// placeOn moves YAML from elsewhere to a line of the file, where its faults are then reported.
+func placeOn(n *yaml.Node, line int) {
+	n.Line, n.Column = line, 0
+	for _, inner := range n.Content {
+		placeOn(inner, line)
+	}
 }

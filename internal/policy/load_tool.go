@@ -39,6 +39,9 @@ type toolLoader struct {
 func (l *loader) tool(entry pair) *Tool {
 	name := core.ToolID(l.text(entry.key))
 	own := l.fields(entry.value, "tool")
+	if own["sql"] != nil {
+		l.addSQLCases(name, own)
+	}
 	if own["cases"] == nil {
 		t := l.operation(&Tool{Name: name, Line: entry.key.Line}, own)
 		l.coherent(t, own)
@@ -74,7 +77,7 @@ func (l *loader) tool(entry pair) *Tool {
 func (t *Tool) share(c *Tool) {
 	t.Cases = append(t.Cases, c)
 	t.Roles = c.Roles
-	t.Pin = c.Pin
+	t.Pin, t.SQL = c.Pin, c.SQL
 	t.Effect = t.Effect || c.Effect
 	t.Supplied = append(t.Supplied, c.Supplied...) // of which only those of every case stay
 	t.Redact = append(t.Redact, c.Redact...)
@@ -92,6 +95,10 @@ func (l *loader) operation(t *Tool, layers ...fields) *Tool {
 	tl := &toolLoader{loader: l, t: t, layers: layers}
 	t.Nested = map[string][]string{}
 	t.Pin = l.text(layers[0]["pin"])
+	t.SQL = l.text(layers[0]["sql"])
+	if t.SQL != "" {
+		t.Arguments = []string{t.SQL}
+	}
 	t.Roles = texts[core.Role](&l.walker, layers[0]["roles"])
 	for _, f := range layers {
 		t.Irreversible = l.flag(f["irreversible"], false) || t.Irreversible
@@ -147,6 +154,9 @@ func (l *toolLoader) variables(more ...string) []string {
 	caller := slices.DeleteFunc([]string{"principal", "person", "claims"}, func(name string) bool {
 		return slices.Contains(l.records, name)
 	})
+	if l.t.SQL != "" {
+		caller = append(caller, "sql")
+	}
 	return slices.Concat([]string{"args", "now"}, caller, more)
 }
 

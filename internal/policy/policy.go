@@ -17,11 +17,15 @@ import (
 	"time"
 
 	"github.com/interlock-gate/interlock/core"
+	"github.com/interlock-gate/interlock/internal/sql"
 	"github.com/interlock-gate/interlock/internal/value"
 )
 
 // Policy is a compiled policy file. It does not change, and is safe for concurrent use.
 type Policy struct {
+	// Database is the one that the tools with the key "sql" run on, or nil.
+	Database *sql.Database
+
 	Name core.PolicyName
 	// Nameless says that Name is only the File's. The ledger then decides which name the policy goes by.
 	Nameless bool

@@ -26,6 +26,8 @@ type Tool struct {
 	Irreversible     bool
 	// Pin is the digest that the tool's definition must have.
 	Pin string
+	// SQL names the argument that holds a statement for the policy's Database.
+	SQL string
 	// Effect says that the key "writes" is there, or in some case.
 	Effect bool
 

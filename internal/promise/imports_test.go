@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"internal/refusal", "internal/probe", "internal/agent", "internal/image", "internal/monitor", "spec"},
 	{"internal/facts", "internal/compare", "trace"},
 	{"internal/policy", "internal/handle"},
-	{"internal/expr", "internal/shown", "internal/secret", "internal/ownfiles", "internal/footprint"},
+	{"internal/expr", "internal/shown", "internal/secret", "internal/ownfiles", "internal/footprint", "internal/sql"},
 	{"internal/value", "internal/shell", "internal/worktree", "core"},
 	{"internal/container", "internal/version"},
 }

@@ -96,6 +96,10 @@ func HowToRead(readers []*policy.Tool, kind core.RecordKind) string {
 	}
 	for _, t := range readers {
 		way := string(t.Name)
+		if t.SQL != "" {
+			ways = append(ways, way+" (a SELECT of one table, with its key)")
+			continue
+		}
 		for _, when := range []*expr.Expr{t.When, t.ReadOf(kind).When} {
 			if when != nil {
 				way += fmt.Sprintf(" (%s)", when.Condition())
@@ -145,7 +149,11 @@ func explainEvidence(r *facts.Result, e core.Event) string {
 	}
 	var next []string
 	for _, b := range unread(r, e) {
-		if len(next) < 5 {
+		switch s := r.Call.Statement; {
+		case len(next) == 5:
+		case s != nil && b.Need.Write:
+			next = append(next, fmt.Sprintf("%s with `%s`", b.Need.Recheck.Tool, s.Table.Select(b.Name.Spelled)))
+		default:
 			next = append(next, fmt.Sprintf("%s for %s", HowToRead(readers(r, b), b.Record.Kind), value.Word(b.Name.Shown())))
 		}
 	}
@@ -210,6 +218,9 @@ func explainEvidence(r *facts.Result, e core.Event) string {
 
 // explainDoubt speaks of a call that waits for a person because the gate doubts its evidence.
 func explainDoubt(r *facts.Result, e core.Event) string {
+	if s := r.Call.Statement; s != nil && s.Why != "" && e.Reason == core.ReasonConfirmation {
+		return s.Why + " A change to rows that you have read and name by their key needs nobody. For this statement, " + explainWait(e)
+	}
 	doubt := Particulars(r, core.ReasonConfirmation)
 	if doubt == "" || e.Reason != core.ReasonConfirmation {
 		return ""

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import interlock
@@ -11,8 +12,15 @@ import interlock
 notes = {"n1": "the first text"}
 
 
-def get_note(note_id: str) -> dict[str, str]:
-    return {"note_id": note_id, "text": notes[note_id]}
+@dataclass
+class Note:
+    note_id: str
+    text: str
+    score: float = float("nan")
+
+
+def get_note(note_id: str) -> Note:
+    return Note(note_id, notes[note_id])
 
 
 async def update_note(note_id: str, text: str) -> str:

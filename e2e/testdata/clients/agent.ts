@@ -10,13 +10,16 @@ const notes = new Map([["n1", "the first text"]]);
 const tools = await guard({
   get_note: tool({
     inputSchema: z.object({ note_id: z.string() }),
-    execute: ({ note_id }) => (notes.has(note_id) ? { note_id, text: notes.get(note_id) } : null),
+    execute: ({ note_id }) => (notes.has(note_id) ? { note_id, size: 1n, fields: new Map([["text", notes.get(note_id)]]) } : null),
   }),
   update_note: tool({
     inputSchema: z.strictObject({ note_id: z.string(), text: z.string() }),
-    execute: ({ note_id, text }) => notes.set(note_id, text) && "updated",
+    async *execute({ note_id, text }) {
+      yield "updating";
+      yield notes.set(note_id, text) && "updated";
+    },
   }),
-  send_mail: tool({ inputSchema: z.object({}), execute: () => "sent" }),
+  send_mail: tool({ inputSchema: z.object({}), needsApproval: false, execute: () => "sent" }),
   get_report: tool({
     inputSchema: z.object({}),
     execute: async (_, { abortSignal }): Promise<string> => {
@@ -25,6 +28,8 @@ const tools = await guard({
     },
   }),
 }, { patience: 60 });
+
+assert.ok("needsApproval" in tools.send_mail);
 
 const read = { note_id: "n1" }, update = { note_id: "n1", text: "mine" };
 const script: [string, object, string][] = [

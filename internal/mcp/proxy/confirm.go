@@ -105,7 +105,8 @@ func form(tool core.ToolID, basis value.Raw) wire.Message {
 	text := fmt.Sprintf("Confirm this call of %s?", value.Word(tool))
 	parts := value.Members(basis)
 	for _, part := range [][2]string{
-		{"why", "Why you are asked"}, {"args", "Arguments"}, {"destination", "Destination"}, {"records", "Records as they were read"},
+		{"why", "Why you are asked"}, {"rules", "Why it waits"},
+		{"args", "Arguments"}, {"destination", "Destination"}, {"records", "Records as they were read"},
 	} {
 		shown := parts.Get(part[0]).Clone()
 		if len(shown) > 0 && shown.Kind() != 'n' && string(shown) != "{}" && shown.Indent(jsontext.WithIndent("  ")) == nil {
