@@ -22,6 +22,9 @@ var (
 // sqlArgument returns the argument in which a tool takes a statement that it runs, or nil.
 func (t *tool) sqlArgument() *argument {
 	required := where(t.arguments, func(a *argument) bool { return a.required })
+	if len(required) == 0 && len(t.arguments) == 1 { // its server forgot to say so
+		required = t.arguments
+	}
 	if t.preset || len(t.operations) != 1 || len(required) != 1 || required[0].inner != nil || required[0].kind() != "string" {
 		return nil
 	}

@@ -27,9 +27,12 @@ func TestTheOldestCopiesGiveWayAndThoseOfAClosedRunGo(t *testing.T) {
 			}))
 			return has
 		}
+		const tokens = 0 // stored format
+		r.ok(r.Ledger.Update(func(tx *trace.Tx) { tx.Put(tokens, tx.Now()+1e6, []byte("kept")) }))
 		for range 3 {
 			read()
 		}
+		r.ok(r.Ledger.View(func(tx *trace.Tx) { r.is(string(tx.Get(tokens)), "kept") }))
 		r.is(fmt.Sprint(stored()), "[false true true]")
 		r.ok(r.CloseRun("agent", run))
 		read()
