@@ -107,5 +107,6 @@ func (w *world) examine(agent string) {
 	doctor.Dir, doctor.Env = w.path("tree"), []string{"PATH=" + programs + ":" + os.Getenv("PATH"), "HOME=" + w.path("home")}
 	out, _ := doctor.CombinedOutput()
 	w.contains(string(out), "s ago")
-	w.contains(string(out), map[string]string{"claude": "yes: Claude", "codex": "no: Codex skips", "gemini": "no: Gemini CLI runs no"}[agent])
+	verdicts := map[string]string{"claude": "yes: Claude", "codex": "no: Codex skips", "gemini": "no: Gemini CLI runs no"}
+	w.contains(string(out), verdicts[agent])
 }

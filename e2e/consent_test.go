@@ -169,8 +169,11 @@ func TestInputAfterAnApprovalIsApprovedToo(t *testing.T) {
 	})
 	t.Run("in a retry", func(t *testing.T) {
 		p := newWorld(t, billing+"wait: 0s").pair()
-		retry := `{"name":"approved","arguments":` + p.read(`"C1"`) + `,` + stateless("{}") + `,"requestState":"s","inputResponses":{"to":` + account + `}}`
-		for _, reaches := range []string{`{"params":{"inputResponses":null}}`, `{"params":{"requestState":"s","inputResponses":{"to":{}}}}`} {
+		retry := `{"name":"approved","arguments":` + p.read(`"C1"`) + `,` + stateless("{}") +
+			`,"requestState":"s","inputResponses":{"to":` + account + `}}`
+		for _, reaches := range []string{
+			`{"params":{"inputResponses":null}}`, `{"params":{"requestState":"s","inputResponses":{"to":{}}}}`,
+		} {
 			p.agent.ask("tools/call", retry)
 			p.ended(p.agent.next(), "refused not_sent approval")
 			p.run("approve", p.pendingCall(), "--as", "approver")

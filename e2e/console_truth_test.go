@@ -133,7 +133,9 @@ func TestConsoleShowsTheNewestNoticeOnAPhone(t *testing.T) {
 	g.ok(g.cmd.Process.Kill())
 	_ = g.cmd.Wait()
 	b.sees("#stale", "Out of date")
-	for _, act := range []string{"#pending [data-act=approve]", "#pending [data-act=reject]", "#pending [data-act=approve]", "[data-act=halt]"} {
+	for _, act := range []string{
+		"#pending [data-act=approve]", "#pending [data-act=reject]", "#pending [data-act=approve]", "[data-act=halt]",
+	} {
 		b.evaluate(fmt.Sprintf("document.querySelector(%q).click()", act))
 		b.confirm()
 	}

@@ -12,8 +12,10 @@ import (
 // Function tools, through the packages in clients/.
 
 const functions = `[
-  {"type": "function", "function": {"name": "get_note", "parameters": {"type": "object", "properties": {"note_id": {"type": "string"}}, "required": ["note_id"]}}},
-  {"name": "update_note", "input_schema": {"type": "object", "properties": {"note_id": {"type": "string"}, "text": {"type": "string"}}, "required": ["note_id", "text"]}},
+  {"type": "function", "function": {"name": "get_note",
+    "parameters": {"type": "object", "properties": {"note_id": {"type": "string"}}, "required": ["note_id"]}}},
+  {"name": "update_note", "input_schema": {"type": "object",
+    "properties": {"note_id": {"type": "string"}, "text": {"type": "string"}}, "required": ["note_id", "text"]}},
   {"name": "send_mail", "inputSchema": {"type": "object"}},
   {"type": "function", "name": "get_report", "strict": true, "parameters": {"type": "object", "properties": {}}}
 ]`

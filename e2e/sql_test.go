@@ -48,7 +48,8 @@ func TestTwoAgentsOnOneRowBehindRealServers(t *testing.T) {
 			command := []string{"--", server, "--transport", "stdio", "--dsn", "sqlite://" + address}
 			if c.driver == "pgx" {
 				address = pgtest.Database(t)
-				command, w.env = []string{"--pass-env", "DATABASE_URL,PG_*", "--", server}, []string{"DATABASE_URL=" + address, "PG_ALLOW_WRITE=true"}
+				command = []string{"--pass-env", "DATABASE_URL,PG_*", "--", server}
+				w.env = []string{"DATABASE_URL=" + address, "PG_ALLOW_WRITE=true"}
 			}
 			db, err := sql.Open(c.driver, address)
 			w.ok(err)
@@ -71,7 +72,8 @@ func TestTwoAgentsOnOneRowBehindRealServers(t *testing.T) {
 			first, second := connect("first"), connect("second")
 			const done, refused, read = "executed executed", "refused not_sent ", "SELECT id, status FROM orders WHERE id = 1"
 
-			first.says(c.writer, "UPDATE orders SET status = 'paid' WHERE id = 1", refused+"missing_evidence", `SELECT * FROM "orders" WHERE "id" = '1'`)
+			first.says(c.writer, "UPDATE orders SET status = 'paid' WHERE id = 1", refused+"missing_evidence",
+				`SELECT * FROM "orders" WHERE "id" = '1'`)
 			first.says(c.reader, read, done, "row orders/1")
 			second.says(c.reader, "SELECT * FROM orders", done, "row orders/2")
 			first.says(c.writer, "UPDATE orders SET status = 'paid' WHERE id = 1", done, "")

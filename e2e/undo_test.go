@@ -111,7 +111,9 @@ func TestOnlyALossIsToldToTheAgent(t *testing.T) {
 	if said := s.runs("gzip drafts/one; mv .env node_modules/"); said != "" {
 		t.Error(said)
 	}
-	for _, harmless := range []string{"echo more >> notes", "mv notes moved", "sed -i 's/ /  /' cart", "rm -r node_modules tax", "git stash -u"} {
+	for _, harmless := range []string{
+		"echo more >> notes", "mv notes moved", "sed -i 's/ /  /' cart", "rm -r node_modules tax", "git stash -u",
+	} {
 		if said := s.opaque(harmless); said != "" {
 			t.Errorf("after %s: %s", harmless, said)
 		}

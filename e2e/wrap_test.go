@@ -94,7 +94,8 @@ func TestRealCodingAgentsRecoverThroughWrappedServers(t *testing.T) {
 	w := newWorld(t, "")
 	w.ok(os.MkdirAll(w.path("tree"), 0o700))
 	w.write("tree/a.txt", "one\n")
-	w.write("mcp.json", fmt.Sprintf(`{"mcpServers": {"files": {"command": %q, "args": [%q]}, "memory": {"command": %q}, "all": {"command": %q}}}`,
+	w.write("mcp.json", fmt.Sprintf(`{"mcpServers": {"files": {"command": %q, "args": [%q]}, `+
+		`"memory": {"command": %q}, "all": {"command": %q}}}`,
 		files, w.path("tree"), npm(t, ".bin/mcp-server-memory"), npm(t, ".bin/mcp-server-everything")))
 	w.env = []string{"XDG_CONFIG_HOME=" + w.path("config")}
 	w.contains(w.run("wrap", "mcp.json"), "3 more servers")

@@ -104,7 +104,9 @@ func (o Operator) Approve(call string) error { return o.do(core.OpApprove, opera
 func (o Operator) Reject(call string) error { return o.do(core.OpReject, operator.Order{Call: call}) }
 
 // Reconsider takes back one's own rejection, so that the agent may ask again.
-func (o Operator) Reconsider(call string) error { return o.do(core.OpReconsider, operator.Order{Call: call}) }
+func (o Operator) Reconsider(call string) error {
+	return o.do(core.OpReconsider, operator.Order{Call: call})
+}
 
 // Settle says what an unknown call's target did: "executed" or "stopped". The
 // note says how that is known.

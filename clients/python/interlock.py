@@ -65,7 +65,7 @@ class Guard:
         patience: float = 0,
     ) -> None:
         self._functions = dict(functions) if isinstance(functions, Mapping) else {f.__name__: f for f in functions}
-        self._url = (url or os.environ.get("INTERLOCK_URL", "http://127.0.0.1:8750")).rstrip("/")
+        self._url = (url or os.environ.get("INTERLOCK_URL") or "http://127.0.0.1:8750").rstrip("/")
         self._token = token or os.environ.get("INTERLOCK_TOKEN")
         self._run = "runs/" + urllib.parse.quote(run or str(uuid.uuid4()), safe="")
         self._patience = patience

@@ -83,7 +83,9 @@ func (a *app) root() *cobra.Command {
 	}{
 		{
 			"Guard tools:",
-			[]*cobra.Command{a.demo(), a.wrap(), a.unwrap(), a.hook(), a.init(), a.policy(), a.proxy(), a.serve(), a.token(), a.login(), a.logout()},
+			[]*cobra.Command{
+				a.demo(), a.wrap(), a.unwrap(), a.hook(), a.init(), a.policy(), a.proxy(), a.serve(), a.token(), a.login(), a.logout(),
+			},
 		},
 		{"Operate:", append([]*cobra.Command{a.calls(), a.explain(), a.report(), a.deeds(), a.console(), a.undo()}, a.acts()...)},
 		{"Audit:", []*cobra.Command{a.ledger(), a.key(), a.grade()}},

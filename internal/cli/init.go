@@ -64,7 +64,6 @@ func (a *app) init() *cobra.Command {
 			survey, err := proxy.StartSurvey(cmd.Context(), []policy.Server{*from.Server},
 				upstream.Options{Log: a.log, Stderr: cmd.ErrOrStderr(), Login: logins})
 			if err != nil {
-				survey.Close()
 				return err
 			}
 			defer survey.Close()

@@ -100,7 +100,8 @@ func noteGaps(cmd *cobra.Command, g history.Gaps) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "interlock:", describeArchive(g))
 	}
 	if g.Erased > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "interlock: the contents of %s are gone, and may have named that record\n", counted(g.Erased, "call"))
+		fmt.Fprintf(cmd.ErrOrStderr(), "interlock: the contents of %s are gone, and may have named that record\n",
+			counted(g.Erased, "call"))
 	}
 }
 

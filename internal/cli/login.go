@@ -110,8 +110,9 @@ func (a *app) login() *cobra.Command {
 		}
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), "logged in")
 		if !lapses.IsZero() {
-			fmt.Fprintf(cmd.OutOrStdout(), "The provider gave no refresh token, so this login lapses at %s. To get one, add offline_access "+
-				"to the server's oauth.scopes, or set oauth.params to access_type=offline.\n", lapses.UTC().Format(time.RFC3339))
+			fmt.Fprintf(cmd.OutOrStdout(), "The provider gave no refresh token, so this login lapses at %s. To get one, add "+
+				"offline_access to the server's oauth.scopes, or set oauth.params to access_type=offline.\n",
+				lapses.UTC().Format(time.RFC3339))
 		}
 		return err
 	}

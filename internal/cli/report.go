@@ -60,7 +60,8 @@ func printReport(w io.Writer, r history.Report) (err error) {
 	}
 	refusals := [][]string{{"POLICY", "TOOL", "WOULD REFUSE FOR", "CALLS", "LAST"}}
 	for _, s := range r.WouldRefuse {
-		refusals = append(refusals, []string{string(s.Policy), string(s.Tool), string(s.Reason), n(s.Calls) + " of " + n(s.Of), s.Last.String()})
+		share := n(s.Calls) + " of " + n(s.Of)
+		refusals = append(refusals, []string{string(s.Policy), string(s.Tool), string(s.Reason), share, s.Last.String()})
 	}
 	waits := [][]string{{"POLICY", "TOOL", "WAITED FOR", "CALLS", "UNANSWERED", "MEDIAN", "LONGEST"}}
 	for _, x := range r.Waits {

@@ -32,7 +32,9 @@ type wrapping struct {
 func (a *app) wrap() *cobra.Command {
 	w := wrapping{app: a}
 	cmd := &cobra.Command{
-		Use: "wrap [FILE]", Short: "Guard every server in a client's configuration (with no FILE: list those files)", Args: cobra.MaximumNArgs(1),
+		Use:   "wrap [FILE]",
+		Short: "Guard every server in a client's configuration (with no FILE: list those files)",
+		Args:  cobra.MaximumNArgs(1),
 	}
 	cmd.Flags().BoolVar(&w.shadow, "shadow", false, "draft policies that refuse nothing yet, and record what they would")
 	cmd.Flags().BoolVar(&w.print, "print", false, "print the configuration as it would be, and change nothing")
@@ -148,10 +150,10 @@ func (w *wrapping) policyFor(cmd *cobra.Command, e clientconfig.Entry) (file str
 	defer closeLedger()
 	survey, err := proxy.StartSurvey(cmd.Context(), []policy.Server{e.Server},
 		upstream.Options{Log: w.quietLog(), Stderr: io.Discard, Login: logins})
-	defer survey.Close()
 	if err != nil {
 		return "", fmt.Errorf("it cannot be reached: %w", err)
 	}
+	defer survey.Close()
 	p, notes, err := w.loadOrDraft(cmd, file, e, survey)
 	if err == nil {
 		w.say(e, file)
@@ -161,7 +163,9 @@ func (w *wrapping) policyFor(cmd *cobra.Command, e clientconfig.Entry) (file str
 	return file, err
 }
 
-func (w *wrapping) loadOrDraft(cmd *cobra.Command, file string, e clientconfig.Entry, survey *proxy.Survey) (*policy.Policy, []string, error) {
+func (w *wrapping) loadOrDraft(
+	cmd *cobra.Command, file string, e clientconfig.Entry, survey *proxy.Survey,
+) (*policy.Policy, []string, error) {
 	if _, err := os.Lstat(file); err == nil {
 		p, err := policy.Load(file)
 		if err == nil && p.Shadow {

@@ -48,7 +48,8 @@ func (d *document) entries(path string) (all []Entry) {
 		}
 	}
 	for _, group := range []*node{
-		d.root.get("mcpServers"), d.root.get("mcp_servers"), d.root.get("servers"), d.root.get("mcp").get("servers"), d.root.get("mcp.servers"),
+		d.root.get("mcpServers"), d.root.get("mcp_servers"), d.root.get("servers"),
+		d.root.get("mcp").get("servers"), d.root.get("mcp.servers"),
 	} {
 		add(group, projectOf(path), d.root.get("mcp").get("excluded"))
 	}

@@ -23,7 +23,8 @@ func Unwrap(path string, text []byte) ([]byte, error) {
 			undo = d.unwrapCommand
 		}
 		if stray := strayOf(e.node, mark); isWrapped && stray != nil {
-			return nil, fmt.Errorf("the entry %q has gained %q, which a server at a URL has no place for; take that out first", e.Name, stray.name)
+			return nil, fmt.Errorf("the entry %q has gained %q, which a server at a URL has no place for; take that out first",
+				e.Name, stray.name)
 		}
 		if isWrapped && !undo(e.node, mark) {
 			return nil, fmt.Errorf("the entry %q no longer says which server the proxy stands for", e.Name)
@@ -89,7 +90,11 @@ func (d *document) unwrapURL(n *node, mark url.Values) bool {
 		d.remove(n, env)
 		return true
 	}
-	d.rename(env, cmp.Or(mark.Get("headers"), map[bool]string{false: "headers", true: "http_headers"}[d.isTOML]))
+	headers := "headers"
+	if d.isTOML {
+		headers = "http_headers"
+	}
+	d.rename(env, cmp.Or(mark.Get("headers"), headers))
 	if next := env.after(address); next != nil {
 		d.replace(span{address.key.start, next.key.start}, "")
 	} else {

@@ -13,7 +13,8 @@ import (
 
 // Each sample has its servers as a client would start them.
 var samples = []struct{ path, text, servers string }{
-	{"/p/a.json", "\ufeff{\r\n\t\"mcpServers\": {\r\n\t\t\"a\": {\"args\": [\r\n\"-y\", \"x\"], \"command\": \"npx\", \"env\": {\"N\": 1}}}}",
+	{"/p/a.json", "\ufeff{\r\n\t\"mcpServers\": {\r\n\t\t\"a\": {\"args\": [\r\n\"-y\", \"x\"], " +
+		"\"command\": \"npx\", \"env\": {\"N\": 1}}}}",
 		`[npx -y x] map[N:1]`},
 	{"/p/a.json", `{"mcpServers":{"a":{"command":"a"},"b":{"command":"b","args":[ ]},"c":{"command":"c","disabled":true}}}`,
 		`[a] map[] [b] map[] [c] map[]`},
@@ -42,7 +43,8 @@ X-Team = "t"
 'X-Other' = "o"
 `, `[a] map[K:v] [b x y] map[] https://d map[Authorization:Bearer set X-Other:o X-Team:t]`},
 	{"/h/config.toml", "mcp_servers.a.command = \"a\"\r\nmcp_servers.b = { url = \"https://b\", http_headers = { \"K\" = \"v\" } }\r\n" +
-		"mcp_servers.c = {command = \"c\", args = []}\r\nmcp_servers.d.url = \"https://d\"", `[a] map[] https://b map[K:v] [c] map[] https://d map[]`},
+		"mcp_servers.c = {command = \"c\", args = []}\r\nmcp_servers.d.url = \"https://d\"",
+		`[a] map[] https://b map[K:v] [c] map[] https://d map[]`},
 }
 
 func read(t *testing.T, path string, text []byte) (entries []clientconfig.Entry, servers string) {
@@ -98,7 +100,8 @@ func TestUnwrapGivesTheFirstBytesBack(t *testing.T) {
 }
 
 func TestUnwrapKeepsLaterEditsAfterAClientHasRewrittenTheFile(t *testing.T) {
-	const text = `{"mcpServers":{"a":{"command":"a","env":{"K":"old"}},"b":{"headers":{"K":"old"},"url":"https://b"},"c":{"url":"https://c"}}}`
+	const text = `{"mcpServers":{"a":{"command":"a","env":{"K":"old"}},` +
+		`"b":{"headers":{"K":"old"},"url":"https://b"},"c":{"url":"https://c"}}}`
 	var tree any
 	if err := json.Unmarshal(wrap(t, "a.json", []byte(text)), &tree); err != nil {
 		t.Fatal(err)

@@ -53,7 +53,8 @@ func (l *Worklist) Plan(id core.CallID) (plan Plan, err error) {
 		return plan, operator.Deny(cmd, core.ReasonHalted, k)
 	}
 	if p := compiled(source); p != nil && restoresFiles(p.Operation(k.Origin)) {
-		return plan, &operator.Denied{Reason: core.ReasonNotCompensable, Message: fmt.Sprintf("%s changed no file of which a copy is kept here", id)}
+		why := fmt.Sprintf("%s changed no file of which a copy is kept here", id)
+		return plan, &operator.Denied{Reason: core.ReasonNotCompensable, Message: why}
 	}
 	if p := l.Policy(); p != nil && p.Name == k.Origin.Policy {
 		first.Origin = k.Origin

@@ -62,7 +62,8 @@ func (c *catalog) findDatabase(call Caller) (notes []string) {
 	}
 	c.taken = append(c.taken, "row")
 	if notes != nil {
-		notes = []string{"these views call functions that are not known to only read, so a person confirms their use: " + strings.Join(notes, ", ")}
+		views := strings.Join(notes, ", ")
+		notes = []string{"these views call functions that are not known to only read, so a person confirms their use: " + views}
 	}
 	return notes
 }
@@ -70,7 +71,8 @@ func (c *catalog) findDatabase(call Caller) (notes []string) {
 func (w *writer) writeDatabase() {
 	d := w.database
 	w.line("", "database:  # As it is now. Draft it again once its tables change.")
-	w.settings("  ", setting{"dialect", string(d.Dialect)}, setting{"read_with", scalar(w.rowReader.name)}, setting{"shadowed", names(d.Shadowed)})
+	w.settings("  ",
+		setting{"dialect", string(d.Dialect)}, setting{"read_with", scalar(w.rowReader.name)}, setting{"shadowed", names(d.Shadowed)})
 	heading := "tables:"
 	for _, name := range slices.Sorted(maps.Keys(d.Tables)) {
 		t := d.Tables[name]

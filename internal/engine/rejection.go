@@ -38,5 +38,6 @@ func (c *activeCall) explainRejection() {
 	if step.Detail.Note != "" {
 		text += ", with the note " + string(value.Quote(step.Detail.Note))
 	}
-	c.decided.Remarks = append(c.decided.Remarks, facts.Remark{Reason: core.ReasonRejected, Text: text + ". Do not repeat it; tell the user."})
+	text += ". Do not repeat it; tell the user."
+	c.decided.Remarks = append(c.decided.Remarks, facts.Remark{Reason: core.ReasonRejected, Text: text})
 }

@@ -94,13 +94,16 @@ func (d *derivation) weighRow(b *Bound) {
 	}
 	for i, read := range slices.Concat([]Sibling{{b.Evidence, *b.Content}}, b.Siblings) {
 		before, seen := len(unseen), columnsOf(read.Content)
-		unseen = slices.DeleteFunc(unseen, func(column string) bool { return read.Content.Notes.Part == nil || slices.Contains(seen, column) })
+		unseen = slices.DeleteFunc(unseen, func(column string) bool {
+			return read.Content.Notes.Part == nil || slices.Contains(seen, column)
+		})
 		if i > 0 && len(unseen) < before {
 			b.pages = append(b.pages, read)
 		}
 	}
 	if len(unseen) > 0 {
-		text := fmt.Sprintf("The statement would destroy columns of %s that you were not shown: %s. Read them with its key, as by `%s`, then try again.",
+		text := fmt.Sprintf("The statement would destroy columns of %s that you were not shown: %s. "+
+			"Read them with its key, as by `%s`, then try again.",
 			b, strings.Join(unseen, ", "), s.Table.Select(b.Name.Spelled))
 		d.object(Remark{Reason: core.ReasonMissingEvidence, Text: text})
 	}

@@ -92,7 +92,9 @@ func groundsOf(ctx context.Context, reader Source, c *Call) (grounds []Deed, err
 		last([]core.Kind{core.Disabled}, 0, func(d Deed) bool { return Query{Tool: string(d.Tool)}.From(c.Origin()) })
 	case core.ReasonRoleMissing:
 		roles := slices.Concat(c.Facts.Terms.Roles, c.Facts.Terms.CaseRoles)
-		last([]core.Kind{core.Revoked, core.Reset}, 0, func(d Deed) bool { return d.Principal == c.Principal && slices.Contains(roles, d.Role) })
+		last([]core.Kind{core.Revoked, core.Reset}, 0, func(d Deed) bool {
+			return d.Principal == c.Principal && slices.Contains(roles, d.Role)
+		})
 	}
 	asked := c.Time - core.Time(c.Facts.ApprovalTTL)
 	if c.Confirmer != "" && c.WaitedOn != c.ID {

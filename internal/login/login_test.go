@@ -53,7 +53,8 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		body = fmt.Sprintf(`{"resource":%q,"authorization_servers":[%q]}`, s.url+s.resource, s.url+"/")
 	case "/.well-known/oauth-authorization-server":
 		body = fmt.Sprintf(`{"issuer":%q,"authorization_endpoint":"%[1]s/o/page","token_endpoint":"%[1]s/o/token",`+
-			`"registration_endpoint":"%[1]s/o/register","code_challenge_methods_supported":["S256"],"response_types_supported":["code"]}`, s.url)
+			`"registration_endpoint":"%[1]s/o/register",`+
+			`"code_challenge_methods_supported":["S256"],"response_types_supported":["code"]}`, s.url)
 	case "/o/register":
 		status, body = http.StatusCreated, `{"client_id":"c"}`
 	case "/o/token":

@@ -108,7 +108,8 @@ func From(b *Base) *Monitor {
 		m.takeRequest(r)
 	}
 	for _, x := range b.Rejections {
-		m.rejections[x.Run] = append(m.rejections[x.Run], rejection{x.Request, wish{x.Origin.Principal, x.Origin.Person, x.Fingerprint}, x.By})
+		refused := wish{x.Origin.Principal, x.Origin.Person, x.Fingerprint}
+		m.rejections[x.Run] = append(m.rejections[x.Run], rejection{x.Request, refused, x.By})
 	}
 	for i := range b.Calls {
 		m.takeCall(&b.Calls[i])

@@ -52,8 +52,11 @@ const postgreSQLTables = `SELECT n.nspname::text AS space, m.relname::text AS na
 	WHERE m.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT m.relispartition
 	AND n.nspname <> 'information_schema' AND left(n.nspname, 3) <> 'pg_' ORDER BY 1, 2`
 
-const postgreSQLFunctionsOfItsOwn = `SELECT DISTINCT p.proname::text AS name FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
-	WHERE p.provolatile = 'v' AND n.nspname <> 'pg_catalog' AND NOT EXISTS (SELECT 1 FROM pg_depend d WHERE d.objid = p.oid AND d.deptype = 'e')`
+// A function that takes a row can be called as if it were a column of that row.
+const postgreSQLFunctionsOfItsOwn = `SELECT DISTINCT p.proname::text AS name,
+	CASE WHEN (SELECT t.typtype FROM pg_type t WHERE t.oid = p.proargtypes[0]) IN ('c', 'p') THEN 'row' ELSE 'other' END AS takes
+	FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace WHERE p.provolatile = 'v' AND n.nspname <> 'pg_catalog'
+	AND NOT EXISTS (SELECT 1 FROM pg_depend d WHERE d.objid = p.oid AND d.deptype = 'e')`
 
 func (d *Database) effectsOf(t *Table) string {
 	if d.Dialect == SQLite {
@@ -113,12 +116,14 @@ func (d *Database) findShadowed(ask Ask) bool {
 	if d.Dialect != PostgreSQL {
 		return true
 	}
-	rows, ok := ask(postgreSQLFunctionsOfItsOwn + " UNION SELECT '-'") // some servers have other words for no rows
+	rows, ok := ask(postgreSQLFunctionsOfItsOwn + " UNION SELECT '-', '-'") // some servers have other words for no rows
 	for _, row := range rows {
-		if name := textOf(row["name"]); d.isKnown(name) || among(name, beforeGroups) {
+		if name := textOf(row["name"]); d.isKnown(name) || among(name, beforeGroups) || textOf(row["takes"]) == "row" {
 			d.Shadowed = append(d.Shadowed, name)
 		}
 	}
+	slices.Sort(d.Shadowed)
+	d.Shadowed = slices.Compact(d.Shadowed)
 	return ok
 }
 

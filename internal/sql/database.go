@@ -19,7 +19,8 @@ type Database struct {
 	Dialect Dialect
 	// Tables has the tables, and the views that only read, by their Name.
 	Tables map[string]*Table
-	// Functions are the database's own that change nothing. Shadowed are those of its own that have a known one's name.
+	// Functions are the database's own that change nothing. Shadowed are those of its own that could pass for
+	// a known one, or for a column.
 	Functions, Shadowed []string
 }
 

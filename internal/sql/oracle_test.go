@@ -59,13 +59,17 @@ var grammar = map[string][]string{
 	"select": {
 		"SELECT <value> FROM <table> WHERE <if>", "SELECT<gap>* FROM <table>", "SELECT <value><gap>", "SELECT t.<column> FROM <table> t",
 		"SELECT 1 FROM a JOIN (<table> t JOIN b ON <if>) ON true", "SELECT * INTO made FROM a", "(<select>)",
+		"SELECT t.<column> FROM (<select>) t",
 	},
 	"update": {
 		"UPDATE <or> <table> SET <column> = <value> WHERE <if> <end>", "UPDATE <table> SET u = <value>, v = 7<gap>WHERE <key> <end>",
 		"UPDATE <table> AS t SET u = 'n' WHERE t.<key>", "UPDATE <table> SET u = 'n' FROM b t WHERE t.<key>",
 	},
 	"delete": {"DELETE FROM <table> WHERE <if> <end>", "DELETE FROM <table> WHERE <key> AND <if>", "DELETE FROM <table><gap>"},
-	"insert": {"INSERT <or> INTO <table> <list> VALUES (<constant>, <constant>, <value>) <conflict> <end>", "INSERT INTO <table> <select>"},
+	"insert": {
+		"INSERT <or> INTO <table> <list> VALUES (<constant>, <constant>, <value>) <conflict> <end>", "INSERT INTO <table> <select>",
+		"INSERT <or> INTO <table> VALUES (7, 1, <value>) <conflict>", "INSERT INTO <table> (id, v, u) VALUES (7, 1, 'y')<gap>",
+	},
 	"conflict": {
 		"", "ON CONFLICT DO NOTHING", "ON CONFLICT (<column>) DO UPDATE SET <column> = <value>", "ON CONFLICT (id) DO UPDATE SET u = 'n'",
 	},
@@ -109,7 +113,7 @@ func generate(random *rand.Rand, text string, depth int) string {
 
 type oracle struct {
 	*testing.T
-	db *dbsql.DB
+	db *dbsql.Conn // a pool would drop a connection that is in a transaction
 }
 
 func (o oracle) must(statement string) {
@@ -167,10 +171,8 @@ func (o oracle) run(text string, s *sql.Statement, before map[string]string) boo
 	if after == nil { // PostgreSQL has undone it all
 		return false
 	}
-	if _, made := o.ask("SAVEPOINT s"); made {
-		if _, made = o.ask("SELECT * FROM made"); made {
-			o.Errorf("%q made a table", text)
-		}
+	if _, made := o.ask("SELECT * FROM made"); made {
+		o.Errorf("%q made a table", text)
 	}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
 		_, existed := before[name]
@@ -203,8 +205,12 @@ func TestTheRealDatabaseAgrees(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer db.Close()
-			db.SetMaxOpenConns(1)
-			o := oracle{t, db}
+			connection, err := db.Conn(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer connection.Close()
+			o := oracle{t, connection}
 			o.must(schema + ownSchema[dialect])
 			d, _, err := sql.Discover(o.ask)
 			if err != nil || d.Dialect != dialect {

@@ -238,10 +238,14 @@ func (p *parser) checkQualified() {
 	for _, pair := range slices.Compact(p.qualified) {
 		named, column := byAlias[pair[0]], pair[1]
 		isStrict := slices.ContainsFunc(named, func(from source) bool { return from.table != nil || from.isFunction })
+		mayCall := slices.Contains(p.Shadowed, column) && !slices.Contains(p.Functions, column)
 		switch {
+		case mayCall && (named == nil || slices.ContainsFunc(named, func(from source) bool { return !from.has(column) })):
+			refuse("It uses %.64s.%.64s, which may call the function of that name.", pair[0], column)
 		case p.Dialect == SQLite || !isStrict:
 		case column == "":
-			p.wholeRows = p.wholeRows || slices.ContainsFunc(named, func(from source) bool { return from.table != nil && !from.has(pair[0]) })
+			isRow := func(from source) bool { return from.table != nil && !from.has(pair[0]) }
+			p.wholeRows = p.wholeRows || slices.ContainsFunc(named, isRow)
 		case !slices.ContainsFunc(named, func(from source) bool { return from.has(column) }):
 			refuse("It uses %.64s.%.64s, which the policy does not list as a column, and which may call a function.", pair[0], column)
 		}

@@ -54,6 +54,7 @@ var cases = [][2]string{
 	{"p:does not list", "WITH v AS (SELECT * FROM v) SELECT 1"},
 	{"p:may call a function", "SELECT p.purge FROM people p"},
 	{"p:may call a function", "SELECT n.nextval FROM unnest(ARRAY['s'::regclass]) n"},
+	{"may call the function", "WITH w AS (SELECT * FROM people) SELECT t.upper FROM w t"},
 	{"p:not understood", "SELECT ('s'::regclass).nextval"},
 	{"p:not understood", "SELECT 1 === 2"},
 	{"s:not understood", "SELECT $a(');DELETE/**/FROM/**/people;--')"},

@@ -176,7 +176,8 @@ func freeText(text string) value.Raw {
 }
 
 func failed(m value.Object) bool {
-	return m.Get("is_error").Kind() == 't' || m.Get("error").Kind() == 't' || m.String("status") == "failed" || m.String("status") == "error"
+	status := m.String("status")
+	return m.Get("is_error").Kind() == 't' || m.Get("error").Kind() == 't' || status == "failed" || status == "error"
 }
 
 // first returns the first of the members that is there and not null.

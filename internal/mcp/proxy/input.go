@@ -16,10 +16,11 @@ type sentCall struct {
 
 // inputOf returns what a client's answer to a server's question adds to a call, or nil. A bare yes or no adds nothing.
 func inputOf(answer value.Object) value.Raw {
-	if content := answer.Get("content"); content == nil || content.Kind() == 'n' || content.Kind() == '{' && len(value.Members(content)) == 0 {
+	content := answer.Get("content")
+	if content == nil || content.Kind() == 'n' || content.Kind() == '{' && len(value.Members(content)) == 0 {
 		return nil
 	}
-	return answer.Get("content")
+	return content
 }
 
 // inputsOf is inputOf for all the answers in a retry.

@@ -27,9 +27,14 @@ type Survey struct {
 	servers []*upstream.Server
 }
 
-// StartSurvey lists the servers' tools, as Definitions does. The survey must be closed, even after an error.
+// StartSurvey lists the servers' tools, as Definitions does. After an error, the survey is closed, and has what was found.
 func StartSurvey(ctx context.Context, specs []policy.Server, options upstream.Options) (s *Survey, err error) {
 	s = new(Survey)
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
 	options.Receive = func(in upstream.Incoming) {
 		if in.IsRequest() {
 			in.Reply(wire.Error(wire.Null, wire.CodeNoMethod, "the client cannot be asked"))
@@ -67,6 +72,7 @@ func (s *Survey) Close() {
 	for _, u := range s.servers {
 		u.Close()
 	}
+	s.servers = nil
 }
 
 // Definitions lists the tools of all the session's servers, under the names that

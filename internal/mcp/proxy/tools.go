@@ -48,7 +48,8 @@ func (s *Session) offer(r *request, m wire.Message) wire.Message {
 				"tool", names[i])
 			continue
 		}
-		if fault := upstream.HeaderFault(definition); fault != "" && slices.ContainsFunc(s.ready(r.ctx), (*upstream.Server).MirrorsArguments) {
+		fault := upstream.HeaderFault(definition)
+		if fault != "" && slices.ContainsFunc(s.ready(r.ctx), (*upstream.Server).MirrorsArguments) {
 			e.Log.Warn("a tool is left out of the list", "tool", names[i], "why", fault)
 			continue
 		}

@@ -54,7 +54,8 @@ func hintsOf(response *http.Response) (hints string) {
 	challenges, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate")) // one that is malformed gives no hint
 	for _, c := range challenges {
 		if c.Params["error"] == "insufficient_scope" && c.Params["scope"] != "" {
-			hints += fmt.Sprintf(". The login lacks the scope %.200q: first add that to the server's oauth.scopes in the policy", c.Params["scope"])
+			hints += fmt.Sprintf(". The login lacks the scope %.200q: first add that to the server's oauth.scopes in the policy",
+				c.Params["scope"])
 		}
 	}
 	return hints

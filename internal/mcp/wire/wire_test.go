@@ -109,7 +109,8 @@ func TestEventStreamsEndTheirLinesInThreeWays(t *testing.T) {
 				got = append(got, string(f.Data))
 				return true
 			})
-			if !slices.Equal(got, []string{"[1,\n2]", "4"}) || !reflect.DeepEqual(cursor, wire.Cursor{LastID: "7", Retry: 5 * time.Millisecond}) {
+			want := wire.Cursor{LastID: "7", Retry: 5 * time.Millisecond}
+			if !slices.Equal(got, []string{"[1,\n2]", "4"}) || !reflect.DeepEqual(cursor, want) {
 				t.Errorf("with %q: got %q and %v", end, got, cursor)
 			}
 		}
