@@ -92,6 +92,12 @@ func TestTwoAgentsOnOneRowBehindRealServers(t *testing.T) {
 			const upsert = " ON CONFLICT (id) DO UPDATE SET status = excluded.status"
 			second.says(c.writer, "INSERT INTO orders (id, status) VALUES (3, 'new')"+upsert, done, "")
 			second.says(c.writer, "INSERT INTO orders (id, status) VALUES (3, 'other')"+upsert, refused+"wrong_record", "orders/3")
+
+			outside("ALTER TABLE orders ADD COLUMN added text DEFAULT 'precious'")
+			first.says(c.reader, "SELECT id, status, note, card FROM orders WHERE id = 3", done, "new")
+			first.says(c.writer, "DELETE FROM orders WHERE id = 3", refused+"recheck_failed", "SELECT *")
+			first.says(c.reader, "SELECT * FROM orders WHERE id = 3", done, "precious")
+			first.says(c.writer, "DELETE FROM orders WHERE id = 3", done, "")
 			w.contains(w.run("ledger", "verify"), "verified")
 		})
 	}

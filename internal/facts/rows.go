@@ -109,13 +109,25 @@ func (d *derivation) weighRow(b *Bound) {
 	}
 }
 
+// widthSeen returns how many columns the agent was shown of a row that it would delete, and 0 for any other change.
+func widthSeen(s *sql.Statement, b Bound) int {
+	if s.Sets != nil {
+		return 0
+	}
+	seen := columnsOf(*b.Content)
+	for _, page := range b.pages {
+		seen = append(seen, columnsOf(page.Content)...)
+	}
+	slices.Sort(seen)
+	return max(len(slices.Compact(seen)), len(s.Table.Columns)) // a server may leave out what is null
+}
+
 // rowRecheck returns the arguments that read a row again, with the columns that were shown of it.
 func (d *derivation) rowRecheck(b Bound, cited *Sibling) value.Raw {
-	table := d.Call.Statement.Table
-	columns := table.Key
+	s, database := d.Call.Statement, d.Call.Policy.Database
+	statement := database.Clash(s.Table, b.Name.Spelled)
 	if cited != nil {
-		columns = columnsOf(cited.Content)
+		statement = database.Recheck(s.Table, b.Name.Spelled, columnsOf(cited.Content), widthSeen(s, b))
 	}
-	statement := d.Call.Policy.Database.Recheck(table, b.Name.Spelled, columns)
 	return value.Object{}.With(b.Need.Recheck.Reader.SQL, value.Quote(statement)).Raw()
 }

@@ -23,7 +23,8 @@ const sqlCases = `
 - {name: other, when: true, writes: [], confirm: true}
 `
 
-const failedRowRecheck = "Its table may have gained a trigger or a cascade since the policy was drafted."
+const failedRowRecheck = "Its key may be spelled otherwise in the database, " +
+	"or its table may have gained a column, a trigger or a cascade since the policy was drafted."
 
 // database reads "database".
 func (l *loader) database(n *yaml.Node) {

@@ -14,6 +14,7 @@ const (
 	sqliteEffects = `CASE WHEN m.type = 'view' THEN 'view' WHEN m.sql LIKE 'create virtual%' THEN 'module'
 	WHEN EXISTS (SELECT 1 FROM sqlite_master g WHERE g.type = 'trigger' AND g.tbl_name = m.name COLLATE NOCASE) THEN 'trigger'
 	WHEN m.sql LIKE '%conflict%replace%' THEN 'conflict clause'
+	WHEN replace(m.sql, ' ', '') LIKE '%primarykey(%collate%' THEN 'collated key'
 	WHEN EXISTS (SELECT 1 FROM sqlite_master o, pragma_foreign_key_list(o.name) f WHERE o.type = 'table'
 		AND f."table" = m.name COLLATE NOCASE
 		AND (f.on_delete NOT IN ('NO ACTION', 'RESTRICT') OR f.on_update NOT IN ('NO ACTION', 'RESTRICT'))) THEN 'cascade'
@@ -63,6 +64,13 @@ func (d *Database) effectsOf(t *Table) string {
 		return "SELECT " + sqliteEffects + " FROM sqlite_master m WHERE m.type <> 'trigger' AND lower(m.name) = " + quoteText(t.Name)
 	}
 	return "SELECT " + postgreSQLEffects + " FROM pg_class m WHERE m.oid = to_regclass(" + quoteText(t.quoted()) + ")"
+}
+
+func (d *Database) widthOf(t *Table) string {
+	if d.Dialect == SQLite {
+		return "SELECT count(*) FROM pragma_table_xinfo(" + quoteText(t.Name) + ")"
+	}
+	return "SELECT count(*) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = to_regclass(" + quoteText(t.quoted()) + ")"
 }
 
 // Ask runs a read, and returns its rows. It is not ok if the read failed.

@@ -1,9 +1,6 @@
 package sql
 
-import (
-	"net/url"
-	"strings"
-)
+import "strings"
 
 // Dialect is a database's.
 type Dialect string
@@ -107,31 +104,4 @@ func (t *Table) quoted() string {
 		return quoteName(schema) + "." + quoteName(t.bareName())
 	}
 	return quoteName(t.Name)
-}
-
-// Select returns the read of one row of a table, whole.
-func (t *Table) Select(row string) string { return t.selecting("*", row) }
-
-func (t *Table) selecting(list, row string) string {
-	var conditions []string
-	for i, part := range strings.Split(row, "/")[1:] {
-		text, _ := url.PathUnescape(part) // rowID escaped it
-		conditions = append(conditions, quoteName(t.Key[i])+" = "+quoteText(text))
-	}
-	return "SELECT " + list + " FROM " + t.quoted() + " WHERE " + strings.Join(conditions, " AND ")
-}
-
-// effectsColumn is where a recheck asks whether the table has gained a trigger or the like since the policy was drafted.
-const effectsColumn = "interlock_effects"
-
-// Recheck returns the read of some columns of one row.
-func (d *Database) Recheck(t *Table, row string, columns []string) string {
-	var list []string
-	for _, column := range columns {
-		list = append(list, quoteName(column))
-	}
-	if t.Effects != Harmless {
-		list = append(list, "("+d.effectsOf(t)+") AS "+effectsColumn)
-	}
-	return t.selecting(strings.Join(list, ", "), row)
 }

@@ -2,9 +2,11 @@ package sql
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A key has a value for each column of a table's key. An empty one stands for any.
@@ -86,6 +88,9 @@ func (s source) equality(ts []token) (keys []key) {
 		return nil
 	}
 	left, right := ts[:sign], ts[sign+1:]
+	if len(left) == 1 && left[0].kind == group && len(right) == 1 && right[0].kind == group {
+		return s.tuples(left[0], right[0], ts[sign].is("in"))
+	}
 	if s.keyColumn(left) < 0 && !ts[sign].is("in") {
 		left, right = right, left
 	}
@@ -108,6 +113,27 @@ func (s source) equality(ts []token) (keys []key) {
 	return keys
 }
 
+// tuples reads "(a, b) = (1, 2)" and "(a, b) IN ((1, 2), (3, 4))".
+func (s source) tuples(names, given token, isList bool) (keys []key) {
+	columns, rows := split(names.inner, ","), [][]token{{given}}
+	if isList {
+		rows = split(given.inner, ",")
+	}
+	for _, row := range rows {
+		k, values := make(key, len(s.table.Key)), split(at(row, 0).inner, ",")
+		if len(row) != 1 || row[0].kind != group || len(values) != len(columns) || isQuery(row[0].inner) || isQuery(names.inner) {
+			return nil
+		}
+		for i, column := range columns {
+			if place := s.keyColumn(column); place >= 0 {
+				k[place] = literal(values[i])
+			}
+		}
+		keys = append(keys, k)
+	}
+	return keys
+}
+
 // keyColumn returns the place in the key of the column that some tokens name, or -1.
 func (s source) keyColumn(ts []token) int {
 	if len(ts) == 3 && ts[0].isName() && ts[0].text == s.alias && ts[1].is(".") {
@@ -119,10 +145,29 @@ func (s source) keyColumn(ts []token) int {
 	return slices.Index(s.table.Key, ts[0].text)
 }
 
+// spellings has the constants that a cast to a type leaves as they are spelled.
+var spellings = sync.OnceValue(func() map[string]*regexp.Regexp {
+	anyText, integer := regexp.MustCompile(``), regexp.MustCompile(`^(0|-?[1-9][0-9]*)$`)
+	return map[string]*regexp.Regexp{
+		"text": anyText, "varchar": anyText, "int": integer, "integer": integer, "bigint": integer,
+		"uuid": regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`), "date": regexp.MustCompile(`^\d{4}-\d\d-\d\d$`),
+	}
+})
+
+func cast(constant string, to token) string {
+	if spelling := spellings()[to.text]; to.kind != word || spelling == nil || !spelling.MatchString(constant) {
+		return ""
+	}
+	return constant
+}
+
 // literal returns a key's value as a result would spell it, or "" if the tokens are no plain constant.
 func literal(ts []token) string {
-	if len(ts) == 3 && ts[1].is("::") && ts[2].isAny("uuid text int integer bigint") {
-		ts = ts[:1]
+	switch {
+	case len(ts) == 3 && ts[1].is("::"):
+		return cast(literal(ts[:1]), ts[2])
+	case len(ts) == 2 && ts[1].kind == text && ts[0].is("date"):
+		return cast(literal(ts[1:]), ts[0])
 	}
 	var digits string
 	switch {

@@ -41,12 +41,14 @@ INSERT INTO parent SELECT * FROM a; INSERT INTO watched SELECT * FROM a; INSERT 
 
 var ownSchema = map[sql.Dialect]string{
 	sql.SQLite: `PRAGMA foreign_keys = ON;
+		CREATE TABLE collated (k text, PRIMARY KEY (k COLLATE NOCASE));
 		CREATE TRIGGER t AFTER UPDATE ON watched BEGIN UPDATE a SET v = 9; END;
 		CREATE TABLE own (id integer PRIMARY KEY, v integer, u text UNIQUE ON CONFLICT REPLACE); INSERT INTO own SELECT * FROM a;`,
 	sql.PostgreSQL: `CREATE FUNCTION purge(anyelement) RETURNS integer LANGUAGE sql AS 'UPDATE a SET v = 9; SELECT 1';
 		CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM purge(1); RETURN NEW; END';
 		CREATE FUNCTION upper(integer) RETURNS integer LANGUAGE sql AS 'SELECT purge(1)';
 		CREATE TRIGGER t AFTER UPDATE ON watched FOR EACH ROW EXECUTE FUNCTION touch();
+		CREATE TABLE fitted (k varchar(3), n numeric(4, 2), PRIMARY KEY (k, n)); INSERT INTO fitted VALUES ('abc', 1);
 		CREATE VIEW sly AS SELECT purge(1) AS id, 1 AS v, 'x' AS u;
 		CREATE TABLE own (id integer PRIMARY KEY, v integer, u text); INSERT INTO own SELECT * FROM a;
 		CREATE RULE r AS ON DELETE TO own DO ALSO UPDATE a SET v = 9;`,
@@ -81,8 +83,9 @@ var grammar = map[string][]string{
 	"key": {
 		"id = <constant>", "id = <constant>", "<constant> = id", "id IN (<constant>, <constant>)", "id = 1 AND v = <constant>",
 		"id = ANY (ARRAY[<constant>])", "id = <constant> + 1", "id NOT IN (1)", `"id"=<constant>`, "id = 1<gap>OR true",
+		"(id, v) = (<constant>, <value>)", "(v, id) IN ((1, <constant>), (<value>, 2))",
 	},
-	"constant": {"1", "1", "2", "'1'", "'01'", "01", "'x'", "4", "1.0", "-1", "$$2$$", "'1'::text", "'0'\n'1'"},
+	"constant": {"1", "1", "2", "'1'", "'01'", "01", "'x'", "4", "1.0", "-1", "$$2$$", "'1'::text", "'01'::int", "'0'\n'1'"},
 	"value": {
 		"<constant>", "'y'", "'n'", "v + 1", "lower(u)", "upper(1)", "purge(1)", "(1).purge", "(<select>)", `'a\'`, `E'a\''`, "'<gap>'",
 		"$t$<one>$t$", "'; <one>; --'", "[;]", "<value> || <value>",
@@ -233,16 +236,31 @@ func TestTheRealDatabaseAgrees(t *testing.T) {
 	}
 }
 
-// checkRechecks has a table gain a trigger, after which its rows' rechecks must show none.
+// checkRechecks has a table gain a trigger or a column, after which its rows' rechecks must show none.
 func (o oracle) checkRechecks(d *sql.Database) {
-	for _, name := range []string{"a", "watched"} {
-		table := *d.Tables[name]
-		table.Effects = ""
-		recheck := d.Recheck(&table, name+"/1", []string{"id", "u"})
+	gained := *d.Tables["watched"]
+	gained.Effects = ""
+	columns := []string{"id", "u"}
+	wanted := map[string]string{
+		d.Recheck(d.Tables["a"], "a/1", columns, 3): "[{a/1 map[id:1 u:x]}]",
+		d.Recheck(d.Tables["a"], "a/1", columns, 2): "[]",
+		d.Recheck(&gained, "watched/1", columns, 0): "[]",
+		d.Clash(d.Tables["pair"], "pair/1/02"):      "[{pair/1/2 map[id:1 v:2]}]",
+		d.Clash(d.Tables["b"], `b/$key$'"`):         "[]",
+	}
+	if d.Dialect == sql.PostgreSQL {
+		wanted[d.Clash(d.Tables["fitted"], "fitted/abc /1.001")] = "[{fitted/abc/1.00 map[k:abc n:1.00]}]"
+	} else if d.Tables["collated"].Effects == "" {
+		o.Error("an upsert could reach a row that its key's comparison does not find")
+	}
+	for recheck, want := range wanted {
 		result, ok := o.ask(recheck)
-		rows, _ := d.Shown(d.Parse(recheck), result)
-		if got := fmt.Sprint(rows); !ok || got != map[string]string{"a": "[{a/1 map[id:1 u:x]}]", "watched": "[]"}[name] {
-			o.Errorf("%s gave %s", recheck, got)
+		s := d.Parse(recheck)
+		if !ok || s.Kind != sql.Read {
+			o.Fatalf("%s is no read: %s", recheck, s.Why)
+		}
+		if rows, _ := d.Shown(s, result); fmt.Sprint(rows) != want {
+			o.Errorf("%s gave %s", recheck, rows)
 		}
 	}
 }

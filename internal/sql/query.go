@@ -68,7 +68,7 @@ func (p *parser) walk(ts []token, ctes []string) {
 
 // clauses is walk, from within a FROM if inFrom is set.
 func (p *parser) clauses(ts []token, ctes []string, inFrom bool) {
-	selects := inFrom
+	selects, starred := inFrom, false
 	for i := 0; i < len(ts); i++ {
 		t, before, after := ts[i], at(ts, i-1), at(ts, i+1)
 		isComparison := before.is("distinct") && at(ts, i-2).isAny("is not")
@@ -76,15 +76,22 @@ func (p *parser) clauses(ts []token, ctes []string, inFrom bool) {
 		case t.is("into"):
 			refuse("It has an INTO, which makes or fills a table.")
 		case t.is("select"):
-			selects, inFrom = true, false
+			selects, inFrom, starred = true, false, false
 		case t.is("from") && selects && !isComparison, inFrom && (t.is("join") || t.is(",")):
 			inFrom = true
 			i += p.source(ts[i+1:], ctes)
+			if starred {
+				p.whole[p.sources[len(p.sources)-1].name] = true
+			}
 		case t.is("table"), p.Dialect == SQLite && t.is("in") && after.kind != group:
 			p.wholeRows = true
 			i += p.source(ts[i+1:], ctes)
 		case p.endsFrom(ts[i:]):
 			inFrom = false
+		case t.is("*") && before.is("."):
+			p.qualified = append(p.qualified, [2]string{at(ts, i-2).text, "*"})
+		case t.is("*") && selects && !isProduct(before, after):
+			starred = true
 		case t.is("natural"), t.is("*") && !isProduct(before, after):
 			p.wholeRows = true
 		case t.kind == group || t.kind == array:
@@ -101,7 +108,7 @@ func (p *parser) clauses(ts []token, ctes []string, inFrom bool) {
 
 // isProduct reports whether a star between two tokens stands for no columns: it multiplies, or is that of count(*).
 func isProduct(before, after token) bool {
-	return before.kind == end || after.kind != end && !after.is(",") && !after.isAny("from into") && !before.is(".")
+	return before.kind == end || after.kind != end && !after.is(",") && !after.isAny("from into")
 }
 
 func (p *parser) endsFrom(ts []token) bool {
@@ -167,6 +174,7 @@ func (p *parser) named(schema, name string, isCalled bool, ctes []string) source
 		from.name = schema + "." + name
 	case p.isCatalog(schema, name):
 		from.name = name
+		p.anyTable = p.anyTable || among(name, samples)
 	default:
 		refuse("It uses %.64q, which the policy does not list as a table, or as a view that only reads.", name)
 	}
@@ -240,6 +248,11 @@ func (p *parser) checkQualified() {
 		isStrict := slices.ContainsFunc(named, func(from source) bool { return from.table != nil || from.isFunction })
 		mayCall := slices.Contains(p.Shadowed, column) && !slices.Contains(p.Functions, column)
 		switch {
+		case column == "*":
+			p.wholeRows = p.wholeRows || named == nil
+			for _, from := range named {
+				p.whole[from.name] = true
+			}
 		case mayCall && (named == nil || slices.ContainsFunc(named, func(from source) bool { return !from.has(column) })):
 			refuse("It uses %.64s.%.64s, which may call the function of that name.", pair[0], column)
 		case p.Dialect == SQLite || !isStrict:
@@ -295,9 +308,9 @@ func (p *parser) show(list []token) {
 		switch {
 		case len(item) == 1 && last.is("*"):
 			p.showsAll = true
-		case isPlain && item[0].isName() && p.Table != nil && slices.Contains(p.Table.Columns, item[0].text):
+		case isPlain && item[0].isName() && !item[0].isAny(valueWords) && p.Table != nil && slices.Contains(p.Table.Columns, item[0].text):
 			p.shows[last.text] = item[0].text
-		case last.isName() && (at(item, len(item)-2).is("as") || len(item) > 1 && at(item, len(item)-2).kind != symbol):
+		case last.isAny(valueWords), last.isName() && (at(item, len(item)-2).is("as") || len(item) > 1 && at(item, len(item)-2).kind != symbol):
 			p.shows[last.text] = ""
 		}
 	}

@@ -7,8 +7,10 @@ package sql
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Kind is what a statement does.
@@ -73,18 +75,22 @@ type parser struct {
 	// names has every name in the text, and qualified each that follows another and a dot.
 	names     map[string]bool
 	qualified [][2]string
-	// wholeRows says that a star, or the like, may stand for every column.
+	// whole has the tables for whose columns a star stands. wholeRows says that something may stand for those of each.
+	whole     map[string]bool
 	wholeRows bool
+	// anyTable says that it may show values from tables that it does not name.
+	anyTable bool
 }
 
 // Parse classifies a text, which may hold several statements.
 func (d *Database) Parse(text string) (s *Statement) {
-	p := &parser{Database: d, names: map[string]bool{}}
+	p := &parser{Database: d, names: map[string]bool{}, whole: map[string]bool{}}
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 		case doubt:
 			p.Statement = Statement{Kind: Other, Why: string(cause)}
+			p.noteWords(text[:min(len(text), MaxSize)])
 			p.guessTables()
 		default:
 			panic(cause)
@@ -187,6 +193,13 @@ func pragma(ts []token) {
 	}
 }
 
+// noteWords takes each word for a name. The tokens may have ended early, and SQLite takes a string for a name too.
+func (p *parser) noteWords(text string) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < utf8.RuneSelf && !isWordPart(byte(r)) }) {
+		p.names[word], p.names[lowerASCII(word)] = true, true
+	}
+}
+
 // guessTables takes every name that is a table's for that table, where the statement's shape is not known.
 func (p *parser) guessTables() {
 	for _, t := range p.Database.Tables {
@@ -205,12 +218,15 @@ func (p *parser) listNames() {
 			s.Tables = append(s.Tables, from.name)
 		}
 	}
+	if p.anyTable {
+		s.Tables, p.wholeRows = slices.AppendSeq(s.Tables, maps.Keys(p.Database.Tables)), true
+	}
 	slices.Sort(s.Tables)
 	s.Tables = slices.Compact(s.Tables)
 	for _, name := range s.Tables {
 		if t := p.Database.Tables[name]; t != nil {
 			for _, column := range t.Columns {
-				if p.wholeRows || p.names[column] {
+				if p.wholeRows || p.whole[name] || p.names[column] {
 					s.Columns = append(s.Columns, name+"."+column)
 				}
 			}

@@ -33,6 +33,13 @@ var cases = [][2]string{
 	{"s:read bills.paid people.pin", `SELECT "PIN" FROM bills window, [people] WHERE paid`},
 	{"read old.notes.body people.pin", "WITH x AS (SELECT pin FROM people) SELECT body FROM x JOIN old.notes ON 1 = 1; SELECT 2"},
 	{"p:read", "SELECT extract(year FROM now()), E'\\'; DROP', 1::numeric(4, 2) FROM pg_catalog.pg_class c WHERE c.relname ~* 'a'"},
+	{"read bills.id bills.paid people.id", "SELECT b.* FROM bills b JOIN people p ON p.id = b.id"},
+	{"read bills.id bills.paid people.id", "SELECT * FROM (SELECT id FROM people) x WHERE EXISTS (SELECT * FROM bills)"},
+	{"read bills.id bills.paid people.id people.name people.pin", "SELECT 1, * FROM bills JOIN (SELECT 1) x ON true, people"},
+	{"p:read bills.id bills.paid lines.bill lines.n lines.price old.notes.body people.id people.name people.pin", "TABLE pg_stats"},
+	{"keyed lines/1/2 lines/3/4", "DELETE FROM lines WHERE (n, bill) IN ((2, 1), (4, '3'))"},
+	{"p:keyed people/2026-01-02 people/a", "DELETE FROM people WHERE id IN (date '2026-01-02', 'a'::varchar)"},
+	{"p:does not name by id", "INSERT INTO people VALUES ('01'::int, 'a', 1) ON CONFLICT (id) DO UPDATE SET pin = 1"},
 	{"s:read", "PRAGMA table_info(people)"},
 	{"insert bills.id", "INSERT INTO bills (id) VALUES (1)"},
 	{"keyed people/1 people/a%2Fb sets name", "UPDATE people SET name = 'a' WHERE id = 1 OR 'a/b' = id"},
@@ -79,6 +86,14 @@ func TestWhatAStatementIsTakenFor(t *testing.T) {
 			if got := summary(s); want[1] != ':' && got != want && (s.Kind != sql.Other || !strings.Contains(got, want)) {
 				t.Errorf("%s: %.100s\ngot  %s\nwant %s", dialect, c[1], got, want)
 			}
+		}
+	}
+}
+
+func TestAStatementThatIsNotUnderstoodStillNamesItsTables(t *testing.T) {
+	for _, statement := range []string{"DELETE FROM 'People'", "SELECT $a(x) FROM people"} {
+		if s := shop(sql.SQLite).Parse(statement); s.Kind != sql.Other || !slices.Equal(s.Tables, []string{"people"}) {
+			t.Errorf("%s: %+v", statement, s)
 		}
 	}
 }

@@ -45,13 +45,17 @@ const (
 		jsonb_array_elements_text jsonb_array_length jsonb_each json_each_text jsonb_each_text json_object_keys jsonb_object_keys
 		json_extract_path json_extract_path_text jsonb_extract_path jsonb_extract_path_text json_typeof jsonb_typeof jsonb_set
 		jsonb_insert jsonb_pretty jsonb_strip_nulls jsonb_path_query jsonb_path_query_first jsonb_path_query_array
-		jsonb_path_exists jsonb_to_record jsonb_to_recordset json_to_record json_to_recordset
+		jsonb_path_exists jsonb_to_record jsonb_to_recordset json_to_record json_to_recordset json_populate_record
 		to_tsvector to_tsquery plainto_tsquery phraseto_tsquery websearch_to_tsquery ts_rank ts_rank_cd ts_headline
 		version current_setting current_database current_schema current_schemas pg_backend_pid pg_typeof format_type to_regclass
 		obj_description col_description pg_size_pretty pg_relation_size pg_total_relation_size pg_table_size pg_indexes_size
 		pg_database_size pg_column_size pg_get_viewdef pg_get_indexdef pg_get_constraintdef pg_get_triggerdef pg_get_functiondef
 		pg_get_expr pg_get_userbyid pg_get_serial_sequence pg_table_is_visible pg_is_in_recovery pg_postmaster_start_time
 		pg_blocking_pids has_table_privilege has_column_privilege has_schema_privilege currval lastval`
+
+	// samples are the catalog's tables that hold values from other tables.
+	samples = `pg_stats pg_stats_ext pg_stats_ext_exprs pg_statistic pg_statistic_ext_data
+		sqlite_stat2 sqlite_stat3 sqlite_stat4 sqlite_dbpage sqlite_dbdata`
 
 	// readingPragmas only read, with an argument too. settingPragmas only read without one.
 	readingPragmas = `table_info table_xinfo table_list index_list index_info index_xinfo foreign_key_list foreign_key_check database_list

@@ -18,7 +18,7 @@ func (p *parser) target(ts []token, isInsert bool) (source, []token) {
 	case t.Effects == View:
 		refuse("It writes through the view %s.", t.Name)
 	case t.Effects != "" && t.Effects != Harmless && (t.Effects != Cascade || !isInsert):
-		refuse("It changes %s, whose %s may change other rows too.", t.Name, t.Effects)
+		refuse("It changes %s, which has a %s. A write there may reach other rows, so a key is not enough.", t.Name, t.Effects)
 	}
 	to.name, ts = to.table.Name, ts[n:]
 	switch next := at(ts, 0); {
@@ -112,7 +112,8 @@ func (p *parser) where(to source, ts []token, verb string, ctes []string) {
 	condition, _ := cut(ts[1:], "order limit")
 	for _, key := range to.keysOf(condition) {
 		if slices.Contains(key, "") {
-			refuse("It may %s every row of %s: its WHERE does not name them by %s.", verb, t.Name, strings.Join(t.Key, " and "))
+			refuse("It may %s every row of %s: its WHERE does not name them by %s, with plain constants.",
+				verb, t.Name, strings.Join(t.Key, " and "))
 		}
 		p.addRow(key)
 	}
@@ -178,7 +179,7 @@ func (p *parser) upsert(t *Table, columns []string, rows, conflict []token, ctes
 		refuse("It would overwrite whichever rows of %s its own clash with.", t.Name)
 	}
 	if t.Effects == Cascade {
-		refuse("It changes %s, whose cascade may change other rows too.", t.Name)
+		refuse("It changes %s, which has a cascade. A write there may reach other rows, so a key is not enough.", t.Name)
 	}
 	p.sources = append(p.sources, source{alias: "excluded", table: t})
 	assignments, condition := cut(conflict[3:], "where")
