@@ -37,6 +37,7 @@ func Resolve(spec policy.Server) (policy.Server, error) {
 	}
 	spec.URL, spec.Env, spec.Headers = expand(spec.URL), expandAll(spec.Env), expandAll(spec.Headers)
 	spec.OAuth.ClientID, spec.OAuth.ClientSecret = expand(spec.OAuth.ClientID), expand(spec.OAuth.ClientSecret)
+	spec.OAuth.Issuer = expand(spec.OAuth.Issuer)
 	spec.Command = expandCommand(spec.Command, spec.Env)
 	if len(spec.Command) > 0 {
 		_, err := exec.LookPath(spec.Command[0])
