@@ -17,7 +17,13 @@ var (
 	// A tool is sent a SELECT only if its whole name is of these words. "save_query" and "execute_sql_staging" are not.
 	sqlRunners = list(`query sql execute exec run read write select statement raw only readonly mutation modify
 		pg psql postgre postgres postgresql sqlite db database`)
+	rowWords = list("query select read readonly row result return")
 )
+
+// givesRows reports whether a tool that runs SQL says that it can read. In many drivers a bare "execute" only writes.
+func (t *tool) givesRows() bool {
+	return slices.Contains(words(t.name), "sql") || rowWords.inAny(words(t.name+" "+t.summary()))
+}
 
 // sqlArgument returns the argument in which a tool takes a statement that it runs, or nil.
 func (t *tool) sqlArgument() *argument {
@@ -43,11 +49,15 @@ func (c *catalog) findDatabase(call Caller) (notes []string) {
 	if call == nil || len(runners) == 0 {
 		return nil
 	}
+	readers := where(runners, (*tool).givesRows)
+	if len(readers) == 0 {
+		return []string{fmt.Sprintf("the database behind %s is not guarded by row: no tool says that it gives rows", runners[0].name)}
+	}
 	// The first that answers makes the rechecks, so one that only reads is tried first.
-	slices.SortStableFunc(runners, func(a, b *tool) int { return int(a.operations[0].effect) - int(b.operations[0].effect) })
+	slices.SortStableFunc(readers, func(a, b *tool) int { return int(a.operations[0].effect) - int(b.operations[0].effect) })
 	err := sql.ErrDialect
-	for i := 0; i < len(runners) && errors.Is(err, sql.ErrDialect); i++ {
-		c.rowReader = runners[i]
+	for i := 0; i < len(readers) && errors.Is(err, sql.ErrDialect); i++ {
+		c.rowReader = readers[i]
 		c.database, notes, err = sql.Discover(func(statement string) ([]map[string]any, bool) {
 			answer := call(c.rowReader.name, value.Object{}.With(c.rowReader.sqlArgument().top, value.Quote(statement)).Raw())
 			rows, ok := answer.Rows()
