@@ -32,6 +32,8 @@ func TestAPersonIsToldWhichRuleAsksThem(t *testing.T) {
 
 func TestLaterInputNeedsTheConsentThatItsCallHad(t *testing.T) {
 	w := newWorld(t, "approved: {approve: {by: boss}}\n  plain: {writes: []}")
+	patient := w.parse("plain", "{}").AboutInput(core.Consent{Confirmed: true})
+	equal(t, patient.Impatient || patient.SharedRun, false)
 	w.request.Input, w.request.Impatient, w.request.SharedRun = value.Raw(`{"to":"b"}`), true, true
 	for _, c := range []struct {
 		tool  string

@@ -71,6 +71,15 @@ func TestADeleteAllowsForAsManyColumnsAsWereShown(t *testing.T) {
 	}
 }
 
+func TestADeleteCountsTheColumnsOfAllItsReads(t *testing.T) {
+	w := newWorld(t, "q: {sql: sql}"+shop)
+	asked := w.holding(map[string]any{"id": 1})
+	w.call("q", statement("SELECT * FROM t"), `[{"id":1,"a":1,"b":1,"c":1}]`)
+	w.call("q", statement("SELECT id FROM t"), `[{"id":1}]`)
+	w.verdict("q", statement("DELETE FROM t WHERE id = 1"), "admitted")
+	equal(t, strings.Contains((*asked)[0], ") > 4 THEN"), true)
+}
+
 func TestAnUpsertNeedsNoReadOnlyOfARowThatIsAbsent(t *testing.T) {
 	w := newWorld(t, "q: {sql: sql}"+shop)
 	upsert := statement("INSERT INTO t (id, a) VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET a = 1")
@@ -108,6 +117,8 @@ func TestWhatRulesAndPeopleLearnOfAStatement(t *testing.T) {
 	w.verdict("q", statement("UPDATE t SET a = 1 WHERE id = 1"), "admitted")
 
 	w = newWorld(t, "q: {sql: sql}"+shop)
+	elsewhere := w.parse("q", `{"sql":"SELECT a FROM t","database":"other"}`).Statement
+	equal(t, fmt.Sprint(elsewhere.Tables, elsewhere.Columns), "[t] [t.a]")
 	for args, why := range map[string]string{
 		`{"sql":"SELECT 1","limit":1,"database":null}`: "",
 		`{"sql":"SELECT 1","database":"other"}`:        `It comes with the argument "database", whose meaning is not known.`,

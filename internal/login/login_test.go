@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/interlock-gate/interlock/core"
 	"github.com/interlock-gate/interlock/internal/policy"
 	"github.com/interlock-gate/interlock/trace"
 )
@@ -194,4 +196,45 @@ func TestAFailedEarlyRenewalLeavesAGoodTokenInUse(t *testing.T) {
 		tokens.Refused("first")
 		s.holds(tokens, "status 503")
 	}
+}
+
+func TestAResourceOnAnotherHostCoversNothing(t *testing.T) {
+	server := &url.URL{Scheme: "https", Host: "a.example", Path: "/mcp"}
+	for host, want := range map[string]bool{"A.example": true, "b.example": false} {
+		if covers(&url.URL{Scheme: "https", Host: host}, server) != want {
+			t.Errorf("%s: want %t", host, want)
+		}
+	}
+}
+
+func TestALoginStoredForAnotherServerIsNotUsed(t *testing.T) {
+	s := newSite(t)
+	if _, err := s.account.change(func(g *grant, _ core.Time) bool {
+		g.URL, g.Access = "https://other.invalid", "theirs"
+		return true
+	}); err != nil {
+		t.Fatal(err)
+	}
+	s.holds(For(s.account, false), "unreadable")
+}
+
+func TestAGateThatWaitsForAnothersRenewalUsesItsToken(t *testing.T) {
+	s := newSite(t)
+	s.due(time.Hour)
+	s.token = func(url.Values) (int, string) {
+		t.Error("the refresh token was spent twice")
+		return http.StatusBadRequest, "{}"
+	}
+	other := func(edit func(g *grant)) {
+		if _, err := s.account.change(func(g *grant, _ core.Time) bool { edit(g); return true }); err != nil {
+			t.Error(err)
+		}
+	}
+	other(func(g *grant) { g.Renewing = math.MaxInt64 })
+	// If this comes before the wait, the token is simply found.
+	renewal := time.AfterFunc(100*time.Millisecond, func() {
+		other(func(g *grant) { g.Access, g.Renewing, g.Renew = "second", 0, time.Now().Add(time.Hour) })
+	})
+	defer renewal.Stop()
+	s.holds(For(s.account, false), "second")
 }
