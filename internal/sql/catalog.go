@@ -70,7 +70,8 @@ func (d *Database) widthOf(t *Table) string {
 	if d.Dialect == SQLite {
 		return "SELECT count(*) FROM pragma_table_xinfo(" + quoteText(t.Name) + ")"
 	}
-	return "SELECT count(*) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = to_regclass(" + quoteText(t.quoted()) + ")"
+	table := "to_regclass(" + quoteText(t.quoted()) + ")"
+	return "SELECT count(*) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = " + table
 }
 
 // Ask runs a read, and returns its rows. It is not ok if the read failed.
