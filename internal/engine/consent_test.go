@@ -80,6 +80,12 @@ func TestACallerIsRemindedThatItsCallWaits(t *testing.T) {
 
 func TestLaterInputIsAskedAboutOnlyIfItsCallWas(t *testing.T) {
 	onRig(t, consenting, func(r *rig) {
+		r.Record = func(c *facts.Call) func(engine.Result) {
+			if c.Origin.Tool == facts.InputTool {
+				r.Error("the gate's own question is recorded as the agent's call")
+			}
+			return func(engine.Result) {}
+		}
 		admit := func(tool core.ToolID, call core.CallID) chan *engine.Result {
 			refused := make(chan *engine.Result, 1)
 			origin := core.Origin{Run: "run", Principal: "agent", Person: "user", Tool: tool}
