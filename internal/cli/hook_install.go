@@ -107,15 +107,6 @@ func (a *app) hookCommand(name agent.Name, flags hookFlags) (string, error) {
 func (*app) hookUninstall() *cobra.Command {
 	var s agentSettings
 	return s.command("uninstall", "Take the hook out of an agent's settings", func(cmd *cobra.Command, _ agent.Name) error {
-		changed, err := s.change(cmd, hook.Uninstall)
-		if err != nil || s.print {
-			return err
-		}
-		message := "There is no hook in %s.\n"
-		if changed {
-			message = "The hook was taken out of %s.\n"
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), message, oneLine(s.file))
-		return err
+		return s.takeOut(cmd, hook.Uninstall, "The hook was taken out of %s.\n", "There is no hook in %s.\n")
 	})
 }

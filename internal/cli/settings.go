@@ -90,3 +90,17 @@ func hasPassword(address string) bool {
 	u, err := url.Parse(address)
 	return err != nil || u.Query().Has("password") || strings.Contains(u.User.String(), ":")
 }
+
+// takeOut applies an edit that removes something, and says whether it did. Each message has a %s for the file.
+func (s *settingsFile) takeOut(cmd *cobra.Command, edit func([]byte) ([]byte, error), done, absent string) error {
+	changed, err := s.change(cmd, edit)
+	if err != nil || s.print {
+		return err
+	}
+	message := absent
+	if changed {
+		message = done
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), message, oneLine(s.file))
+	return err
+}

@@ -196,16 +196,8 @@ func (*app) unwrap() *cobra.Command {
 		if _, err := os.Stat(s.file); err != nil {
 			return err
 		}
-		changed, err := s.change(cmd, func(text []byte) ([]byte, error) { return clientconfig.Unwrap(s.file, text) })
-		if err != nil || s.print {
-			return err
-		}
-		message := "No server is wrapped in %s.\n"
-		if changed {
-			message = "The proxy was taken out of %s. Start the client anew.\n"
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), message, oneLine(s.file))
-		return err
+		unwrap := func(text []byte) ([]byte, error) { return clientconfig.Unwrap(s.file, text) }
+		return s.takeOut(cmd, unwrap, "The proxy was taken out of %s. Start the client anew.\n", "No server is wrapped in %s.\n")
 	}
 	return cmd
 }
